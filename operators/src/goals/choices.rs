@@ -1,0 +1,82 @@
+//! The named alternatives of goals and scenarios.
+
+/// Where a goal is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    /// Not started.
+    Idle,
+    /// Started and undecided.
+    Running,
+    /// Reached.
+    Completed,
+    /// Missed.
+    Failed,
+    /// Stopped undecided, by its parent, its scenario or the end of the trace.
+    Terminated,
+}
+
+/// What a goal wants of its condition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tag {
+    /// That it becomes true.
+    #[default]
+    Enter,
+    /// That it is true, and then false.
+    Exit,
+    /// That it never becomes true.
+    Avoid,
+    /// That it never becomes false.
+    Stay,
+}
+
+/// How many of its listed values a stream goal wants to see.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Every one.
+    #[default]
+    All,
+    /// Every one, in the list's order.
+    AllOrdered,
+    /// None.
+    None,
+    /// One or more.
+    AtLeastOne,
+    /// One and no more.
+    JustOne,
+    /// `x` and no more.
+    ExactlyX,
+    /// The first `x` in the list's order, and no more.
+    ExactlyXOrdered,
+}
+
+/// How many of its children a complex goal wants completed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// All, started together.
+    #[default]
+    All,
+    /// All, started one after another.
+    AllOrdered,
+    /// None.
+    None,
+    /// One, which ends the others.
+    AtLeastOne,
+    /// `x`, started together.
+    ExactlyX,
+    /// `x`, started one after another.
+    ExactlyXOrdered,
+}
+
+/// How a scenario starts its goals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Run {
+    /// Together.
+    #[default]
+    Concurrent,
+    /// One after another, going on after a failure.
+    Sequential,
+}

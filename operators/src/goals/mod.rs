@@ -1,0 +1,5 @@
+//! Goals and scenarios.
+
+mod choices;
+
+pub use choices::{Algorithm, Run, State, Strategy, Tag};

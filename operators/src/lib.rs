@@ -1,0 +1,11 @@
+//! Signal Temporal Logic and goal operators for timely dataflow.
+
+pub mod goals;
+pub mod math;
+mod options;
+mod time;
+mod verdict;
+
+pub use options::{Aggregate, AtEnd, Comparison, Interpolation, UntilMode};
+pub use time::{Span, Time, Window, WindowError};
+pub use verdict::{Robustness, Truth, Verdict};

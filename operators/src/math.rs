@@ -1,0 +1,119 @@
+//! Arithmetic that gives the same bits on every machine. NaN is unknown, and spreads.
+
+use std::f64::consts::{PI, TAU};
+
+/// A function of one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unary {
+    /// `-x`
+    Negate,
+    /// `abs(x)`
+    Abs,
+    /// `sqrt(x)`
+    Sqrt,
+    /// `exp(x)`
+    Exp,
+    /// `ln(x)`
+    Ln,
+    /// `sin(x)`
+    Sin,
+    /// `cos(x)`
+    Cos,
+    /// The size of an angle the short way round the circle, from 0 to π.
+    ShortWay,
+}
+
+/// A function of two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Binary {
+    /// `a + b`
+    Add,
+    /// `a - b`
+    Subtract,
+    /// `a * b`
+    Multiply,
+    /// `a / b`
+    Divide,
+    /// `a ^ b`
+    Power,
+    /// `min(a, b)`
+    Min,
+    /// `max(a, b)`
+    Max,
+    /// `hypot(a, b)`
+    Hypot,
+    /// `atan2(a, b)`
+    Atan2,
+}
+
+impl Unary {
+    /// Its value at `x`.
+    #[inline(always)]
+    pub fn apply(self, x: f64) -> f64 {
+        match self {
+            Self::Negate => -x,
+            Self::Abs => x.abs(),
+            Self::Sqrt => x.sqrt(),
+            Self::Exp => libm::exp(x),
+            Self::Ln => libm::log(x),
+            Self::Sin => libm::sin(x),
+            Self::Cos => libm::cos(x),
+            Self::ShortWay => (x - TAU * (x * (1.0 / TAU)).round_ties_even()).abs().clamp(0.0, PI),
+        }
+    }
+}
+
+impl Binary {
+    /// Its value at `a` and `b`.
+    #[inline(always)]
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            // IEEE 754 lets these drop a NaN, but an unknown input must give an unknown result.
+            Self::Power | Self::Min | Self::Max | Self::Hypot if a.is_nan() | b.is_nan() => f64::NAN,
+            Self::Power if b == 2.0 => a * a,
+            Self::Power => libm::pow(a, b),
+            Self::Min => {
+                if b < a {
+                    b
+                } else {
+                    a
+                }
+            }
+            Self::Max => {
+                if b > a {
+                    b
+                } else {
+                    a
+                }
+            }
+            Self::Hypot if is_moderate(a, b) => moderate_hypot(a, b),
+            Self::Hypot => libm::hypot(a, b),
+            Self::Atan2 => libm::atan2(a, b),
+        }
+    }
+}
+
+/// Whether [`moderate_hypot`] can square these without overflow or underflow.
+#[inline(always)]
+pub(crate) fn is_moderate(a: f64, b: f64) -> bool {
+    let size = a.abs() + b.abs();
+    !((size > 1e140) | ((size < 1e-140) & (size > 0.0)))
+}
+
+/// A square root, corrected by one Newton step on its exact residual. It vectorises.
+#[inline(always)]
+pub(crate) fn moderate_hypot(a: f64, b: f64) -> f64 {
+    let (a, b) = (a.abs(), b.abs());
+    let (large, small) = if a < b { (b, a) } else { (a, b) };
+    let root = large.mul_add(large, small * small).sqrt();
+    let (root2, large2) = (root * root, large * large);
+    let excess =
+        (-small).mul_add(small, root2 - large2) + root.mul_add(root, -root2) - large.mul_add(large, -large2);
+    if root == 0.0 { 0.0 } else { root - excess / (2.0 * root) }
+}

@@ -1,0 +1,69 @@
+//! The choices that give a formula its meaning.
+
+/// What signals are after a trace's last instant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AtEnd {
+    /// Unknown.
+    #[default]
+    Unknown,
+    /// Whatever holds at the last instant holds for ever.
+    Hold,
+}
+
+/// What a number does between two samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// It keeps the earlier value.
+    #[default]
+    Hold,
+    /// It runs straight to the later one. Only truth is defined.
+    Linear,
+}
+
+/// Whether `p U q` and `p S q` need `p` at the instant at which `q` holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum UntilMode {
+    /// They do.
+    #[default]
+    Inclusive,
+    /// They do not.
+    Exclusive,
+}
+
+/// A comparison of two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    /// `<`
+    Less,
+    /// `<=`
+    AtMost,
+    /// `>`
+    Greater,
+    /// `>=`
+    AtLeast,
+    /// `==`
+    Equal,
+    /// `!=`
+    NotEqual,
+}
+
+/// A summary of a signal's latest samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Aggregate {
+    /// Their mean.
+    Mean,
+    /// The least.
+    Min,
+    /// The greatest.
+    Max,
+    /// Their sum.
+    Sum,
+    /// Their sample standard deviation, which needs two.
+    Std,
+    /// Their sample variance, which needs two.
+    Var,
+}

@@ -1,0 +1,1 @@
+//! Brokers as sources of messages.

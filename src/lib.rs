@@ -1,0 +1,6 @@
+//! Runtime verification for robots and vehicles.
+
+mod program;
+mod results;
+
+pub use results::{GoalResult, PropertyResult, ScenarioResult, Violations};

@@ -1,0 +1,69 @@
+//! A spec after checking: all that the plan and the naive evaluator have in common.
+//!
+//! Numeric parameters stay symbolic. A *point* is a `&[f64]` with a value for each of them.
+
+mod goals;
+mod terms;
+
+use std::collections::BTreeMap;
+
+pub(crate) use goals::{ClockTime, Goal, GoalId, GoalKind, Quantity, Scenario};
+pub(crate) use terms::{
+    Bounds, Formula, FormulaId, Length, Literal, ParamId, SignalId, Terms, Value, ValueId,
+};
+use tracegate_operators::{AtEnd, Interpolation, UntilMode};
+use tracegate_traces::{Entity, Wanted};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    pub(crate) terms: Terms,
+    /// The signals that properties and scenarios read, and no others.
+    pub(crate) signals: Vec<Wanted>,
+    /// The entities that `change` and `rate` goals read whole.
+    pub(crate) prefixes: Vec<String>,
+    pub(crate) entities: Vec<Entity>,
+    /// The numeric parameters, in the spec's order. Text and Boolean ones have been substituted.
+    pub(crate) params: Vec<Param>,
+    /// What goals are evaluated under.
+    pub(crate) settings: Settings,
+    pub(crate) properties: Vec<Property>,
+    pub(crate) goals: Vec<Goal>,
+    pub(crate) scenarios: Vec<Scenario>,
+    /// About the spec itself, whatever the trace.
+    pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Param {
+    pub(crate) name: String,
+    pub(crate) value: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Property {
+    pub(crate) name: String,
+    /// As the user wrote it.
+    pub(crate) text: String,
+    pub(crate) formula: FormulaId,
+    /// The spec's settings, then the property's own, then the flags.
+    pub(crate) settings: Settings,
+}
+
+/// What gives a formula its meaning, besides its text. Durations are nanoseconds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    /// By signal name. A number, a Boolean or text that suits the way in which the signal is read.
+    pub(crate) init: BTreeMap<String, Value>,
+    pub(crate) interpolation: Interpolation,
+    pub(crate) at_end: AtEnd,
+    pub(crate) until: UntilMode,
+    pub(crate) stale_after: Option<i64>,
+    pub(crate) start_grace: Option<i64>,
+}
+
+impl Program {
+    /// The parameters' own values.
+    pub(crate) fn point(&self) -> Vec<f64> {
+        self.params.iter().map(|param| param.value).collect()
+    }
+}

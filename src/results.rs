@@ -1,0 +1,77 @@
+//! What checking a trace concludes.
+//!
+//! Every [`Time`] here counts from the trace's first instant.
+
+use tracegate_operators::goals::State;
+use tracegate_operators::{Robustness, Span, Time, Verdict};
+
+/// The results of one trace at one parameter point, in the spec's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Findings {
+    pub(crate) properties: Vec<PropertyResult>,
+    pub(crate) scenarios: Vec<ScenarioResult>,
+}
+
+/// How a property fared on a trace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PropertyResult {
+    /// Its name in the spec.
+    pub name: String,
+    /// Satisfied, violated or inconclusive.
+    pub verdict: Verdict,
+    /// The instant at which it was judged, or `None` if a signal that it reads never came.
+    pub start: Option<Time>,
+    /// `None` under linear interpolation, which defines only truth.
+    pub robustness: Option<Robustness>,
+    /// Where `p` is false, if the property is `G p`.
+    pub violations: Option<Violations>,
+}
+
+/// The maximal spans in which a property's operand is false.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Violations {
+    /// How many there are.
+    pub count: u64,
+    /// The first 100.
+    pub spans: Vec<Span>,
+}
+
+/// How a scenario fared on a trace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ScenarioResult {
+    /// Its name in the spec.
+    pub name: String,
+    /// Satisfied, violated or inconclusive.
+    pub verdict: Verdict,
+    /// The weights of the completed goals, less those of the completed anti-goals.
+    pub score: f64,
+    /// Its goals, in the spec's order.
+    pub goals: Vec<GoalResult>,
+    /// Its anti-goals.
+    pub anti_goals: Vec<GoalResult>,
+    /// Its fatal goals.
+    pub fatal_goals: Vec<GoalResult>,
+    /// Why it has this verdict, for people. No part of the digest.
+    pub reason: String,
+}
+
+/// How a goal ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GoalResult {
+    /// Its name in the spec.
+    pub name: String,
+    /// Its last state.
+    pub state: State,
+    /// When it started, unless it stayed idle.
+    pub start: Option<Time>,
+    /// When it ended, unless it stayed idle.
+    pub end: Option<Time>,
+    /// Why it ended so, for people. No part of the digest.
+    pub reason: String,
+    /// A complex goal's children, or the first 100 rounds that a repeat started.
+    pub children: Vec<GoalResult>,
+}
