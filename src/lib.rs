@@ -1,5 +1,6 @@
 //! Runtime verification for robots and vehicles.
 
+mod naive;
 mod program;
 mod results;
 

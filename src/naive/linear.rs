@@ -1,0 +1,126 @@
+//! Comparisons under linear interpolation.
+//!
+//! The difference of the two sides is taken at the knots and joined by straight lines. Along one
+//! line its sign moves one way only, so bisection finds the very instants at which that changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tracegate_operators::{Comparison, Truth};
+
+use super::answer::{Answer, difference};
+use super::steps::{FOR_EVER, Memo, Steps};
+use super::values::Values;
+use crate::program::{Value, ValueId};
+
+/// A number at an instant.
+type Point = (i64, f64);
+
+pub(super) fn compare(values: &Values, comparison: Comparison, a: ValueId, b: ValueId) -> Steps<Answer> {
+    let sides = Sides::new(values, a, b);
+    let knots = values.over_time(a).zip(&values.over_time(b), |_, _| ());
+    let mut differences = BTreeMap::new();
+    for (first, last, ()) in knots.pieces(0, FOR_EVER) {
+        let from = (first, sides.difference(first, first));
+        let to =
+            if last == FOR_EVER { (last, from.1) } else { (last + 1, sides.difference(first, last + 1)) };
+        let sign = |t| along(from, to, t).partial_cmp(&0.0);
+        let mut t = first;
+        differences.insert(t, from.1);
+        while sign(t) != sign(last) {
+            t = first_in(t, last, |u| sign(u) != sign(t));
+            differences.insert(t, along(from, to, t));
+        }
+    }
+    let answers = Steps::tabulate(differences.keys().copied(), |t| {
+        match Answer::compare(comparison, differences[&t], 0.0).truth {
+            Truth::Unknown => Answer::UNKNOWN,
+            truth => Answer::certain(truth == Truth::True),
+        }
+    });
+    if values.trace.is_closed() || sides.signals.is_empty() {
+        return answers;
+    }
+    // A line cannot be drawn until both of its ends are known.
+    let known = sides.known_until();
+    answers.after(knots.instants().filter(|&knot| knot <= known).last().unwrap_or(-1), Answer::UNKNOWN)
+}
+
+/// The line between two points, or the first of them held if either is not finite.
+fn along((t0, v0): Point, (t1, v1): Point, t: i64) -> f64 {
+    match t {
+        _ if t == t0 || !v0.is_finite() || !v1.is_finite() => v0,
+        _ if t == t1 => v1,
+        _ => v0 + (v1 - v0) * ((t - t0) as f64) / ((t1 - t0) as f64),
+    }
+}
+
+/// The first instant in `(before, at]` that passes a test which `before` fails and `at` passes.
+fn first_in(mut before: i64, mut at: i64, passes: impl Fn(i64) -> bool) -> i64 {
+    while at - before > 1 {
+        let middle = before.midpoint(at);
+        *(if passes(middle) { &mut at } else { &mut before }) = middle;
+    }
+    at
+}
+
+/// The two sides of a comparison.
+struct Sides<'v, 'a> {
+    values: &'v Values<'a>,
+    a: ValueId,
+    b: ValueId,
+    /// The samples of the signals that are interpolated: those not under `prev`, `rate` or `last`.
+    signals: BTreeMap<&'a str, Vec<Point>>,
+}
+
+impl<'v, 'a> Sides<'v, 'a> {
+    fn new(values: &'v Values<'a>, a: ValueId, b: ValueId) -> Self {
+        let mut signals = BTreeMap::new();
+        let mut unvisited = BTreeSet::from([a, b]);
+        while let Some(id) = unvisited.pop_last() {
+            match &values.program.terms[id] {
+                Value::Signal(signal) => {
+                    let name = values.name(*signal);
+                    signals.insert(name, values.trace.samples(name).map(|(t, x)| (t, x.number())).collect());
+                }
+                value @ (Value::Unary(..) | Value::Binary(..)) => unvisited.extend(value.operands()),
+                _ => {}
+            }
+        }
+        Self { values, a, b, signals }
+    }
+
+    /// The difference that the sides reach at `t` by going on as they do from `knot`.
+    fn difference(&self, knot: i64, t: i64) -> f64 {
+        let memo = Memo::default();
+        difference(self.number(self.a, knot, t, &memo), self.number(self.b, knot, t, &memo))
+    }
+
+    fn number(&self, id: ValueId, knot: i64, t: i64, memo: &Memo<ValueId, f64>) -> f64 {
+        let operand = |id| self.number(id, knot, t, memo);
+        let held = || self.values.over_time(id).at(knot).number();
+        memo.get(id, || match self.values.program.terms[id] {
+            Value::Unary(f, a) => f.apply(operand(a)),
+            Value::Binary(f, a, b) => f.apply(operand(a), operand(b)),
+            Value::Signal(signal) => {
+                let samples = &self.signals[self.values.name(signal)];
+                match samples.split_at(samples.partition_point(|&(at, _)| at <= knot)) {
+                    ([.., from], [to, ..]) if to.0 <= self.values.stale_at(from.0) => along(*from, *to, t),
+                    _ => held(),
+                }
+            }
+            _ => held(),
+        })
+    }
+
+    /// The instant up to which both sides are known in an open trace. After its latest sample, a
+    /// signal is on its way to one that has not come, unless it is sure to be held.
+    fn known_until(&self) -> i64 {
+        let values = self.values;
+        let names = [self.a, self.b].into_iter().flat_map(|side| values.reads(side).into_keys());
+        let on_its_way = self.signals.iter().filter_map(|(name, samples)| {
+            let &(t, x) = samples.last()?;
+            (x.is_finite() && values.trace.known_until(name) < values.stale_at(t)).then_some(t)
+        });
+        on_its_way.fold(values.known_until(names), i64::min)
+    }
+}

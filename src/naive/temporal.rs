@@ -1,0 +1,122 @@
+//! The temporal operators, each read off its window at one instant at a time.
+
+use std::rc::Rc;
+
+use tracegate_operators::UntilMode;
+
+use super::answer::Answer;
+use super::steps::{FOR_EVER, Steps};
+
+/// Where an operator looks from an instant `t`.
+#[derive(Clone, Copy)]
+pub(super) enum Window {
+    /// `[t + from, t + to]`.
+    Future { from: i64, to: i64 },
+    /// From `t + from` on, for ever.
+    Endless { from: i64 },
+    /// `[t + from, end]`, and the operator is unknown where that would begin after `last`.
+    Unbounded { from: i64, last: i64, end: i64 },
+    /// `[t − to, t − from]`, cut at the operator's start, or before that at the first instant.
+    Past { from: i64, to: i64, start: i64 },
+}
+
+impl Window {
+    /// Its first and last instants, or `None` where the operator is unknown.
+    pub(super) fn at(self, t: i64) -> Option<(i64, i64)> {
+        match self {
+            Self::Future { from, to } => Some((t + from, t + to)),
+            Self::Endless { from } => Some((t + from, FOR_EVER)),
+            Self::Unbounded { from, last, end } => (t + from <= last).then_some((t + from, end)),
+            Self::Past { from, to, start } => {
+                Some(((t - to).max(if t < start { 0 } else { start }), t - from))
+            }
+        }
+    }
+
+    /// The instants at which an end of the window meets one of `changes`, or the place of its cut.
+    fn meetings(self, changes: impl Iterator<Item = i64>) -> Vec<i64> {
+        match self {
+            Self::Future { from, to } => changes.flat_map(|c| [c - from, c - to]).collect(),
+            Self::Endless { from } => changes.map(|c| c - from).collect(),
+            Self::Unbounded { from, last, .. } => changes.chain([last + 1]).map(|c| c - from).collect(),
+            Self::Past { from, to, start } => {
+                let to = if to == FOR_EVER { from } else { to };
+                changes.chain([start]).flat_map(|c| [c + from, c + to]).chain([start]).collect()
+            }
+        }
+    }
+}
+
+/// What an operator makes of its window.
+pub(super) enum Reading {
+    /// `G` and `H`.
+    Min(Rc<Steps<Answer>>),
+    /// `F` and `O`.
+    Max(Rc<Steps<Answer>>),
+    /// `p && O(!p)`.
+    Rise(Rc<Steps<Answer>>),
+    /// `U` and `S`, of `p` and `q` side by side.
+    Until(Steps<(Answer, Answer)>, UntilMode),
+}
+
+pub(super) struct Temporal {
+    pub(super) window: Window,
+    pub(super) reading: Reading,
+}
+
+impl Temporal {
+    pub(super) fn at(&self, t: i64) -> Answer {
+        let Some((from, to)) = self.window.at(t) else { return Answer::UNKNOWN };
+        let min = |p: &Steps<Answer>| p.pieces(from, to).fold(Answer::TRUE, |min, (.., p)| min.min(*p));
+        match &self.reading {
+            Reading::Min(p) => min(p),
+            Reading::Max(p) => p.pieces(from, to).fold(Answer::FALSE, |max, (.., p)| max.max(*p)),
+            Reading::Rise(p) => p.at(t).min(!min(p)),
+            Reading::Until(operands, mode) => match self.window {
+                Window::Past { .. } => {
+                    let pieces = operands.pieces(from, t).rev();
+                    until(pieces.map(|(first, last, pair)| (t - last, t - first, pair)), t - to, *mode)
+                }
+                _ => {
+                    let pieces = operands.pieces(t, to);
+                    until(pieces.map(|(first, last, pair)| (first - t, last - t, pair)), from - t, *mode)
+                }
+            },
+        }
+    }
+
+    pub(super) fn over_time(&self) -> Steps<Answer> {
+        let instants = match &self.reading {
+            Reading::Min(p) | Reading::Max(p) => self.window.meetings(p.instants()),
+            Reading::Rise(p) => self.window.meetings(p.instants()).into_iter().chain(p.instants()).collect(),
+            // It matters too whether the window's near end is the very first or last of a step.
+            Reading::Until(operands, _) => {
+                let meetings = self.window.meetings(operands.instants()).into_iter();
+                meetings.flat_map(|t| [t - 1, t, t + 1]).chain(operands.instants()).collect()
+            }
+        };
+        Steps::tabulate(instants, |t| self.at(t))
+    }
+}
+
+/// The max over the witnesses `u` of min(`q` at `u`, `p` all the way to `u`).
+///
+/// `pieces` are the operands from the present to the far end of the window, with the distances of
+/// their nearest and farthest instants. A witness is at a distance of at least `from`. Within one
+/// piece the nearest witness is the best, since going farther only asks more of `p`.
+fn until<'a>(
+    pieces: impl Iterator<Item = (i64, i64, &'a (Answer, Answer))>,
+    from: i64,
+    mode: UntilMode,
+) -> Answer {
+    let (mut best, mut p_before) = (Answer::FALSE, Answer::TRUE);
+    for (nearest, farthest, &(p, q)) in pieces {
+        let witness = nearest.max(from);
+        if witness <= farthest {
+            let needs_p = mode == UntilMode::Inclusive || witness > nearest;
+            best = best.max(q.min(if needs_p { p_before.min(p) } else { p_before }));
+        }
+        p_before = p_before.min(p);
+    }
+    best
+}
