@@ -1,6 +1,10 @@
 //! Signal Temporal Logic and goal operators for timely dataflow.
 
+#[doc(hidden)]
+pub mod dataflow;
 pub mod goals;
+#[doc(hidden)]
+pub mod kernels;
 pub mod math;
 mod options;
 mod time;

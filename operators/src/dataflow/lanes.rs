@@ -1,0 +1,35 @@
+//! Runs a kernel in each lane.
+
+use timely::progress::Timestamp;
+
+use super::{Part, Parts, Round, keyed};
+use crate::kernels::{Chunk, Inputs, Kernel};
+
+/// One kernel of an operator.
+pub struct Lane {
+    /// Its state.
+    pub kernel: Box<dyn Kernel>,
+    /// What it reads: each a position among the operator's inputs, and a lane of that input.
+    pub reads: Vec<(usize, usize)>,
+}
+
+/// An operator whose lanes, for each trace, are made by `begin`.
+pub fn lanes<'scope, T: Timestamp>(
+    name: &str,
+    inputs: Vec<Parts<'scope, T>>,
+    begin: impl FnMut(&Round) -> Vec<Lane> + 'static,
+) -> Parts<'scope, T> {
+    keyed(name, inputs, begin, |lanes, parts, out| {
+        let round = parts[0].round.clone();
+        let mut inputs = Vec::new();
+        let chunks = lanes.iter_mut().map(|Lane { kernel, reads }| {
+            inputs.clear();
+            inputs.extend(reads.iter().map(|&(input, lane)| &parts[input].lanes[lane]));
+            let mut chunk = Chunk::default();
+            kernel.step(Inputs::All(&inputs), round.clock, &mut chunk);
+            chunk
+        });
+        let lanes = chunks.collect();
+        out.push(Part { round, lanes });
+    })
+}

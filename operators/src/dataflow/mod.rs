@@ -1,0 +1,48 @@
+//! Kernels as timely operators.
+//!
+//! This module serves the `tracegate` crate, which is released together with this one. It is no
+//! part of the stable interface.
+//!
+//! The timely timestamp is only an epoch; signal time is in the data. Input comes in *rounds*, each
+//! a piece of one trace. Every operator gives exactly one [`Part`] for each round, in the order of
+//! the rounds, so an operator with several inputs pairs their parts by position and never waits for
+//! a frontier. A trace stays on one worker. Within a part, a *lane* is one value of the parameters
+//! that the operator reads.
+
+mod keyed;
+mod lanes;
+
+use std::rc::Rc;
+
+pub use keyed::keyed;
+pub use lanes::{Lane, lanes};
+use timely::dataflow::StreamVec;
+
+use crate::kernels::{Chunk, Clock};
+
+/// One piece of one trace, on its way through the dataflow.
+#[derive(Clone, Debug)]
+pub struct Round {
+    /// Tells this trace's state from that of the others on the worker.
+    pub key: u64,
+    /// Which block of parameter points the trace is evaluated at.
+    pub block: usize,
+    /// The trace's first instant on its own clock.
+    pub origin: i64,
+    /// How far the trace has come. A closed clock ends the key.
+    pub clock: Clock,
+    /// The names of the signals in the source's lanes. Later rounds may add to them.
+    pub signals: Rc<[String]>,
+}
+
+/// What one operator gives in one round.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The round, which all its parts share.
+    pub round: Rc<Round>,
+    /// A chunk for each lane.
+    pub lanes: Rc<[Chunk]>,
+}
+
+/// The output of an operator.
+pub type Parts<'scope, T> = StreamVec<'scope, T, Part>;

@@ -1,0 +1,151 @@
+//! What kernels pass to one another.
+
+use super::{Interval, Margin, Steps, View};
+
+/// How far a trace has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clock {
+    /// The latest instant up to which any signal is known. Until the trace closes, nothing is
+    /// settled beyond it.
+    pub now: i64,
+    /// Whether `now` is the trace's last instant. Every kernel then completes its output.
+    pub closed: bool,
+}
+
+/// The next piece of a formula's two bounds, which need not be equally far along.
+#[derive(Clone, Debug, Default)]
+pub struct Bounds {
+    pub(crate) lower: Steps,
+    /// In use only if `split`. Otherwise the upper bound is the lower.
+    pub(crate) upper: Steps,
+    pub(crate) split: bool,
+}
+
+impl Bounds {
+    /// The lower bound.
+    #[inline(always)]
+    pub fn lower(&self) -> View<'_> {
+        self.lower.view()
+    }
+
+    /// The upper bound.
+    #[inline(always)]
+    pub fn upper(&self) -> View<'_> {
+        if self.split { self.upper.view() } else { self.lower.view() }
+    }
+
+    /// Whether the two may differ in this piece.
+    pub fn is_split(&self) -> bool {
+        self.split
+    }
+
+    /// The value at `time`, given the value before this piece.
+    pub fn at(&self, time: i64, before: Interval) -> Interval {
+        let at = |mut bound: View, before: Margin| bound.take(time).last_or(before);
+        Interval { lower: at(self.lower(), before.lower), upper: at(self.upper(), before.upper) }
+    }
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        self.lower.clear();
+        self.upper.clear();
+        self.split = false;
+    }
+}
+
+/// What one kernel gives in one round: `numbers` if it is a value, and otherwise the bounds.
+#[derive(Clone, Debug, Default)]
+pub struct Chunk {
+    /// The start of the value or formula, or [`NEVER`](super::NEVER) so far. While it has not come,
+    /// it is later than all that is settled.
+    pub start: i64,
+    /// A value over time, or a signal's samples. NaN is unknown, unless it is a
+    /// [`Symbol`](super::Symbol).
+    pub numbers: Steps<f64>,
+    /// A signal's first sample. Before it, the signal has its initial value.
+    pub(crate) first_sample: i64,
+    /// What no later sample can change.
+    pub settled: Bounds,
+    pub(crate) tail: Bounds,
+    pub(crate) has_tail: bool,
+}
+
+impl Chunk {
+    /// If the formula is evaluated eagerly and the trace is open: what is certain so far of all the
+    /// time after the settled part. The next round's tail replaces it.
+    #[inline(always)]
+    pub fn tail(&self) -> Option<&Bounds> {
+        self.has_tail.then_some(&self.tail)
+    }
+
+    /// Empties it for the next round, keeping its room.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.numbers.clear();
+        self.settled.clear();
+        if self.has_tail {
+            self.tail.clear();
+            self.has_tail = false;
+        }
+    }
+
+    /// Gives it a tail that is unknown throughout.
+    pub(crate) fn add_unknown_tail(&mut self) {
+        let from = self.settled.lower.through + 1;
+        for (bound, unknown) in [(&mut self.tail.lower, Margin::FALSE), (&mut self.tail.upper, Margin::TRUE)]
+        {
+            bound.push(from, unknown);
+            bound.through = super::FOREVER;
+        }
+        (self.tail.split, self.has_tail) = (true, true);
+    }
+}
+
+/// The chunks that a kernel reads in one round, picked from wherever they lie.
+#[derive(Clone, Copy)]
+pub enum Inputs<'a> {
+    /// These.
+    All(&'a [&'a Chunk]),
+    /// Those at these positions.
+    Picked(&'a [Chunk], &'a [usize]),
+}
+
+impl<'a> Inputs<'a> {
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::All(chunks) => chunks.len(),
+            Self::Picked(_, positions) => positions.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, index: usize) -> &'a Chunk {
+        match self {
+            Self::All(chunks) => chunks[index],
+            Self::Picked(chunks, positions) => &chunks[positions[index]],
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'a Chunk> {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+
+    /// The start of something that reads them all.
+    #[inline(always)]
+    pub(crate) fn start(self) -> i64 {
+        self.iter().fold(0, |start, input| start.max(input.start))
+    }
+}
+
+/// The state of one operator on one trace.
+pub trait Kernel: Send + Sync {
+    /// Takes the next chunk of each input, and fills `out`, which has been cleared.
+    fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk);
+
+    /// How many steps or samples it is holding on to.
+    fn held(&self) -> usize {
+        0
+    }
+}

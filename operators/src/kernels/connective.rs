@@ -1,0 +1,43 @@
+//! `&&` and `||`.
+
+use multiversion::multiversion;
+
+use super::bounds::{Context, Monotone};
+use super::pair::Pair;
+use super::{Extreme, Steps, View};
+
+/// The min or max of two formulas. It holds what one of them is ahead of the other.
+#[derive(Clone, Debug)]
+pub(crate) struct Connective {
+    extreme: Extreme,
+    pair: Pair,
+}
+
+impl Connective {
+    pub(crate) fn new(extreme: Extreme) -> Self {
+        Self { extreme, pair: Pair::default() }
+    }
+
+    pub(crate) fn and() -> Self {
+        Self::new(Extreme::Min)
+    }
+}
+
+impl Monotone for Connective {
+    fn binary(&self) -> bool {
+        true
+    }
+
+    fn step(&mut self, p: View, q: View, _: Context, out: &mut Steps) {
+        connect(&mut self.pair, self.extreme, p, q, out);
+    }
+
+    fn held(&self) -> usize {
+        self.pair.held()
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn connect(pair: &mut Pair, extreme: Extreme, p: View, q: View, out: &mut Steps) {
+    pair.zip(p, q, |a, b| a.turn(extreme).min(b.turn(extreme)).turn(extreme), out);
+}

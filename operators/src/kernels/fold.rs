@@ -1,0 +1,169 @@
+//! An outermost operator, whose value is needed only where a property is judged.
+
+use multiversion::multiversion;
+
+use super::bounds::{Context, Monotone};
+use super::clamp::Clamp;
+use super::pair::{Pair, Piece, merge};
+use super::{Extreme, FOREVER, Margin, NEVER, Steps, View};
+use crate::{AtEnd, UntilMode, Window};
+
+/// What a fold runs over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Folded {
+    /// `G p` or `F p`.
+    One(Extreme),
+    /// `G(p || q)` or `F(p && q)`, without ever writing the operand out.
+    Two(Extreme),
+    /// `p U q`, whose window must begin at 0.
+    Until(UntilMode),
+}
+
+/// A running fold of the window as placed at the trace's first instant, and as placed at the start.
+///
+/// Its output, which comes at the close, is right at those two instants only. It holds nothing but
+/// what one operand is ahead of the other.
+#[derive(Clone, Debug)]
+pub(crate) struct Fold {
+    folded: Folded,
+    window: Window,
+    at_end: AtEnd,
+    pair: Pair,
+    /// What is in the first window only, in both, and in the second only.
+    zones: [Clamp; 3],
+    through: i64,
+}
+
+impl Fold {
+    pub(crate) fn new(folded: Folded, window: Window, at_end: AtEnd) -> Self {
+        Self { folded, window, at_end, pair: Pair::default(), zones: [Clamp::EMPTY; 3], through: -1 }
+    }
+
+    fn ends_with_trace(&self) -> bool {
+        self.window.to.is_none() && self.at_end == AtEnd::Unknown
+    }
+
+    /// The first and last instants of the zones.
+    fn limits(&self, context: Context) -> [(i64, i64); 3] {
+        let (from, start) = (self.window.from, context.start);
+        let (first_end, second_end) = match self.window.to {
+            Some(to) => (to, start.saturating_add(to)),
+            None if self.ends_with_trace() => (context.clock.now, context.clock.now),
+            None => (FOREVER - 1, FOREVER - 1),
+        };
+        if start == NEVER {
+            return [(from, first_end), (1, 0), (1, 0)];
+        }
+        let second = start + from;
+        [(from, first_end.min(second - 1)), (second, first_end), (second.max(first_end + 1), second_end)]
+    }
+
+    fn value(&self, at: i64, stretch: Clamp, context: Context) -> Margin {
+        let extreme = match self.folded {
+            Folded::One(extreme) | Folded::Two(extreme) => extreme,
+            Folded::Until(_) => Extreme::Max,
+        };
+        let turn = |margin: Margin| !margin.turn(extreme);
+        match self.ends_with_trace() {
+            true if at + self.window.from > context.clock.now => context.unknown,
+            true if context.provisional => turn(stretch.apply(turn(context.unknown))),
+            _ => turn(stretch.witness),
+        }
+    }
+}
+
+impl Monotone for Fold {
+    fn binary(&self) -> bool {
+        !matches!(self.folded, Folded::One(_))
+    }
+
+    fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        let (limits, folded) = (self.limits(context), self.folded);
+        let (zones, done) = (&mut self.zones, &mut self.through);
+        let mut add = |mut p: Piece, mut q: Piece| {
+            let through = p.steps.through;
+            for (zone, (first, last)) in zones.iter_mut().zip(limits) {
+                let (first, last) = (first.max(*done + 1), last.min(through));
+                if first <= last {
+                    p.take(first);
+                    q.take(first);
+                    *zone = fold(*zone, folded, p.take(last), q.take(last));
+                }
+            }
+            *done = through;
+        };
+        let through = self.pair.feed(p, q, &mut add);
+        // The time since the last step counts too.
+        let nothing = View { times: &[], values: &[], through };
+        let [p, q] = self.pair.current().map(|before| Piece { before, steps: nothing });
+        add(p, q);
+
+        out.through = -1;
+        if through == FOREVER {
+            let [first, both, second] = self.zones;
+            out.push(0, self.value(0, first.then(both), context));
+            if context.start > 0 && context.start != NEVER {
+                out.push(context.start, self.value(context.start, both.then(second), context));
+            }
+            out.through = FOREVER;
+        }
+    }
+
+    fn held(&self) -> usize {
+        self.pair.held()
+    }
+}
+
+/// `so_far`, followed by the two pieces, whose `before` values count.
+#[multiversion(targets = "simd")]
+fn fold(so_far: Clamp, folded: Folded, p: Piece, q: Piece) -> Clamp {
+    let least = match folded {
+        Folded::One(extreme) => extreme.least(p.steps.values).min(p.before.turn(extreme)),
+        Folded::Two(extreme) if p.steps.times.len() < q.steps.times.len() => {
+            least_max(q, p, extreme, !so_far.witness)
+        }
+        Folded::Two(extreme) => least_max(p, q, extreme, !so_far.witness),
+        Folded::Until(_) if so_far.is_decided() => return so_far,
+        Folded::Until(mode) => {
+            let mut stretches = Steps::default();
+            stretches.push(0, Clamp::new(p.before, q.before, mode));
+            merge(p, q, &|p, q| Clamp::new(p, q, mode), &mut stretches);
+            return stretches.values.iter().fold(so_far, |so_far, &next| so_far.then(next));
+        }
+    };
+    so_far.then(Clamp::alone(least, Extreme::Min))
+}
+
+/// The least, over time, of the greater of two turned pieces, or `least` if that is less.
+///
+/// A block in which either stays at or above the least so far cannot lower it, and most do.
+#[inline(always)]
+fn least_max(mut dense: Piece, mut sparse: Piece, extreme: Extreme, mut least: Margin) -> Margin {
+    const BLOCK: usize = 64;
+    let greater = |a: Margin, b: Margin| a.turn(extreme).max(b.turn(extreme));
+    let floor = |piece: &Piece| extreme.least(piece.steps.values).min(piece.before.turn(extreme));
+    least = least.min(greater(dense.before, sparse.before));
+    let (mut merged, mut skipped) = (Steps::default(), false);
+    loop {
+        let count = dense.steps.times.len().min(BLOCK);
+        let block = Piece { before: dense.before, steps: dense.steps.take_first(count, 0) };
+        dense.before = block.steps.last_or(dense.before);
+        if floor(&block).below(least) {
+            // Finding its place in the other piece is put off until a block needs it.
+            if std::mem::take(&mut skipped) {
+                sparse.take(block.steps.times[0] - 1);
+            }
+            let other = sparse.take(dense.steps.times.first().map_or(FOREVER, |next| next - 1));
+            if floor(&other).below(least) {
+                merged.clear();
+                merge(block, other, &greater, &mut merged);
+                least = least.min(Extreme::Min.least(&merged.values));
+            }
+        } else {
+            skipped = true;
+        }
+        if dense.steps.times.is_empty() {
+            return least;
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! From a signal's samples to its value at every instant.
+
+use super::{Chunk, Clock, FOREVER, Inputs, Kernel, NEVER};
+use crate::AtEnd;
+
+/// What a signal is where it has no sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Holding {
+    /// Its value before the first sample.
+    pub init: Option<f64>,
+    /// For how many nanoseconds after its instant a sample is good.
+    pub stale_after: Option<i64>,
+    /// What it is after the last instant.
+    pub at_end: AtEnd,
+}
+
+/// Finds the instant by which a signal has had enough samples.
+pub(crate) struct Start {
+    missing: usize,
+    time: i64,
+}
+
+impl Start {
+    pub(crate) fn new(samples: usize) -> Self {
+        Self { missing: samples, time: if samples == 0 { 0 } else { NEVER } }
+    }
+
+    #[inline]
+    fn step(&mut self, samples: &Chunk) -> i64 {
+        if self.missing > 0 {
+            self.time = samples.numbers.times.get(self.missing - 1).copied().unwrap_or(NEVER);
+            self.missing = self.missing.saturating_sub(samples.numbers.times.len());
+        }
+        self.time.max(samples.start)
+    }
+}
+
+/// Passes the samples on, with their start.
+impl Kernel for Start {
+    fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        out.start = Start::step(self, inputs.get(0));
+        out.numbers.append(inputs.get(0).numbers.view());
+    }
+}
+
+/// Holds each sample until the next, or until it is stale. It has no delay.
+///
+/// At the close, its input must be known up to the last instant.
+pub(crate) struct Hold {
+    holding: Holding,
+    start: Start,
+    begun: bool,
+    first_sample: i64,
+    /// The first instant at which the latest sample is stale, until that has been given.
+    stale_at: i64,
+}
+
+impl Hold {
+    pub(crate) fn new(holding: Holding, start: Start) -> Self {
+        Self { holding, start, begun: false, first_sample: NEVER, stale_at: NEVER }
+    }
+}
+
+impl Kernel for Hold {
+    fn step(&mut self, inputs: Inputs, clock: Clock, chunk: &mut Chunk) {
+        let (mut samples, out) = (inputs.get(0).numbers.view(), &mut chunk.numbers);
+        samples.through = samples.through.min(clock.now);
+        chunk.start = self.start.step(inputs.get(0));
+        if self.first_sample == NEVER {
+            self.first_sample = samples.times.first().copied().unwrap_or(NEVER);
+            if !self.begun && samples.through >= 0 && self.first_sample > 0 {
+                out.push(0, self.holding.init.unwrap_or(f64::NAN));
+            }
+            self.begun = samples.through >= 0;
+        }
+        chunk.first_sample = self.first_sample;
+
+        if let Some(stale_after) = self.holding.stale_after {
+            for (&time, &value) in samples.times.iter().zip(samples.values) {
+                if self.stale_at < time {
+                    out.push(self.stale_at, f64::NAN);
+                }
+                out.push(time, value);
+                self.stale_at = time.saturating_add(stale_after).saturating_add(1);
+            }
+            if self.stale_at <= samples.through {
+                out.push(std::mem::replace(&mut self.stale_at, NEVER), f64::NAN);
+            }
+            out.through = samples.through;
+        } else {
+            out.append(samples);
+        }
+
+        if clock.closed {
+            if self.holding.at_end == AtEnd::Unknown {
+                out.push(clock.now + 1, f64::NAN);
+            }
+            out.through = FOREVER;
+        }
+    }
+}

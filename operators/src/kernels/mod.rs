@@ -1,0 +1,56 @@
+//! Kernels: plain state machines over slices, which know nothing of timely.
+//!
+//! This module serves the `tracegate` crate, which is released together with this one. It is no
+//! part of the stable interface.
+//!
+//! Time here is nanoseconds since the trace's first instant. Every signal, and every bound of every
+//! formula, is a step function that starts at 0 and arrives in [`Chunk`]s. Three ideas keep the
+//! kernels few:
+//!
+//! - A [`Margin`] holds truth in its sign bit, so one pass gives both truth and robustness.
+//! - Every operator is monotone, so each bound of the interval is computed alone, by the same code.
+//!   The two share one state until an unknown tells them apart.
+//! - The future is an unknown sample. What is certain *now* is what a copy of the state gives when
+//!   it is fed unknown for ever.
+
+mod bounds;
+mod chunk;
+mod clamp;
+mod connective;
+mod expression;
+mod fold;
+mod future;
+mod history;
+mod hold;
+mod intervals;
+mod linear;
+mod margin;
+mod mask;
+mod moments;
+mod op;
+mod pair;
+mod past;
+mod pointwise;
+mod predicate;
+mod rows;
+mod shift;
+mod since;
+mod steps;
+mod symbol;
+mod trailing;
+mod unbounded;
+mod until;
+mod violations;
+
+pub use chunk::{Bounds, Chunk, Clock, Inputs, Kernel};
+pub use expression::{Expression, Term};
+pub use fold::Folded;
+pub use history::History;
+pub use hold::Holding;
+pub use intervals::Intervals;
+pub use margin::{Extreme, Interval, Margin};
+pub use op::Op;
+pub use predicate::{Detail, Predicate, Test};
+pub use steps::{FOREVER, NEVER, Steps, View};
+pub use symbol::Symbol;
+pub use violations::Violations;

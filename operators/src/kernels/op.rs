@@ -1,0 +1,101 @@
+//! The kernels, by name.
+
+use super::bounds::BothBounds;
+use super::connective::Connective;
+use super::expression::Compute;
+use super::fold::Fold;
+use super::future::Future;
+use super::hold::{Hold, Start};
+use super::linear::Linear;
+use super::mask::Mask;
+use super::past::Past;
+use super::pointwise::{Not, Threshold};
+use super::rows::Resample;
+use super::since::Since;
+use super::unbounded::Unbounded;
+use super::until::Until;
+use super::{Detail, Expression, Extreme, Folded, History, Holding, Kernel, Predicate, Test};
+use crate::{AtEnd, Comparison, UntilMode, Window};
+
+/// An operator with all its numbers filled in. Its inputs are *samples*, *values* or *formulas*.
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// Samples to the same samples, which start once there have been this many.
+    Samples(usize),
+    /// Samples to a value, which starts once there have been this many.
+    Hold(Holding, usize),
+    /// A value, and then the samples of signals, this many inputs in all, to samples of the value.
+    Resample(usize),
+    /// Samples to samples.
+    History(History),
+    /// Values to a value: the expression's last term.
+    Compute(Expression),
+    /// Values to a formula.
+    Predicate(Expression, Test, Detail),
+    /// Values to the truth of a comparison of two terms, under linear interpolation.
+    Linear {
+        /// The terms.
+        expression: Expression,
+        /// How they are compared.
+        comparison: Comparison,
+        /// Which of them.
+        sides: (usize, usize),
+        /// For each input, whether it is interpolated.
+        runs: Vec<bool>,
+        /// Whether it has a tail.
+        eager: bool,
+    },
+    /// [`Test::Known`] to `known`, which is unknown before its start and after the trace.
+    Known(AtEnd),
+    /// A [`Test::Level`] to whether it is above a finite number, or at it unless that is strict.
+    Threshold {
+        /// The number.
+        threshold: f64,
+        /// `>` and not `>=`.
+        strict: bool,
+    },
+    /// `!p`.
+    Not,
+    /// `p && q` or `p || q`.
+    Connective(Extreme),
+    /// `G p` or `F p`.
+    Future(Extreme, Window, AtEnd),
+    /// `H p` or `O p`.
+    Past(Extreme, Window),
+    /// `p U q`.
+    Until(Window, UntilMode, AtEnd),
+    /// `p S q`.
+    Since(Window, UntilMode),
+    /// An outermost operator, at the first instant and the start only. Inputs after its operands
+    /// make its start later.
+    Fold(Folded, Window, AtEnd),
+}
+
+impl Op {
+    /// Its state at the beginning of a trace.
+    pub fn kernel(self) -> Box<dyn Kernel> {
+        match self {
+            Self::Samples(needed) => Box::new(Start::new(needed)),
+            Self::Hold(holding, needed) => Box::new(Hold::new(holding, Start::new(needed))),
+            Self::Resample(inputs) => Box::new(Resample::new(inputs)),
+            Self::History(history) => history.kernel(),
+            Self::Compute(expression) => Box::new(Compute::new(expression)),
+            Self::Predicate(expression, test, detail) => Box::new(Predicate::new(expression, test, detail)),
+            Self::Linear { expression, comparison, sides, runs, eager } => {
+                Box::new(Linear::new(expression, comparison, sides, &runs, eager))
+            }
+            Self::Known(at_end) => BothBounds::boxed(Mask::outside_life(at_end)),
+            Self::Threshold { threshold, strict } => Box::new(Threshold { threshold, strict }),
+            Self::Not => Box::new(Not),
+            Self::Connective(extreme) => BothBounds::boxed(Connective::new(extreme)),
+            Self::Future(extreme, Window { from, to }, at_end) => match to {
+                Some(to) => BothBounds::boxed(Future::new(extreme, from, to)),
+                None => BothBounds::boxed(Unbounded::new(extreme, from, at_end)),
+            },
+            Self::Past(extreme, window) => BothBounds::boxed(Past::cut(extreme, window)),
+            Self::Until(window, mode, at_end) => BothBounds::boxed(Until::new(window, mode, at_end)),
+            Self::Since(window, mode) => BothBounds::boxed(Since::new(window, mode)),
+            Self::Fold(folded, window, at_end) => BothBounds::boxed(Fold::new(folded, window, at_end)),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Operators on a formula that need no state.
+
+use multiversion::multiversion;
+
+use super::predicate::at_least;
+use super::{Bounds, Chunk, Clock, Extreme, Inputs, Kernel, Margin, Steps, View};
+
+/// `!p`.
+pub(crate) struct Not;
+
+impl Kernel for Not {
+    fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        map_chunk(inputs.get(0), out, |p, out| {
+            negate(p.upper(), &mut out.lower);
+            if p.split {
+                negate(p.lower(), &mut out.upper);
+            }
+        });
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn negate(p: View, out: &mut Steps) {
+    out.append_map(p, |margin| !margin);
+}
+
+/// Compares a [`Test::Level`](super::Test::Level), or its extremes over any windows, with a finite
+/// threshold. Subtracting is monotone, even when it rounds, so it commutes with min and max.
+pub(crate) struct Threshold {
+    pub(crate) threshold: f64,
+    pub(crate) strict: bool,
+}
+
+impl Kernel for Threshold {
+    fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        map_chunk(inputs.get(0), out, |p, out| {
+            exceed(p.lower(), self.threshold, self.strict, &mut out.lower);
+            if p.split {
+                exceed(p.upper(), self.threshold, self.strict, &mut out.upper);
+            }
+        });
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn exceed(level: View, threshold: f64, strict: bool, out: &mut Steps) {
+    // `x > c` is `!(-x >= -c)`.
+    let (sign, turn) = if strict { (-1.0, Extreme::Max) } else { (1.0, Extreme::Min) };
+    out.append_map(level, |level| Margin::new(at_least(sign * level.value(), sign * threshold)).turn(turn));
+}
+
+fn map_chunk(p: &Chunk, out: &mut Chunk, map: impl Fn(&Bounds, &mut Bounds)) {
+    map(&p.settled, &mut out.settled);
+    (out.start, out.settled.split) = (p.start, p.settled.split);
+    if let Some(tail) = p.tail() {
+        map(tail, &mut out.tail);
+        (out.has_tail, out.tail.split) = (true, tail.split);
+    }
+}

@@ -1,0 +1,226 @@
+//! From values to a formula.
+
+use multiversion::multiversion;
+
+use super::expression::BLOCK;
+use super::rows::Rows;
+use super::steps::fill;
+use super::{Bounds, Chunk, Clock, Expression, Inputs, Interval, Kernel, Margin, Symbol};
+use crate::Comparison;
+
+/// What is asked of the terms of an [`Expression`], given by their positions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Test {
+    /// A comparison of numbers.
+    Compare(Comparison, usize, usize),
+    /// Equality of text or Booleans, with infinite robustness.
+    Same(usize, usize),
+    /// The same, but with the robustness of `==` wherever both are numbers.
+    SameOrNear(usize, usize),
+    /// A bare value.
+    NonZero(usize),
+    /// Whether it has a value.
+    Known(usize),
+    /// The number itself, to be compared with a threshold further on.
+    Level(usize),
+}
+
+/// How much of a formula's value is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Detail {
+    /// If not, margins are infinite and only changes are given, which makes all that follows cheap.
+    pub robustness: bool,
+    /// Whether there is a [tail](Chunk::tail).
+    pub eager: bool,
+}
+
+/// The signed robustness of `a >= b`, or NaN.
+#[inline(always)]
+pub(crate) fn at_least(a: f64, b: f64) -> f64 {
+    if a == b { 0.0 } else { a - b }
+}
+
+/// The robustness, with the truth as its sign, or NaN.
+#[inline(always)]
+pub(crate) fn compare(comparison: Comparison, a: f64, b: f64) -> f64 {
+    let equal = || if a == b { 0.0 } else { -(a - b).abs() };
+    match comparison {
+        Comparison::AtLeast => at_least(a, b),
+        Comparison::AtMost => at_least(b, a),
+        Comparison::Less => -at_least(a, b),
+        Comparison::Greater => -at_least(b, a),
+        Comparison::Equal => equal(),
+        Comparison::NotEqual => -equal(),
+    }
+}
+
+impl Test {
+    fn operands(self) -> (usize, usize) {
+        match self {
+            Self::Compare(_, a, b) | Self::Same(a, b) | Self::SameOrNear(a, b) => (a, b),
+            Self::NonZero(a) | Self::Known(a) | Self::Level(a) => (a, a),
+        }
+    }
+
+    /// As [`compare`].
+    #[inline(always)]
+    fn apply(self, a: f64, b: f64) -> f64 {
+        let infinite = |truth: bool| if truth { f64::INFINITY } else { f64::NEG_INFINITY };
+        match self {
+            Self::Compare(comparison, ..) => compare(comparison, a, b),
+            Self::Level(_) => a,
+            Self::Known(_) => infinite(Symbol::is_known(a)),
+            _ if !(Symbol::is_known(a) && Symbol::is_known(b)) => f64::NAN,
+            Self::SameOrNear(..) if !(a.is_nan() || b.is_nan()) => compare(Comparison::Equal, a, b),
+            Self::Same(..) | Self::SameOrNear(..) => infinite(Symbol::same(a, b)),
+            Self::NonZero(_) => infinite(!Symbol::same(a, 0.0)),
+        }
+    }
+}
+
+/// A test of values that hold between their samples. It holds what one input is ahead of another.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    expression: Expression,
+    test: Test,
+    detail: Detail,
+    rows: Rows,
+    /// What was last given, if only changes are.
+    given: Interval,
+    signed: Vec<f64>,
+}
+
+pub(crate) const NOTHING_GIVEN: Interval = Interval { lower: Margin::NONE, upper: Margin::NONE };
+
+impl Predicate {
+    /// Its inputs are those of the expression.
+    pub fn new(expression: Expression, test: Test, detail: Detail) -> Self {
+        let rows = Rows::new(expression.inputs());
+        Self { expression, test, detail, rows, given: NOTHING_GIVEN, signed: Vec::new() }
+    }
+
+    /// Lets a round go by at next to no cost. Its inputs must be equally far along. The next round
+    /// that is not skipped begins with a step.
+    pub fn skip(&mut self, inputs: Inputs, clock: Clock) {
+        self.rows.skip(inputs, clock);
+        self.given = NOTHING_GIVEN;
+    }
+}
+
+impl Kernel for Predicate {
+    fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+        let table = self.rows.feed(inputs, clock);
+        let ((a, b), bounds) = (self.test.operands(), &mut out.settled);
+        if let [time] = *table.times {
+            let terms = self.expression.evaluate_row(|index| table.column(index)[0]);
+            let signed = self.test.apply(terms(a), terms(b));
+            if self.detail.robustness {
+                give(time, interval(signed), bounds);
+            } else {
+                give_truth(time, signed, &mut self.given, bounds);
+            }
+        } else {
+            if self.detail.robustness {
+                bounds.lower.times.extend_from_slice(table.times);
+                bounds.lower.values.reserve(table.times.len());
+            }
+            for from in (0..table.times.len()).step_by(BLOCK) {
+                let rows = from..table.times.len().min(from + BLOCK);
+                let terms = self.expression.evaluate(table, rows.clone());
+                self.signed.clear();
+                test(self.test, terms(a), terms(b), &mut self.signed);
+                if self.detail.robustness {
+                    give_margins(table.times, &self.signed, bounds);
+                } else {
+                    give_truths(&table.times[rows], &self.signed, &mut self.given, bounds);
+                }
+            }
+        }
+        finish(inputs.start(), table.through, self.detail, clock, out);
+    }
+
+    fn held(&self) -> usize {
+        self.rows.held()
+    }
+}
+
+/// Completes a chunk whose steps have been given.
+#[inline(always)]
+pub(crate) fn finish(start: i64, through: i64, detail: Detail, clock: Clock, out: &mut Chunk) {
+    (out.start, out.settled.lower.through, out.settled.upper.through) = (start, through, through);
+    if detail.eager && !clock.closed {
+        out.add_unknown_tail();
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn test(test: Test, a: &[f64], b: &[f64], out: &mut Vec<f64>) {
+    macro_rules! each {
+        ($($comparison:ident),*) => {
+            match test {
+                $(Test::Compare(Comparison::$comparison, ..) => {
+                    fill(out, a.iter().zip(b).map(|(&a, &b)| compare(Comparison::$comparison, a, b)))
+                })*
+                Test::Level(_) => out.extend_from_slice(a),
+                _ => fill(out, a.iter().zip(b).map(|(&a, &b)| test.apply(a, b))),
+            }
+        };
+    }
+    each!(Less, AtMost, Greater, AtLeast, Equal, NotEqual)
+}
+
+#[inline(always)]
+fn interval(signed: f64) -> Interval {
+    if signed.is_nan() {
+        Interval::UNKNOWN
+    } else {
+        Interval { lower: Margin::new(signed), upper: Margin::new(signed) }
+    }
+}
+
+#[inline(always)]
+fn give(time: i64, value: Interval, out: &mut Bounds) {
+    if !out.split && value.lower != value.upper {
+        out.upper.append(out.lower.view());
+        out.split = true;
+    }
+    out.lower.push(time, value.lower);
+    if out.split {
+        out.upper.push(time, value.upper);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn give_truth(time: i64, signed: f64, given: &mut Interval, out: &mut Bounds) {
+    let value = interval(if signed.is_nan() { signed } else { f64::INFINITY.copysign(signed) });
+    if value != *given {
+        *given = value;
+        give(time, value, out);
+    }
+}
+
+/// Appends the next values to bounds whose lower one already has all of `times`.
+#[multiversion(targets = "simd")]
+fn give_margins(times: &[i64], signed: &[f64], out: &mut Bounds) {
+    if !out.split && signed.iter().fold(false, |any, signed| any | signed.is_nan()) {
+        out.upper.times.extend_from_slice(times);
+        out.upper.values.extend_from_slice(&out.lower.values);
+        out.split = true;
+    }
+    fill(&mut out.lower.values, signed.iter().map(|&signed| interval(signed).lower));
+    if out.split {
+        fill(&mut out.upper.values, signed.iter().map(|&signed| interval(signed).upper));
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn give_truths(times: &[i64], signed: &[f64], given: &mut Interval, out: &mut Bounds) {
+    let class = |signed: f64| if signed.is_nan() { 2 } else { signed.to_bits() >> 63 };
+    for (times, signed) in times.chunks(32).zip(signed.chunks(32)) {
+        let first = class(signed[0]);
+        let steady = signed.iter().fold(0, |changed, &signed| changed | (class(signed) ^ first)) == 0;
+        for (&time, &signed) in times.iter().zip(signed).take(if steady { 1 } else { 32 }) {
+            give_truth(time, signed, given, out);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Moves a step function along the time axis.
+
+use super::steps::{Queue, count_through, fill};
+use super::{FOREVER, Margin, Steps, View};
+
+/// At t, its input at t + `by`. It holds one value.
+#[derive(Clone, Debug)]
+pub(crate) struct Advance {
+    by: i64,
+    /// The input's latest value, until the output has begun.
+    early: Option<Margin>,
+}
+
+impl Advance {
+    pub(crate) fn new(by: i64) -> Self {
+        Self { by, early: (by > 0).then_some(Margin::NONE) }
+    }
+
+    /// Moves the next piece in place.
+    #[inline]
+    pub(crate) fn step(&mut self, steps: &mut Steps) {
+        if self.by == 0 {
+            return;
+        }
+        if let Some(early) = self.early {
+            let passed = count_through(&steps.times, self.by);
+            let value = steps.values[..passed].last().copied().unwrap_or(early);
+            let begun = steps.through >= self.by;
+            steps.times.splice(..passed, begun.then_some(self.by));
+            steps.values.splice(..passed, begun.then_some(value));
+            self.early = (!begun).then_some(value);
+        }
+        steps.times.iter_mut().for_each(|time| *time -= self.by);
+        if steps.through != FOREVER {
+            steps.through = (steps.through - self.by).max(-1);
+        }
+    }
+}
+
+/// At t, its input at t − `by`, or `empty` if that is before the input's first step.
+///
+/// It gives nothing beyond its input's `through`, and so holds the steps of the last `by`.
+#[derive(Clone, Debug)]
+pub(crate) struct Delay {
+    by: i64,
+    /// Until the output has begun.
+    empty: Option<Margin>,
+    waiting: Queue,
+}
+
+impl Delay {
+    pub(crate) fn new(by: i64, empty: Margin) -> Self {
+        Self { by, empty: Some(empty), waiting: Queue::default() }
+    }
+
+    pub(crate) fn step(&mut self, input: View, out: &mut Steps) {
+        if self.by == 0 {
+            return out.append(input);
+        }
+        if let Some(&first) = input.times.first()
+            && let Some(empty) = self.empty.take()
+        {
+            out.push(first, empty);
+        }
+        let back = self.waiting.back();
+        fill(&mut back.times, input.times.iter().map(|time| time.saturating_add(self.by)));
+        back.values.extend_from_slice(input.values);
+        back.through = input.through;
+
+        let due = self.waiting.view().take(input.through);
+        out.append(due);
+        self.waiting.pop(due.times.len());
+    }
+
+    pub(crate) fn held(&self) -> usize {
+        self.waiting.len()
+    }
+}

@@ -1,0 +1,195 @@
+//! The min or max over a sliding window, which serves `G`, `F`, `H` and `O`.
+//!
+//! Two stacks slide the window. The *back* has the steps that came lately, and their running
+//! minimum. The *front* has, of the older steps, only those that are less than all after them. When
+//! the oldest step of the back is due to leave, one pass turns the back into a front. Every step is
+//! looked at twice, whatever the width and the spacing.
+//!
+//! On a regular grid the turns come every so many samples, and the same idea runs as plain loops
+//! over blocks (van Herk's algorithm), whose output stays on the grid.
+
+use multiversion::multiversion;
+
+use super::steps::{count_through, fill};
+use super::{Extreme, FOREVER, Margin, Steps, View};
+
+/// At t, the extreme of its input over [t − width, t], cut at the input's first step.
+///
+/// It has no delay, and holds the steps of one window.
+#[derive(Clone, Debug)]
+pub(crate) struct Trailing {
+    extreme: Extreme,
+    /// [`FOREVER`] if the window has no far end.
+    width: i64,
+    /// (the first instant at which it is out of the window, its turned value), the next to leave last.
+    front: Vec<(i64, Margin)>,
+    /// Not turned. Its last step has not ended.
+    back: Steps,
+    /// The least turned value in the back.
+    least: Margin,
+    /// The turned value that was last given.
+    given: Margin,
+}
+
+impl Trailing {
+    pub(crate) fn new(extreme: Extreme, width: Option<i64>) -> Self {
+        let (width, back) = (width.unwrap_or(FOREVER), Steps::default());
+        Self { extreme, width, front: Vec::new(), back, least: Margin::NONE, given: Margin::NONE }
+    }
+
+    #[inline]
+    pub(crate) fn step(&mut self, input: View, out: &mut Steps) {
+        if self.width == 0 {
+            out.append(input);
+        } else if input.times.len() < 32 {
+            self.slide(input, out);
+        } else {
+            step_many(self, input, out);
+        }
+    }
+
+    pub(crate) fn held(&self) -> usize {
+        self.front.len() + self.back.times.len()
+    }
+
+    #[inline(always)]
+    fn slide(&mut self, mut input: View, out: &mut Steps) {
+        out.through = input.through;
+        loop {
+            // The oldest step of the back leaves a window's width after its successor came.
+            let successor = self.back.times.get(1).or(input.times.get(1 - self.back.times.len().min(1)));
+            let due = successor.map_or(FOREVER, |time| time.saturating_add(self.width));
+            if due > input.through || due == FOREVER {
+                return self.absorb(input, out);
+            }
+            self.absorb(input.take(due - 1), out);
+            self.back.append(input.take(due));
+            self.turn_over(due, out);
+        }
+    }
+
+    /// Takes in steps during which nothing leaves the back.
+    #[inline(always)]
+    fn absorb(&mut self, input: View, out: &mut Steps) {
+        if self.width != FOREVER {
+            self.back.append(input);
+        }
+        let (extreme, mut rest) = (self.extreme, input);
+        // While the front holds the minimum, it changes only when a step leaves.
+        while let Some(&(leaves, _)) = self.front.last() {
+            let before = rest.take(leaves - 1);
+            self.lower(before, out);
+            if leaves > input.through || self.front.pop().is_none() {
+                break;
+            }
+            self.least = self.least.min(extreme.least(rest.take(leaves).values));
+            self.give(leaves, out);
+        }
+        self.lower(rest, out);
+    }
+
+    /// Takes in steps during which nothing leaves at all.
+    #[inline(always)]
+    fn lower(&mut self, input: View, out: &mut Steps) {
+        for (&time, value) in input.times.iter().zip(input.values) {
+            let value = value.turn(self.extreme);
+            self.least = self.least.min(value);
+            if value.below(self.given) {
+                self.front.clear();
+                self.given = value;
+                out.push(time, value.turn(self.extreme));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn give(&mut self, time: i64, out: &mut Steps) {
+        let value = match self.front.last() {
+            Some(&(_, value)) if value.below(self.least) => value,
+            _ => {
+                self.front.clear();
+                self.least
+            }
+        };
+        if value != self.given {
+            self.given = value;
+            out.push(time, value.turn(self.extreme));
+        }
+    }
+
+    /// Makes a front of the back, less its oldest step, which leaves `now`, and its open one.
+    #[inline(always)]
+    fn turn_over(&mut self, now: i64, out: &mut Steps) {
+        let Steps { times, values, .. } = &self.back;
+        let open = times.len() - 1;
+        let (time, value) = (times[open], values[open]);
+        self.least = value.turn(self.extreme);
+
+        self.front.clear();
+        self.front.resize(open, (0, Margin::NONE));
+        let (mut kept, mut least) = (0, self.least);
+        for (end, value) in times[2..].iter().zip(&values[1..open]).rev() {
+            // Always written and only sometimes kept, for noise defeats a branch predictor.
+            let value = value.turn(self.extreme);
+            self.front[kept] = (end.saturating_add(self.width), value);
+            kept += usize::from(value.below(least));
+            least = least.min(value);
+        }
+        self.front.truncate(kept);
+
+        self.back.clear();
+        self.back.push(time, value);
+        self.give(now, out);
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn step_many(window: &mut Trailing, mut input: View, out: &mut Steps) {
+    if let Some(span) = samples_per_window(input.times, window.width) {
+        let whole = input;
+        window.slide(input.take(whole.times[span] - 1), out);
+        out.times.extend_from_slice(input.times);
+        by_blocks(whole.values, span + 1, window.extreme, &mut out.values);
+
+        // The state is the last window, as if all of it had come since the last turn.
+        let mut last = whole;
+        last.take_first(whole.times.len() - span - 1, 0);
+        window.front.clear();
+        window.back.clear();
+        window.back.append(last);
+        window.least = window.extreme.least(last.values);
+        window.given = window.least;
+        input.take(FOREVER);
+    }
+    window.slide(input, out);
+}
+
+/// The number of sampling periods in `width`, if `times` is a grid on which that is a whole number,
+/// and is long enough for most windows to lie within it.
+#[inline(always)]
+fn samples_per_window(times: &[i64], width: i64) -> Option<usize> {
+    let period = times[1] - times[0];
+    let span = usize::try_from(width / period).ok().filter(|&span| span <= times.len() / 3)?;
+    let plausible = width % period == 0 && count_through(times, times[0].saturating_add(width)) == span + 1;
+    let uneven = || times.iter().zip(&times[1..]).fold(0, |uneven, (a, b)| uneven | ((b - a) ^ period));
+    (plausible && uneven() == 0).then_some(span)
+}
+
+/// Appends the extreme of every `size` neighbouring values. Such a window is the end of one block of
+/// that size and the beginning of the next.
+#[inline(always)]
+fn by_blocks(values: &[Margin], size: usize, extreme: Extreme, out: &mut Vec<Margin>) {
+    // The extreme of each value and those after it in its block, and of those before it.
+    let (mut ends, mut beginnings) = (values.to_vec(), values.to_vec());
+    for (ends, beginnings) in ends.chunks_mut(size).zip(beginnings.chunks_mut(size)) {
+        let (mut end, mut beginning) = (Margin::TRUE, Margin::TRUE);
+        for (late, early) in ends.iter_mut().rev().zip(beginnings) {
+            (end, beginning) = (end.min(late.turn(extreme)), beginning.min(early.turn(extreme)));
+            (*late, *early) = (end, beginning);
+        }
+    }
+    fill(
+        out,
+        ends.iter().zip(&beginnings[size - 1..]).map(|(&end, &beginning)| end.min(beginning).turn(extreme)),
+    );
+}

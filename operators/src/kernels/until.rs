@@ -1,0 +1,172 @@
+//! `p U[a,b] q`.
+//!
+//! It is the conjunction of three things that are each easy to slide:
+//!
+//! - `F[a,b] q`: there is a witness in the window;
+//! - from t + a, `p` holds until *some* witness, looking at least as far as t + b;
+//! - `G[0,a] p`: `p` holds until the window opens.
+//!
+//! If the witness of the second lies beyond the window, then `p` holds all through the window, and
+//! the witness of the first will do. So how far the second looks makes no difference.
+
+use super::bounds::{Context, Monotone};
+use super::clamp::{Clamp, extend_to_end, zip_clamps};
+use super::connective::Connective;
+use super::future::Future;
+use super::mask::Mask;
+use super::pair::Pair;
+use super::shift::Advance;
+use super::steps::{Queue, count_through};
+use super::unbounded::Unbounded;
+use super::{Extreme, FOREVER, Margin, Steps, View};
+use crate::{AtEnd, UntilMode, Window};
+
+/// Both ends of the window are included. It comes `b` late and holds the steps of `b`. If `b` is
+/// infinite, it holds what is undecided.
+#[derive(Clone, Debug)]
+pub(crate) struct Until {
+    search: Search,
+    /// `G[0,a] p`, unless that window is empty.
+    lead: Option<(Future, Connective)>,
+    /// Unknown where an unbounded window would begin after the last instant, even if `lead` is false.
+    mask: Option<Mask>,
+    scratch: [Steps; 2],
+}
+
+#[derive(Clone, Debug)]
+enum Search {
+    Within(Box<(Reach, Future, Connective)>),
+    Anywhere(Box<Unbounded>),
+}
+
+/// How far from t `p` must hold besides, if the search for a witness begins `from` away.
+pub(crate) fn lead(from: i64, mode: UntilMode) -> Option<i64> {
+    (from > 0).then_some(from - i64::from(mode == UntilMode::Exclusive))
+}
+
+impl Until {
+    pub(crate) fn new(window: Window, mode: UntilMode, at_end: AtEnd) -> Self {
+        let Window { from, to } = window;
+        let search = match to {
+            Some(to) => {
+                let witness = Future::new(Extreme::Max, from, to);
+                Search::Within(Box::new((Reach::new(from, to, mode), witness, Connective::and())))
+            }
+            None => Search::Anywhere(Box::new(Unbounded::until(from, mode, at_end))),
+        };
+        Self {
+            search,
+            lead: lead(from, mode).map(|to| (Future::new(Extreme::Min, 0, to), Connective::and())),
+            mask: (to.is_none() && from > 0 && at_end == AtEnd::Unknown).then(|| Mask::near_end(from)),
+            scratch: Default::default(),
+        }
+    }
+}
+
+impl Monotone for Until {
+    fn binary(&self) -> bool {
+        true
+    }
+
+    fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        let [first, second] = &mut self.scratch;
+        match &mut self.search {
+            Search::Within(parts) => {
+                let (reach, witness, and) = &mut **parts;
+                reach.step(p, q, first);
+                witness.step(q, q, context, second);
+                and.step(first.view(), second.view(), context, out);
+            }
+            Search::Anywhere(unbounded) => unbounded.step(p, q, context, out),
+        }
+        // Each further stage reads the result so far from `first`.
+        if let Some((lead, and)) = &mut self.lead {
+            first.clear();
+            second.clear();
+            std::mem::swap(first, out);
+            lead.step(p, p, context, second);
+            and.step(first.view(), second.view(), context, out);
+        }
+        if let Some(mask) = &mut self.mask {
+            first.clear();
+            std::mem::swap(first, out);
+            mask.step(first.view(), first.view(), context, out);
+        }
+        self.scratch.iter_mut().for_each(Steps::clear);
+    }
+
+    fn held(&self) -> usize {
+        let lead = self.lead.as_ref().map_or(0, |(lead, and)| lead.held() + and.held());
+        lead + match &self.search {
+            Search::Within(parts) => parts.0.held() + parts.1.held() + parts.2.held(),
+            Search::Anywhere(unbounded) => unbounded.held(),
+        }
+    }
+}
+
+/// At t, `p U q` from t + a, as far as the operands are known once they have reached t + b.
+#[derive(Clone, Debug)]
+struct Reach {
+    width: i64,
+    mode: UntilMode,
+    pair: Pair,
+    /// From the step that holds at `through`. The first `extended` of them reach to the end of the
+    /// last of those, and `rest` is all the others in one.
+    stretches: Queue<Clamp>,
+    extended: usize,
+    rest: Clamp,
+    through: i64,
+    given: Margin,
+    advance: Advance,
+}
+
+impl Reach {
+    fn new(from: i64, to: i64, mode: UntilMode) -> Self {
+        Self {
+            width: to - from,
+            mode,
+            pair: Pair::default(),
+            stretches: Queue::default(),
+            extended: 0,
+            rest: Clamp::EMPTY,
+            through: -1,
+            given: Margin::NONE,
+            advance: Advance::new(from),
+        }
+    }
+
+    fn step(&mut self, p: View, q: View, out: &mut Steps) {
+        let old = self.stretches.len();
+        zip_clamps(&mut self.pair, p, q, self.mode, self.stretches.back());
+        let known = self.stretches.view().through;
+        let through = if known == FOREVER { FOREVER } else { (known - self.width).max(-1) };
+
+        let due = count_through(self.stretches.view().times, through);
+        if due > self.extended {
+            extend_to_end(self.stretches.values_mut());
+            (self.extended, self.rest) = (self.stretches.len(), Clamp::EMPTY);
+        } else {
+            self.rest =
+                self.stretches.view().values[old..].iter().fold(self.rest, |rest, &next| rest.then(next));
+        }
+
+        if through > self.through {
+            // The step that was last given is given again, since it now looks further ahead.
+            let View { times, values, .. } = self.stretches.view();
+            let from = self.through + 1;
+            let first = usize::from(times.get(1) == Some(&from));
+            out.change(from, values[first].apply(self.rest.witness), &mut self.given);
+            let later = View { times: &times[first + 1..due], values: &values[first + 1..due], through };
+            out.append_map(later, |stretch| stretch.apply(self.rest.witness));
+            self.given = out.view().last_or(self.given);
+            self.stretches.pop(due - 1);
+            (self.extended, self.through) = (self.extended - (due - 1), through);
+        }
+        out.through = through;
+        self.advance.step(out);
+    }
+
+    fn held(&self) -> usize {
+        self.pair.held() + self.stretches.len()
+    }
+}
