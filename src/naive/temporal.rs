@@ -120,3 +120,58 @@ fn until<'a>(
     }
     best
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use tracegate_operators::Comparison;
+
+    use super::*;
+
+    /// Nothing changes after this instant, in operands or results.
+    const SETTLED: i64 = 50;
+
+    fn operand() -> impl Strategy<Value = Steps<Answer>> {
+        prop::collection::btree_map(0..20i64, -3..4, 0..8).prop_map(|samples| {
+            Steps::tabulate(samples.keys().copied(), |t| match samples.get(&t) {
+                None | Some(3) => Answer::UNKNOWN,
+                Some(&x) => Answer::compare(Comparison::Greater, x.into(), 0.0),
+            })
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        /// Steps only save time: the answers are those of visiting every nanosecond.
+        #[test]
+        fn agrees_with_visiting_every_instant(
+            p in operand(), q in operand(), from in 0..5i64, width in 0..6i64, mark in 0..20i64, exclusive: bool,
+        ) {
+            let mode = if exclusive { UntilMode::Exclusive } else { UntilMode::Inclusive };
+            for window in [
+                Window::Future { from, to: from + width },
+                Window::Endless { from },
+                Window::Unbounded { from, last: mark, end: mark },
+                Window::Past { from, to: from + width, start: mark },
+                Window::Past { from, to: FOR_EVER, start: mark },
+            ] {
+                let until = Temporal { window, reading: Reading::Until(p.zip(&q, |&p, &q| (p, q)), mode) }.over_time();
+                let max = Temporal { window, reading: Reading::Max(Rc::new(q.clone())) }.over_time();
+                for t in 0..SETTLED - 10 {
+                    let visit = |term: &dyn Fn(i64) -> Answer| {
+                        let fold = |(from, to): (i64, i64)| (from..=to.min(SETTLED)).map(term).fold(Answer::FALSE, Answer::max);
+                        window.at(t).map_or(Answer::UNKNOWN, fold)
+                    };
+                    let witness = |u: i64| {
+                        let way = (t.min(u)..=t.max(u)).filter(|&v| !(exclusive && v == u));
+                        way.map(|v| *p.at(v)).fold(*q.at(u), Answer::min)
+                    };
+                    prop_assert_eq!(*max.at(t), visit(&|u| *q.at(u)));
+                    prop_assert_eq!(*until.at(t), visit(&witness));
+                }
+            }
+        }
+    }
+}
