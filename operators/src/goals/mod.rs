@@ -1,5 +1,32 @@
 //! Goals and scenarios.
+//!
+//! The state machines are hidden: they serve the `tracegate` crate, which is released together with
+//! this one, and are no part of the stable interface. Their time is nanoseconds since the trace's
+//! first instant, and the *close* is the instant after its last.
+//!
+//! Nothing ticks. A running goal searches run-length truth for the instant that ends it, and an
+//! agenda lets those endings happen in the order of time, as far as every search has come.
 
 mod choices;
+mod conditions;
+mod definition;
+mod operator;
+mod outcome;
+mod scenario;
+mod scene;
+mod searches;
+mod signal;
+mod subject;
+mod track;
+mod tree;
 
 pub use choices::{Algorithm, Run, State, Strategy, Tag};
+#[doc(hidden)]
+pub use {
+    conditions::{Condition, Place},
+    definition::{Goal, Kind, Pace, Scenario},
+    operator::{Event, Setup, judge},
+    outcome::{Cause, Change, Ending, Outcome, Progress, Role},
+    scenario::{Ground, Judgement},
+    subject::{Sight, Subject},
+};

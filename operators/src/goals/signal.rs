@@ -1,0 +1,104 @@
+//! When one signal changes, and when it is lost.
+
+use crate::kernels::{NEVER, Symbol, View};
+
+/// Follows a signal's samples.
+#[derive(Debug)]
+pub(super) struct Signal {
+    pub(super) name: String,
+    /// Its lane in the source, once it has one.
+    pub(super) lane: Option<usize>,
+    /// Whether it has had a sample or an initial value.
+    pub(super) exists: bool,
+    /// The first instant at which it has a value, or [`NEVER`] so far.
+    pub(super) first_known: i64,
+    /// The first instant at which it turns unknown, or [`NEVER`] so far.
+    pub(super) first_loss: i64,
+    known: bool,
+    /// When its latest sample goes stale.
+    stale_at: i64,
+    /// Its last known value, or NaN: after the latest round, and before it.
+    latest: f64,
+    earlier: f64,
+}
+
+impl Signal {
+    pub(super) fn new(name: String, init: Option<f64>) -> Self {
+        let latest = init.unwrap_or(f64::NAN);
+        let known = Symbol::is_known(latest);
+        Self {
+            name,
+            lane: None,
+            exists: init.is_some(),
+            first_known: if known { 0 } else { NEVER },
+            first_loss: NEVER,
+            known,
+            stale_at: NEVER,
+            latest,
+            earlier: latest,
+        }
+    }
+
+    /// Takes a round's samples, and appends the instants up to `now` at which it turns unknown.
+    pub(super) fn step(
+        &mut self,
+        samples: View<f64>,
+        now: i64,
+        stale_after: Option<i64>,
+        losses: &mut Vec<i64>,
+    ) {
+        if samples.times.first() == Some(&0) {
+            // The initial value never applies.
+            (self.known, self.latest, self.first_known) = (false, f64::NAN, NEVER);
+        }
+        self.exists |= !samples.times.is_empty();
+        self.earlier = self.latest;
+        let stale_at = |time: i64| stale_after.map_or(NEVER, |good_for| good_for.saturating_add(time + 1));
+
+        let count = samples.times.len();
+        let read = if count > 2 && is_unbroken(samples, stale_after) { 1 } else { count };
+        for (&time, &value) in samples.times[..read].iter().zip(samples.values) {
+            if self.stale_at < time {
+                self.lose(self.stale_at, losses);
+            }
+            if Symbol::is_known(value) {
+                (self.known, self.latest, self.first_known) = (true, value, self.first_known.min(time));
+            } else {
+                self.lose(time, losses);
+            }
+            self.stale_at = stale_at(time);
+        }
+        if read < count {
+            (self.latest, self.stale_at) = (samples.values[count - 1], stale_at(samples.times[count - 1]));
+        }
+        if self.stale_at <= now {
+            self.lose(self.stale_at, losses);
+        }
+    }
+
+    fn lose(&mut self, time: i64, losses: &mut Vec<i64>) {
+        if std::mem::take(&mut self.known) {
+            self.first_loss = self.first_loss.min(time);
+            losses.push(time);
+        }
+    }
+
+    /// Appends the instants at which the latest round's samples differ from the last known value.
+    pub(super) fn changes(&self, samples: View<f64>, changes: &mut Vec<i64>) {
+        let mut last_known = self.earlier;
+        for (&time, &value) in samples.times.iter().zip(samples.values) {
+            if Symbol::is_known(value) && !Symbol::same(value, std::mem::replace(&mut last_known, value)) {
+                changes.push(time);
+            }
+        }
+    }
+}
+
+/// Whether the signal is known from the first of some samples to the last.
+fn is_unbroken(samples: View<f64>, stale_after: Option<i64>) -> bool {
+    // Folds, which have no early exit, become vector code.
+    let numbers = || samples.values.iter().fold(true, |all, value| all & !value.is_nan());
+    let gaps = samples.times.iter().zip(&samples.times[1..]).map(|(earlier, later)| later - earlier);
+    (numbers() || samples.values.iter().all(|&value| Symbol::is_known(value)))
+        && stale_after.is_none_or(|good_for| gaps.fold(true, |all, gap| all & (gap - 1 <= good_for)))
+}

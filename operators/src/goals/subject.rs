@@ -1,0 +1,177 @@
+//! What happens to a signal, or to all the signals of an entity.
+
+use super::signal::Signal;
+use crate::dataflow::Part;
+use crate::kernels::Clock;
+
+/// The default `start_grace` is a hundredth of the trace, and at least this.
+const LEAST_GRACE: i64 = 10_000_000_000;
+
+/// Signals that are followed sample by sample.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// The signal of this name.
+    Signal(String),
+    /// Every signal that has this name, or begins with it and a dot.
+    Entity(String),
+}
+
+impl Subject {
+    fn includes(&self, signal: &str) -> bool {
+        match self {
+            Self::Signal(name) => signal == name,
+            Self::Entity(name) => signal
+                .strip_prefix(name.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+        }
+    }
+}
+
+/// Whether a subject was in sight while a scenario ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// It was.
+    Clear,
+    /// This signal had no value in good time.
+    Missing(String),
+    /// This signal turned unknown at this instant.
+    Lost(String, i64),
+}
+
+/// Instants in order, from the earliest that a goal may still ask about.
+#[derive(Debug, Default)]
+pub(super) struct Instants {
+    times: Vec<i64>,
+    /// Whether they include this round.
+    current: bool,
+}
+
+impl Instants {
+    /// Those in `[from, to]`.
+    pub(super) fn within(&self, from: i64, to: i64) -> &[i64] {
+        let later = &self.times[self.times.partition_point(|&time| time < from)..];
+        &later[..later.partition_point(|&time| time <= to)]
+    }
+
+    /// Adds a round, given a way to append each signal's own instants.
+    fn load<S>(&mut self, signals: impl Iterator<Item = S>, mut append: impl FnMut(S, &mut Vec<i64>)) {
+        if std::mem::replace(&mut self.current, true) {
+            return;
+        }
+        let mut round = Vec::new();
+        for signal in signals {
+            let before = round.len();
+            append(signal, &mut round);
+            // The signals of one message have the same instants.
+            if round[..before] == round[before..] {
+                round.truncate(before);
+            } else if before > 0 && round.len() > before {
+                round.sort();
+                round.dedup();
+            }
+        }
+        self.times.append(&mut round);
+    }
+
+    fn end_round(&mut self, present: i64) {
+        let past = self.times.partition_point(|&time| time < present);
+        if 2 * past >= self.times.len() {
+            self.times.drain(..past);
+        }
+        self.current = false;
+    }
+}
+
+/// A subject on one trace. It keeps up with the clock.
+#[derive(Debug)]
+pub(super) struct Followed {
+    subject: Subject,
+    signals: Vec<Signal>,
+    /// How many of the source's lanes have been looked at.
+    lanes: usize,
+    /// A signal turns unknown.
+    pub(super) losses: Instants,
+    /// A signal takes a value other than its last known one.
+    pub(super) changes: Instants,
+    /// A signal has a sample.
+    pub(super) messages: Instants,
+}
+
+impl Followed {
+    pub(super) fn new(subject: Subject, init: &[(String, f64)]) -> Self {
+        let init = init.iter().filter(|(name, _)| subject.includes(name));
+        let signals = init.map(|(name, value)| Signal::new(name.clone(), Some(*value))).collect();
+        let [losses, changes, messages] = Default::default();
+        Self { subject, signals, lanes: 0, losses, changes, messages }
+    }
+
+    pub(super) fn begin_round(&mut self, source: &Part, stale_after: Option<i64>) {
+        let names = &source.round.signals;
+        for lane in (self.lanes..names.len()).filter(|&lane| self.subject.includes(&names[lane])) {
+            let position =
+                self.signals.iter().position(|signal| signal.name == names[lane]).unwrap_or_else(|| {
+                    self.signals.push(Signal::new(names[lane].clone(), None));
+                    self.signals.len() - 1
+                });
+            self.signals[position].lane.get_or_insert(lane);
+        }
+        self.lanes = names.len();
+        self.losses.load(self.signals.iter_mut(), |signal, losses| {
+            if let Some(lane) = signal.lane {
+                signal.step(source.lanes[lane].numbers.view(), source.round.clock.now, stale_after, losses);
+            }
+        });
+    }
+
+    pub(super) fn load_changes(&mut self, source: &Part) {
+        let lanes = self.signals.iter().filter_map(|signal| Some((signal, signal.lane?)));
+        self.changes.load(lanes, |(signal, lane), changes| {
+            signal.changes(source.lanes[lane].numbers.view(), changes)
+        });
+    }
+
+    pub(super) fn load_messages(&mut self, source: &Part) {
+        let lanes = self.signals.iter().filter_map(|signal| signal.lane);
+        self.messages.load(lanes, |lane, messages| messages.extend(&source.lanes[lane].numbers.times));
+    }
+
+    /// Ends a round. Nothing before `present` is still to happen.
+    pub(super) fn end_round(&mut self, present: i64, source: &Part) {
+        if present <= source.round.clock.now && matches!(self.subject, Subject::Entity(_)) {
+            self.load_changes(source);
+            self.load_messages(source);
+        }
+        for instants in [&mut self.losses, &mut self.changes, &mut self.messages] {
+            instants.end_round(present);
+        }
+    }
+
+    /// Whether it was in sight for a scenario that ended at `end`, or `None` if that is still open.
+    pub(super) fn sight(&self, end: i64, start_grace: Option<i64>, clock: Clock) -> Option<Sight> {
+        let signals = || self.signals.iter().filter(|signal| signal.exists);
+        let lost = signals().filter(|signal| signal.first_loss <= end);
+        if let Some(signal) = lost.min_by_key(|signal| (signal.first_loss, &signal.name)) {
+            return Some(Sight::Lost(signal.name.clone(), signal.first_loss));
+        }
+        let grace = start_grace.unwrap_or(LEAST_GRACE.max(clock.now / 100));
+        let (Subject::Signal(name) | Subject::Entity(name)) = &self.subject;
+        let late = signals().filter(|signal| signal.first_known > grace).map(|signal| &signal.name).min();
+        let missing = late.or(signals().next().is_none().then_some(name));
+        // An entity may yet turn out to have another signal, and the default grace grows.
+        let certain = matches!(self.subject, Subject::Signal(_))
+            && (missing.is_none() || start_grace.is_some_and(|grace| grace <= clock.now));
+        (certain || clock.closed).then(|| missing.cloned().map_or(Sight::Clear, Sight::Missing))
+    }
+
+    #[cfg(test)]
+    pub(super) fn held(&self) -> usize {
+        self.losses.times.len() + self.changes.times.len() + self.messages.times.len()
+    }
+}
+
+/// As many of the instants up to `limit` as a search reads at a go, and the last instant that they
+/// cover. A search that is stopped has then wasted little.
+pub(super) fn stride(instants: &[i64], limit: i64) -> (&[i64], i64) {
+    const STRIDE: usize = 512;
+    instants.get(STRIDE).map_or((instants, limit), |next| (&instants[..STRIDE], next - 1))
+}
