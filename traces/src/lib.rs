@@ -3,8 +3,31 @@
 //! This crate knows nothing of formulas or of timely. A caller says which signals it wants in a
 //! [`Request`], and reads [`Event`]s until every trace in the input has ended.
 
+mod ahead;
+mod cell;
+mod column;
+mod directory;
+mod error;
 mod event;
+mod input;
+mod inspect;
+mod limits;
+mod lines;
+mod merge;
+mod options;
+mod order;
+mod reader;
 mod request;
+mod rows;
+mod tables;
+mod time;
 
+pub use directory::expand;
+pub use error::{Error, Problem};
 pub use event::{Event, Summary};
+pub use input::Input;
+pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
+pub use options::Options;
+pub use reader::{Reader, open};
 pub use request::{Entity, Kind, Request, Wanted};
+pub use time::{TimeUnit, parse_decimal};

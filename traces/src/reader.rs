@@ -1,0 +1,166 @@
+//! Opening an input: its first bytes choose the format, whatever its name.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::error::Result;
+use crate::input::{Location, Origin};
+use crate::lines::Text;
+use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet};
+use crate::{Event, Input, Options, Problem, Request, merge};
+
+/// The events of one input, in any format.
+pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
+
+/// The events of an open input. It ends after the first error.
+pub struct Reader {
+    name: String,
+    events: Option<Events>,
+    progress: Progress,
+}
+
+/// Starts reading what `request` asks for from `input`.
+///
+/// ```
+/// use tracegate_traces::{Event, Input, Kind, Options, Request, Wanted, open};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "time;speed\n0;1,5\n0,1;2\n")?;
+/// let mut request = Request::default();
+/// request.signals.push(Wanted::new("speed", Kind::Number));
+///
+/// let mut reader = open(&Input::file(file.path()), &Options::default(), &request)?;
+/// assert!(matches!(reader.next(), Some(Ok(Event::Rows { batch, .. })) if batch.num_rows() == 2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn open(input: &Input, options: &Options, request: &Request) -> Result<Reader> {
+    open_part(input, options, request, &Progress::default())
+}
+
+/// Opens an input whose work counts towards `progress`.
+pub(crate) fn open_part(
+    input: &Input,
+    options: &Options,
+    request: &Request,
+    progress: &Progress,
+) -> Result<Reader> {
+    let name = input.name();
+    let events = match &input.0 {
+        Origin::File(location) => open_file(location, options, request, progress),
+        Origin::Merge(parts) => merge::open(parts, options, request, progress),
+        Origin::Table(_, batches) => InMemory::new(batches)
+            .and_then(Nested::new)
+            .and_then(|table| tables::read(table, options, request, progress)),
+    };
+    Ok(Reader {
+        events: Some(events.map_err(|error| error.within(&name))?),
+        name,
+        progress: progress.clone(),
+    })
+}
+
+fn open_file(
+    location: &Location,
+    options: &Options,
+    request: &Request,
+    progress: &Progress,
+) -> Result<Events> {
+    let file = location.open()?;
+    let read = |table| tables::read(table, options, request, progress);
+    match &file.magic()? {
+        [b'P', b'A', b'R', b'1', ..] => read(Nested::new(Parquet::open(file)?)?),
+        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => read(Nested::new(Ipc::open(file)?)?),
+        _ => open_text(Text::open(file, options)?, options, request, progress),
+    }
+}
+
+fn open_text(mut text: Text, options: &Options, request: &Request, progress: &Progress) -> Result<Events> {
+    let start = text.start().window().trim_ascii_start();
+    if start.starts_with(b"{") {
+        return tables::read(JsonTable::open(text)?, options, request, progress);
+    }
+    if let Some(remedy) = other_format(start) {
+        return Err(Problem::Unsupported(remedy.to_owned()).into());
+    }
+    tables::read(Delimited::open(text, options)?, options, request, progress)
+}
+
+/// What to do with a file that is plainly not delimited text.
+fn other_format(start: &[u8]) -> Option<&'static str> {
+    Some(match start {
+        [b'P', b'A', b'R', b'1', ..]
+        | [b'A', b'R', b'R', b'O', b'W', b'1', ..]
+        | [0x89, b'M', b'C', b'A', b'P', ..] => "is a binary format inside gzip or zstd; decompress it first",
+        [b'P', b'K', 3, 4, ..] => "is a zip archive or a workbook; unpack it, or save the sheet as CSV",
+        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
+            "is one JSON array; write an object on each line instead, as `jq -c '.[]'` does"
+        }
+        _ if start.iter().take(64).any(|&byte| byte == 0) => {
+            "is not Parquet, Arrow, MCAP or UTF-8 text; convert it, or if it is text name its --encoding"
+        }
+        _ => return None,
+    })
+}
+
+impl Reader {
+    /// How much has been read, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        let [done, total] = &*self.progress.0;
+        match self.events {
+            Some(_) => (done.load(Relaxed) as f64 / total.load(Relaxed).max(1) as f64).min(1.0),
+            None => 1.0,
+        }
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Event>;
+
+    fn next(&mut self) -> Option<Result<Event>> {
+        let event = self.events.as_mut()?.next();
+        if !matches!(event, Some(Ok(_))) {
+            self.events = None;
+        }
+        Some(event?.map_err(|error| error.within(&self.name)))
+    }
+}
+
+/// Work done and work expected, in whatever unit suits the format.
+#[derive(Clone, Default)]
+pub(crate) struct Progress(Arc<[AtomicU64; 2]>);
+
+impl Progress {
+    pub(crate) fn expect(&self, work: u64) {
+        self.0[1].fetch_add(work, Relaxed);
+    }
+
+    pub(crate) fn advance(&self, work: u64) {
+        self.0[0].fetch_add(work, Relaxed);
+    }
+
+    pub(crate) fn done(&self) -> u64 {
+        self.0[0].load(Relaxed)
+    }
+
+    /// Expects `size` bytes, and counts them as they are read.
+    pub(crate) fn follow<R>(&self, bytes: R, size: u64) -> Followed<R> {
+        self.expect(size);
+        Followed(bytes, self.clone())
+    }
+}
+
+/// Bytes whose reading counts as progress.
+pub(crate) struct Followed<R>(R, Progress);
+
+impl<R: Seek> Seek for Followed<R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
+impl<R: Read> Read for Followed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&read| self.1.advance(read as u64))
+    }
+}

@@ -1,0 +1,176 @@
+//! Parquet. Only the leaves in use are read, a page at a time.
+
+use std::fmt::Display;
+use std::io::{BufReader, Read};
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use bytes::{Buf, Bytes};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type;
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::Int96Type;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::ParquetStatisticsPolicy::SkipAll;
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::nested::{Batches, Columnar, Leaf};
+use super::{CHUNK_ROWS, Pace};
+use crate::Problem;
+use crate::ahead::{Ahead, Source};
+use crate::error::{Result, quote};
+use crate::input::Handle;
+
+/// A file up to this size is read in one call, which costs less than a call for each page.
+const SMALL_BYTES: u64 = 256 << 10;
+
+pub(crate) struct Parquet {
+    bytes: Stored,
+    metadata: ArrowReaderMetadata,
+}
+
+impl Parquet {
+    pub(crate) fn open(file: Handle) -> Result<Self> {
+        let size = file.size;
+        let mut bytes = Stored::File(file);
+        if size <= SMALL_BYTES {
+            bytes = Stored::Memory(bytes.get_bytes(0, size as usize).map_err(damaged)?);
+        }
+        let options = ArrowReaderOptions::new()
+            .with_column_stats_policy(SkipAll)
+            .with_encoding_stats_policy(SkipAll)
+            .with_size_stats_policy(SkipAll);
+        Ok(Self { metadata: ArrowReaderMetadata::load(&bytes, options).map_err(damaged)?, bytes })
+    }
+
+    fn lane(&self, leaves: &[Leaf], rows: usize) -> Result<Source<Result<RecordBatch>>> {
+        let mask =
+            ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|leaf| leaf.number));
+        let builder =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
+        let reader = builder.with_projection(mask).with_batch_size(rows).build().map_err(damaged)?;
+        Ok(Box::new(reader.map(|batch| Ok(batch.map_err(damaged)?))))
+    }
+
+    /// Refuses INT96 times that nanoseconds cannot hold, which the Arrow reader would wrap.
+    fn check_int96(&self, leaf: usize) -> Result<()> {
+        let column = self.metadata.parquet_schema().column(leaf);
+        for group in self.metadata.metadata().row_groups() {
+            let pages = SerializedPageReader::new(
+                Arc::new(self.bytes.clone()),
+                group.column(leaf),
+                group.num_rows() as usize,
+                None,
+            );
+            let mut reader =
+                ColumnReaderImpl::<Int96Type>::new(column.clone(), Box::new(pages.map_err(damaged)?));
+            loop {
+                let mut times = Vec::new();
+                let read =
+                    reader.read_records(CHUNK_ROWS, Some(&mut Vec::new()), Some(&mut Vec::new()), &mut times);
+                if read.map_err(damaged)?.0 == 0 {
+                    break;
+                }
+                if let Some(time) = times
+                    .iter()
+                    .find(|time| time.to_seconds().unsigned_abs() >= i64::MAX as u64 / 1_000_000_000)
+                {
+                    let (cell, column) =
+                        (quote(format!("{} s", time.to_seconds())), quote(column.path().string()));
+                    Err(Problem::Cell {
+                        cell,
+                        column,
+                        reason: "is outside the years 1678 to 2261; remove that row",
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn damaged(error: impl Display) -> Problem {
+    Problem::damaged("Parquet", error)
+}
+
+impl Columnar for Parquet {
+    fn schema(&self) -> SchemaRef {
+        self.metadata.schema().clone()
+    }
+
+    fn batches(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches> {
+        for leaf in leaves {
+            let column = self
+                .metadata
+                .parquet_schema()
+                .columns()
+                .get(leaf.number)
+                .ok_or_else(|| damaged("a column is missing"))?;
+            if column.physical_type() == Type::INT96 {
+                self.check_int96(leaf.number)?;
+            }
+        }
+        let total = self.metadata.metadata().file_metadata().num_rows().max(0) as usize;
+        let spare_threads = if total > 4 * pace.rows { pace.spare_threads } else { 0 };
+        // More lanes than threads, so that one slow column does not set the pace of others.
+        let mut lanes = vec![Vec::new(); 1 + 3 * spare_threads];
+        for (index, root) in leaves.chunk_by(|a, b| a.root == b.root).enumerate() {
+            let lane = index % lanes.len();
+            lanes[lane].extend_from_slice(root);
+        }
+        let lanes = lanes.iter().filter(|lane| !lane.is_empty()).map(|lane| self.lane(lane, pace.rows));
+        let progress = pace.progress.clone();
+        progress.expect(total as u64);
+        Ok(Box::new(Ahead::new(lanes.collect::<Result<_>>()?, spare_threads).map(move |parts| {
+            let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+            progress.advance(parts[0].num_rows() as u64);
+            Ok(parts)
+        })))
+    }
+}
+
+/// A file's bytes, which several threads can read at once.
+#[derive(Clone)]
+enum Stored {
+    Memory(Bytes),
+    File(Handle),
+}
+
+impl Length for Stored {
+    fn len(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::File(file) => file.size,
+        }
+    }
+}
+
+impl ChunkReader for Stored {
+    type T = Box<dyn Read>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(match self {
+            Self::Memory(bytes) => Box::new(bytes.slice(start.min(self.len()) as usize..).reader()),
+            Self::File(file) => Box::new(BufReader::with_capacity(512, file.at(start))),
+        })
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if start.saturating_add(length as u64) > self.len() {
+            return Err(ParquetError::EOF("a part of it lies past its end".to_owned()));
+        }
+        match self {
+            Self::Memory(bytes) => bytes.get_bytes(start, length),
+            Self::File(file) => {
+                let mut bytes = vec![0; length];
+                file.at(start).read_exact(&mut bytes)?;
+                Ok(bytes.into())
+            }
+        }
+    }
+}
