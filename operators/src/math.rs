@@ -22,6 +22,8 @@ pub enum Unary {
     Cos,
     /// The size of an angle the short way round the circle, from 0 to π.
     ShortWay,
+    /// The same in degrees, from 0 to 180.
+    ShortWayDegrees,
 }
 
 /// A function of two numbers.
@@ -61,6 +63,7 @@ impl Unary {
             Self::Sin => libm::sin(x),
             Self::Cos => libm::cos(x),
             Self::ShortWay => (x - TAU * (x * (1.0 / TAU)).round_ties_even()).abs().clamp(0.0, PI),
+            Self::ShortWayDegrees => (x - 360.0 * (x / 360.0).round_ties_even()).abs().clamp(0.0, 180.0),
         }
     }
 }

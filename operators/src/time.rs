@@ -107,3 +107,13 @@ impl Window {
         self.to.map(|to| to - self.from)
     }
 }
+
+/// As in a formula: `[0,1.5]`.
+impl fmt::Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.to {
+            Some(to) => write!(f, "[{},{}]", Time(self.from), Time(to)),
+            None => write!(f, "[{},inf]", Time(self.from)),
+        }
+    }
+}

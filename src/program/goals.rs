@@ -92,6 +92,16 @@ pub(crate) enum GoalKind {
     },
 }
 
+impl GoalKind {
+    pub(crate) fn children(&self) -> &[GoalId] {
+        match self {
+            Self::Complex { goals, .. } => goals,
+            Self::Repeat { goal, .. } => std::slice::from_ref(goal),
+            _ => &[],
+        }
+    }
+}
+
 /// A time on the wall clock.
 #[derive(Clone, Debug)]
 pub(crate) enum ClockTime {

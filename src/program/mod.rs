@@ -2,17 +2,24 @@
 //!
 //! Numeric parameters stay symbolic. A *point* is a `&[f64]` with a value for each of them.
 
+mod analysis;
 mod goals;
+mod map;
+mod show;
 mod terms;
+mod validate;
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 pub(crate) use goals::{ClockTime, Goal, GoalId, GoalKind, Quantity, Scenario};
+pub(crate) use map::{Map, Shape, Track};
 pub(crate) use terms::{
     Bounds, Formula, FormulaId, Length, Literal, ParamId, SignalId, Terms, Value, ValueId,
 };
 use tracegate_operators::{AtEnd, Interpolation, UntilMode};
 use tracegate_traces::{Entity, Wanted};
+pub(crate) use validate::{Requirement, Rule, nanos};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
@@ -29,6 +36,12 @@ pub(crate) struct Program {
     pub(crate) properties: Vec<Property>,
     pub(crate) goals: Vec<Goal>,
     pub(crate) scenarios: Vec<Scenario>,
+    pub(crate) map: Map,
+    /// What the parameters in goals and scenarios must be.
+    pub(crate) requirements: Vec<Requirement>,
+    /// The names that the spec gives to terms, for showing them.
+    pub(crate) value_names: HashMap<ValueId, String>,
+    pub(crate) formula_names: HashMap<FormulaId, String>,
     /// About the spec itself, whatever the trace.
     pub(crate) warnings: Vec<String>,
 }

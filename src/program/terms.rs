@@ -56,7 +56,7 @@ impl Length {
     pub(crate) fn nanos(self, point: &[f64]) -> i64 {
         match self {
             Self::Nanos(nanos) => nanos,
-            Self::Param(param) => (point[param.0] * 1e9).round() as i64,
+            Self::Param(param) => super::nanos(point[param.0]),
         }
     }
 }

@@ -138,7 +138,7 @@ macro_rules! specialise {
 
 #[multiversion(targets = "simd")]
 fn unary(function: Unary, x: &[f64], out: &mut [f64]) {
-    specialise!(function in Unary::{Negate, Abs, Sqrt, ShortWay} => {
+    specialise!(function in Unary::{Negate, Abs, Sqrt, ShortWay, ShortWayDegrees} => {
         for (out, &x) in out.iter_mut().zip(x) {
             *out = function.apply(x);
         }

@@ -1,0 +1,85 @@
+//! What a formula reads, and how far it looks ahead.
+//!
+//! The arena is a graph, whose expansion may be exponential, so each term is visited once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use tracegate_operators::Aggregate;
+
+use super::{FormulaId, Length, ParamId, Program, SignalId, Value, ValueId};
+
+impl Program {
+    /// The sum of the finite upper bounds of `G`, `F` and `U` along the deepest chain, in nanoseconds.
+    pub(crate) fn horizon(&self, formula: FormulaId, point: &[f64]) -> i64 {
+        let mut horizons = HashMap::<FormulaId, i64>::default();
+        for id in self.formulas_of(formula) {
+            let below = self.terms[id].operands().iter().map(|operand| horizons[operand]).max();
+            let own = self.terms[id].future().and_then(|bounds| bounds.to).map(|to| to.nanos(point));
+            horizons.insert(id, below.unwrap_or(0).saturating_add(own.unwrap_or(0)));
+        }
+        horizons[&formula]
+    }
+
+    /// The signals that a formula reads, in order, each with the samples that its start waits for.
+    pub(crate) fn signals_of(&self, formula: FormulaId) -> Vec<(SignalId, usize)> {
+        let signal = |(id, samples)| match self.terms[id] {
+            Value::Signal(signal) => Some((signal, samples)),
+            _ => None,
+        };
+        let mut signals: Vec<_> = self.values_of(formula).into_iter().filter_map(signal).collect();
+        signals.sort_unstable();
+        signals
+    }
+
+    /// The parameters in a formula's values and windows, in order.
+    pub(crate) fn params_of(&self, formula: FormulaId) -> Vec<ParamId> {
+        let mut params = BTreeSet::new();
+        for (id, _) in self.values_of(formula) {
+            if let Value::Param(param) = self.terms[id] {
+                params.insert(param);
+            }
+        }
+        for id in self.formulas_of(formula) {
+            let bounds = self.terms[id].future().or(self.terms[id].past());
+            for bound in bounds.into_iter().flat_map(|bounds| [Some(bounds.from), bounds.to]) {
+                if let Some(Length::Param(param)) = bound {
+                    params.insert(param);
+                }
+            }
+        }
+        params.into_iter().collect()
+    }
+
+    /// A formula and all its sub-formulas, operands first.
+    pub(crate) fn formulas_of(&self, formula: FormulaId) -> BTreeSet<FormulaId> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![formula]);
+        while let Some(id) = pending.pop() {
+            if found.insert(id) {
+                pending.extend(self.terms[id].operands());
+            }
+        }
+        found
+    }
+
+    /// Every value in a formula, with the number of its samples that the formula's start needs.
+    fn values_of(&self, formula: FormulaId) -> Vec<(ValueId, usize)> {
+        let read = self.formulas_of(formula).into_iter().flat_map(|id| self.terms[id].values());
+        let mut pending: BTreeMap<_, _> = read.map(|id| (id, 1)).collect();
+        let mut found = Vec::new();
+        // All that use a value have larger ids, so its need is final when its turn comes.
+        while let Some((id, samples)) = pending.pop_last() {
+            let value = &self.terms[id];
+            let pairs = matches!(
+                value,
+                Value::Prev(_) | Value::Rate(_) | Value::Last(Aggregate::Std | Aggregate::Var, ..)
+            );
+            for operand in value.operands() {
+                let need = pending.entry(operand).or_default();
+                *need = (samples + usize::from(pairs)).max(*need);
+            }
+            found.push((id, samples));
+        }
+        found
+    }
+}

@@ -1,0 +1,153 @@
+//! The parts of a spec that say where data comes from, and not how it is judged.
+
+use std::path::PathBuf;
+
+use tracegate_operators::Time;
+use tracegate_traces::{Entity, Options, TimeUnit};
+
+use super::document::Item;
+use super::field::{Field, Table};
+use super::keys::{Angles, BROKER, ENTITY, LIVE, TRACE};
+use crate::diagnostics::{Problem, quoted};
+use crate::language::Frame;
+
+/// The `[live]` table.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Live {
+    pub(crate) time: Option<String>,
+    pub(crate) time_unit: Option<TimeUnit>,
+    pub(crate) lateness: Option<Time>,
+    pub(crate) events_topic: Option<String>,
+    pub(crate) logs_topic: Option<String>,
+    /// The broker of the two topics.
+    pub(crate) broker: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub(super) options: Options,
+    pub(super) merge: Vec<(String, PathBuf)>,
+    pub(super) sweep: Vec<(String, String)>,
+    pub(super) brokers: Vec<(String, String)>,
+    pub(super) entities: Vec<(Entity, Frame)>,
+    pub(super) live: Live,
+}
+
+impl Inputs {
+    pub(super) fn read(root: &Table<'_>) -> Self {
+        let mut inputs = Self::default();
+        if let Some(table) = root.get("trace").and_then(|field| field.table(&[TRACE])) {
+            inputs.options = options(&table);
+            let file = |field: Field<'_>| Some((field.name.clone(), field.text()?.into()));
+            inputs.merge = table.dotted("merge").into_iter().filter_map(file).collect();
+        }
+        inputs.sweep = root.dotted("sweep").iter().filter_map(axis).collect();
+        for field in root.named("brokers") {
+            let url = field.table(&[BROKER]).and_then(|table| table.require("url")?.string());
+            inputs.brokers.push((field.name, url.unwrap_or_default()));
+        }
+        inputs.entities = root.named("entities").iter().map(|field| inputs.entity(field)).collect();
+        if let Some(table) = root.get("live").and_then(|field| field.table(&[LIVE])) {
+            inputs.live = inputs.live(&table);
+        }
+        inputs
+    }
+
+    fn entity(&self, field: &Field<'_>) -> (Entity, Frame) {
+        let mut entity = Entity::default();
+        entity.name.clone_from(&field.name);
+        let Some(table) = field.table(&[ENTITY]) else { return (entity, Frame::default()) };
+        let attributes = table.get("attributes").and_then(|list| list.each(|name| name.string()));
+        entity.topic = table.string("topic");
+        entity.broker = self.broker(&table);
+        entity.attributes = attributes.unwrap_or_default();
+        entity.strict = table.flag("strict");
+        if entity.strict && entity.attributes.is_empty() {
+            table.fail::<()>(format!("{} is strict, so it needs `attributes`", quoted(&field.path)));
+        }
+        let columns = |key, fewest, meaning: &str| {
+            let field = table.get(key)?;
+            let columns = field.each(|column| column.string())?;
+            if (fewest..=fewest + 1).contains(&columns.len()) { Some(columns) } else { field.refuse(meaning) }
+        };
+        let angles = "must name the columns of roll, pitch and yaw, or of a quaternion's x, y, z and w";
+        let frame = Frame {
+            attributes: entity.attributes.clone(),
+            position: columns("position", 2, "must name the columns of x, y and perhaps z")
+                .unwrap_or_default(),
+            orientation: columns("orientation", 3, angles).unwrap_or_default(),
+            degrees: table.choice("angles") == Some(Angles::Degrees),
+        };
+        (entity, frame)
+    }
+
+    fn broker(&self, table: &Table<'_>) -> Option<String> {
+        let field = table.get("broker")?;
+        let (name, known) = (field.text()?, || self.brokers.iter().map(|(name, _)| name.as_str()));
+        if !known().any(|known| known == name) {
+            let remedy = "name one of the tables under [brokers]";
+            field.diagnostics.unknown(&field.place(), ("broker", name), known(), remedy);
+        }
+        Some(name.into())
+    }
+
+    fn live(&self, table: &Table<'_>) -> Live {
+        Live {
+            time: table.string("time"),
+            time_unit: table.get("time_unit").and_then(time_unit),
+            lateness: table.get("lateness").and_then(Field::duration),
+            events_topic: table.string("events_topic"),
+            logs_topic: table.string("logs_topic"),
+            broker: self.broker(table),
+        }
+    }
+}
+
+fn options(table: &Table<'_>) -> Options {
+    let mut options = Options::default();
+    options.time = table.string("time");
+    options.time_unit = table.get("time_unit").and_then(time_unit);
+    options.time_format = table.string("time_format");
+    options.by = table.string("by");
+    options.long = table.get("long").and_then(long);
+    options.sort = table.flag("sort");
+    options.delimiter = table.get("delimiter").and_then(delimiter);
+    options.encoding = table.string("encoding");
+    options
+}
+
+fn time_unit(field: &Field<'_>) -> Option<TimeUnit> {
+    field.text()?.parse().map_or_else(|problem: String| field.fail(problem), Some)
+}
+
+fn long(field: &Field<'_>) -> Option<(String, String)> {
+    let columns = match field.item() {
+        Item::Text(both) => both.split(',').map(|column| column.trim().into()).collect(),
+        _ => field.each(|column| column.string())?,
+    };
+    let pair = <[String; 2]>::try_from(columns).ok().map(<(_, _)>::from);
+    pair.or_else(|| field.refuse("must name two columns: that of the names, and that of the values"))
+}
+
+fn delimiter(field: &Field<'_>) -> Option<u8> {
+    match field.text()?.as_bytes() {
+        b"tab" | b"\\t" => Some(b'\t'),
+        b"space" => Some(b' '),
+        &[byte] => Some(byte),
+        _ => field.refuse("must be one ASCII character, \"tab\" or \"space\""),
+    }
+}
+
+/// A parameter's values, as `--param` has them.
+fn axis(field: &Field<'_>) -> Option<(String, String)> {
+    let element = |value: Field<'_>| match value.spelling()? {
+        text if text.contains([',', ':']) => value
+            .fail(Problem::new("a listed value cannot hold `,` or `:`", "write a range without brackets")),
+        text => Some(text),
+    };
+    let values = match field.item() {
+        Item::List(_) => field.one_or_more(element)?.join(","),
+        _ => field.spelling()?,
+    };
+    Some((field.name.clone(), values))
+}
