@@ -1,16 +1,44 @@
-//! Runtime verification for robots and vehicles.
+//! Runtime verification for robots and vehicles: Signal Temporal Logic and goals, on logs and live.
+//!
+//! A [`Spec`] holds properties, goals and scenarios. [`check`] judges recorded traces against it,
+//! [`eval`] gives a formula's value over time, and a [`Monitor`] follows a formula a sample at a
+//! time. A result depends only on the spec and the timestamped data.
 
+mod check;
+#[doc(hidden)]
+pub mod cli;
+mod clip;
 mod diagnostics;
+mod engine;
+mod error;
+mod eval;
 mod language;
+mod monitor;
 mod naive;
+mod options;
+mod output;
+mod plan;
 mod program;
+mod report;
 mod results;
+mod semantics;
 mod spec;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 
+pub use check::check;
 pub use diagnostics::SpecError;
+pub use error::Error;
+pub use eval::{Series, eval};
 pub use language::{DurationError, Formula, parse_duration};
+pub use monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
+pub use options::{Algorithm, Options, Progress};
+pub use report::{Report, Run};
 pub use results::{GoalResult, PropertyResult, ScenarioResult, Violations};
+pub use semantics::{Answer, Semantics, Step};
 pub use spec::{Settings, Spec, builder};
-pub use tracegate_operators::{AtEnd, Comparison, Interpolation, Time, UntilMode, Window};
+pub use tracegate_operators::goals::State;
+pub use tracegate_operators::{
+    AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window,
+};
+pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, TimeUnit, expand};

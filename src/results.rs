@@ -75,3 +75,41 @@ pub struct GoalResult {
     /// A complex goal's children, or the first 100 rounds that a repeat started.
     pub children: Vec<GoalResult>,
 }
+
+impl Findings {
+    /// Drops what a sweep has no column for.
+    pub(crate) fn keep_verdicts_only(&mut self) {
+        self.properties.iter_mut().for_each(|property| property.violations = None);
+        for scenario in &mut self.scenarios {
+            (scenario.goals, scenario.anti_goals, scenario.fatal_goals) = Default::default();
+            scenario.reason = String::new();
+        }
+    }
+
+    /// The first results that differ, spelt out.
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<(String, String)> {
+        let lines = |findings: &Self| {
+            let properties = findings.properties.iter().map(|result| format!("{result:?}"));
+            properties
+                .chain(findings.scenarios.iter().map(|result| format!("{result:?}")))
+                .collect::<Vec<_>>()
+        };
+        (self != other)
+            .then(|| lines(self).into_iter().zip(lines(other)).find(|(a, b)| a != b).unwrap_or_default())
+    }
+
+    /// All that two evaluators must agree on.
+    pub(crate) fn without_reasons(&self) -> Self {
+        let mut bare = self.clone();
+        let mut goals = Vec::new();
+        for ScenarioResult { reason, goals: own, anti_goals, fatal_goals, .. } in &mut bare.scenarios {
+            reason.clear();
+            goals.extend(own.iter_mut().chain(anti_goals).chain(fatal_goals));
+        }
+        while let Some(goal) = goals.pop() {
+            goal.reason.clear();
+            goals.extend(&mut goal.children);
+        }
+        bare
+    }
+}

@@ -1,5 +1,7 @@
 //! The choices that give a formula its meaning.
 
+use std::fmt;
+
 /// What signals are after a trace's last instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -48,6 +50,19 @@ pub enum Comparison {
     Equal,
     /// `!=`
     NotEqual,
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+        })
+    }
 }
 
 /// A summary of a signal's latest samples.

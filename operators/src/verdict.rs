@@ -22,6 +22,13 @@ pub struct Robustness {
     pub upper: f64,
 }
 
+impl Robustness {
+    /// The robustness, if its bounds are equal.
+    pub fn exact(self) -> Option<f64> {
+        (self.lower == self.upper).then_some(self.lower)
+    }
+}
+
 /// The judgement of a property or a scenario, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {

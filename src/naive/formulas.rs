@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use tracegate_operators::{AtEnd, Comparison, Interpolation};
-use tracegate_traces::Kind;
 
 use super::answer::Answer;
 use super::linear;
@@ -11,7 +10,7 @@ use super::steps::{FOR_EVER, Memo, Steps};
 use super::temporal::{Reading, Temporal, Window};
 use super::trace::{Sample, Trace};
 use super::values::{Reads, Values, union};
-use crate::program::{Bounds, Formula, FormulaId, Program, Settings, Value, ValueId};
+use crate::program::{Bounds, Formula, FormulaId, Program, Settings, ValueId};
 
 /// The formulas of a program on one trace, at one point, under one set of settings.
 pub(super) struct Formulas<'a> {
@@ -96,10 +95,7 @@ impl<'a> Formulas<'a> {
     }
 
     fn same(&self, a: ValueId, b: ValueId) -> Steps<Answer> {
-        let program = self.values.program;
-        let [loose_a, loose_b] = [a, b].map(
-            |id| matches!(program.terms[id], Value::Signal(s) if program.signals[s.0].kind == Kind::Any),
-        );
+        let [loose_a, loose_b] = [a, b].map(|id| self.values.program.is_loose(id));
         self.values.over_time(a).zip(&self.values.over_time(b), |a, b| match (a, b) {
             (Sample::Unknown, _) | (_, Sample::Unknown) => Answer::UNKNOWN,
             (Sample::Text(a), Sample::Text(b)) if !loose_a && !loose_b => Answer::certain(a == b),

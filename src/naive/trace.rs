@@ -93,7 +93,8 @@ impl Trace {
         self.closed = true;
     }
 
-    fn include(&mut self, time: i64) {
+    /// Declares that the trace reaches to `time`.
+    pub(crate) fn include(&mut self, time: i64) {
         let (first, last) = self.span.unwrap_or((time, time));
         self.span = Some((first.min(time), last.max(time)));
     }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use tracegate_operators::Aggregate;
+use tracegate_traces::Kind;
 
 use super::{FormulaId, Length, ParamId, Program, SignalId, Value, ValueId};
 
@@ -23,11 +24,16 @@ impl Program {
 
     /// The signals that a formula reads, in order, each with the samples that its start waits for.
     pub(crate) fn signals_of(&self, formula: FormulaId) -> Vec<(SignalId, usize)> {
+        self.signals_under(&self.read_by(formula))
+    }
+
+    /// The same for some values.
+    pub(crate) fn signals_under(&self, values: &[ValueId]) -> Vec<(SignalId, usize)> {
         let signal = |(id, samples)| match self.terms[id] {
             Value::Signal(signal) => Some((signal, samples)),
             _ => None,
         };
-        let mut signals: Vec<_> = self.values_of(formula).into_iter().filter_map(signal).collect();
+        let mut signals: Vec<_> = self.values_under(values).into_iter().filter_map(signal).collect();
         signals.sort_unstable();
         signals
     }
@@ -35,7 +41,7 @@ impl Program {
     /// The parameters in a formula's values and windows, in order.
     pub(crate) fn params_of(&self, formula: FormulaId) -> Vec<ParamId> {
         let mut params = BTreeSet::new();
-        for (id, _) in self.values_of(formula) {
+        for (id, _) in self.values_under(&self.read_by(formula)) {
             if let Value::Param(param) = self.terms[id] {
                 params.insert(param);
             }
@@ -62,10 +68,23 @@ impl Program {
         found
     }
 
-    /// Every value in a formula, with the number of its samples that the formula's start needs.
-    fn values_of(&self, formula: FormulaId) -> Vec<(ValueId, usize)> {
-        let read = self.formulas_of(formula).into_iter().flat_map(|id| self.terms[id].values());
-        let mut pending: BTreeMap<_, _> = read.map(|id| (id, 1)).collect();
+    /// Whether only its samples tell if a value is a number, a Boolean or text.
+    pub(crate) fn is_loose(&self, value: ValueId) -> bool {
+        match self.terms[value] {
+            Value::Signal(signal) => self.signals[signal.0].kind == Kind::Any,
+            Value::Prev(operand) => self.is_loose(operand),
+            _ => false,
+        }
+    }
+
+    /// The values that a formula's atoms read directly.
+    fn read_by(&self, formula: FormulaId) -> Vec<ValueId> {
+        self.formulas_of(formula).into_iter().flat_map(|id| self.terms[id].values()).collect()
+    }
+
+    /// `roots` and all under them, each with the number of its samples that their start needs.
+    fn values_under(&self, roots: &[ValueId]) -> Vec<(ValueId, usize)> {
+        let mut pending: BTreeMap<_, _> = roots.iter().map(|&id| (id, 1)).collect();
         let mut found = Vec::new();
         // All that use a value have larger ids, so its need is final when its turn comes.
         while let Some((id, samples)) = pending.pop_last() {

@@ -74,6 +74,13 @@ pub(crate) struct Settings {
     pub(crate) start_grace: Option<i64>,
 }
 
+impl Settings {
+    /// How late a start may be in a trace whose last instant is `last`.
+    pub(crate) fn grace(&self, last: i64) -> i64 {
+        self.start_grace.unwrap_or((last / 100).max(10_000_000_000))
+    }
+}
+
 impl Program {
     /// The parameters' own values.
     pub(crate) fn point(&self) -> Vec<f64> {

@@ -16,7 +16,7 @@ impl Program {
         self.print(Piece::Formula(formula, Level::Implies), point)
     }
 
-    /// A value, as [`show`](Self::show) has it.
+    /// A value, as [`show`](Self::show) has it. With an empty point, parameters go by their names.
     pub(crate) fn show_value(&self, value: ValueId, point: &[f64]) -> String {
         self.print(Piece::Value(value, Level::Implies), point)
     }
@@ -101,6 +101,7 @@ impl Program {
         let whole = |value| Piece::Value(value, Level::Implies);
         match self.terms[id] {
             Value::Number(literal) => number(literal.0),
+            Value::Param(param) if point.is_empty() => atom(format!("${}", self.params[param.0].name)),
             Value::Param(param) => number(point[param.0]),
             Value::Boolean(truth) => atom(truth.to_string()),
             Value::Text(ref text) => atom(spell_text(text)),

@@ -3,10 +3,25 @@
 //! Each strategy takes a `tick`: the usual distance between rows, and the unit of every window
 //! and duration. Give a spec and its trace the same one.
 
+mod compare;
 mod formulas;
 mod goals;
 mod traces;
 
+pub use compare::compare;
 pub use formulas::{formula, properties, settings};
 pub use goals::scenarios;
 pub use traces::{Table, entity_trace, trace};
+
+/// So many cases from a fixed seed. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for others.
+#[cfg(test)]
+pub(crate) fn config(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed, contextualize_config};
+
+    contextualize_config(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })
+}

@@ -89,12 +89,11 @@ impl Chunk {
         }
     }
 
-    /// Gives it a tail that is unknown throughout.
-    pub(crate) fn add_unknown_tail(&mut self) {
+    /// Gives it a tail that has one value throughout.
+    pub(crate) fn add_tail(&mut self, value: Interval) {
         let from = self.settled.lower.through + 1;
-        for (bound, unknown) in [(&mut self.tail.lower, Margin::FALSE), (&mut self.tail.upper, Margin::TRUE)]
-        {
-            bound.push(from, unknown);
+        for (bound, value) in [(&mut self.tail.lower, value.lower), (&mut self.tail.upper, value.upper)] {
+            bound.push(from, value);
             bound.through = super::FOREVER;
         }
         (self.tail.split, self.has_tail) = (true, true);

@@ -35,10 +35,18 @@ impl Start {
     }
 }
 
-/// Passes the samples on, with their start.
 impl Kernel for Start {
     fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
         out.start = Start::step(self, inputs.get(0));
+    }
+}
+
+/// Passes the samples on, with their start.
+pub(crate) struct Samples(pub(crate) Start);
+
+impl Kernel for Samples {
+    fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        out.start = self.0.step(inputs.get(0));
         out.numbers.append(inputs.get(0).numbers.view());
     }
 }

@@ -6,7 +6,7 @@
 
 use super::predicate::{NOTHING_GIVEN, at_least, compare, finish, give_truth};
 use super::steps::Queue;
-use super::{Bounds, Chunk, Clock, Detail, Expression, FOREVER, Inputs, Interval, Kernel};
+use super::{Bounds, Chunk, Clock, Expression, FOREVER, Inputs, Interval, Kernel};
 use crate::Comparison;
 
 /// It waits for each signal's next sample, and holds the other signals' samples meanwhile.
@@ -137,7 +137,7 @@ impl Kernel for Linear {
                 input.steps.pop(usize::from(input.steps.view().times.get(1) == Some(&next)));
             }
         }
-        finish(inputs.start(), self.through, Detail { robustness: false, eager: self.eager }, clock, out);
+        finish(inputs.start(), self.through, self.eager.then_some(Interval::UNKNOWN), clock, out);
     }
 
     fn held(&self) -> usize {

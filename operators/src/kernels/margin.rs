@@ -118,6 +118,7 @@ impl Interval {
     pub const UNKNOWN: Self = Self { lower: Margin::FALSE, upper: Margin::TRUE };
 
     /// The truth.
+    #[inline]
     pub fn truth(self) -> Truth {
         match (self.lower.holds(), self.upper.holds()) {
             (true, _) => Truth::True,
@@ -127,6 +128,7 @@ impl Interval {
     }
 
     /// The robustness.
+    #[inline]
     pub fn robustness(self) -> Robustness {
         Robustness { lower: self.lower.value(), upper: self.upper.value() }
     }

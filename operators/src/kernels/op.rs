@@ -5,7 +5,7 @@ use super::connective::Connective;
 use super::expression::Compute;
 use super::fold::Fold;
 use super::future::Future;
-use super::hold::{Hold, Start};
+use super::hold::{Hold, Samples, Start};
 use super::linear::Linear;
 use super::mask::Mask;
 use super::past::Past;
@@ -20,6 +20,8 @@ use crate::{AtEnd, Comparison, UntilMode, Window};
 /// An operator with all its numbers filled in. Its inputs are *samples*, *values* or *formulas*.
 #[derive(Clone, Debug)]
 pub enum Op {
+    /// Samples to nothing but a start, which comes once there have been this many.
+    Start(usize),
     /// Samples to the same samples, which start once there have been this many.
     Samples(usize),
     /// Samples to a value, which starts once there have been this many.
@@ -75,7 +77,8 @@ impl Op {
     /// Its state at the beginning of a trace.
     pub fn kernel(self) -> Box<dyn Kernel> {
         match self {
-            Self::Samples(needed) => Box::new(Start::new(needed)),
+            Self::Start(needed) => Box::new(Start::new(needed)),
+            Self::Samples(needed) => Box::new(Samples(Start::new(needed))),
             Self::Hold(holding, needed) => Box::new(Hold::new(holding, Start::new(needed))),
             Self::Resample(inputs) => Box::new(Resample::new(inputs)),
             Self::History(history) => history.kernel(),

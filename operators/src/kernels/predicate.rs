@@ -87,6 +87,8 @@ pub struct Predicate {
     rows: Rows,
     /// What was last given, if only changes are.
     given: Interval,
+    /// What it is after its inputs' latest instant, if it is eager.
+    tail: Option<Interval>,
     signed: Vec<f64>,
 }
 
@@ -96,7 +98,15 @@ impl Predicate {
     /// Its inputs are those of the expression.
     pub fn new(expression: Expression, test: Test, detail: Detail) -> Self {
         let rows = Rows::new(expression.inputs());
-        Self { expression, test, detail, rows, given: NOTHING_GIVEN, signed: Vec::new() }
+        let (a, b) = test.operands();
+        let tail = detail.eager.then(|| match expression.constant(a).zip(expression.constant(b)) {
+            Some((a, b)) if !matches!(test, Test::Known(_)) => {
+                let signed = test.apply(a, b);
+                interval(if detail.robustness { signed } else { truth_of(signed) })
+            }
+            _ => Interval::UNKNOWN,
+        });
+        Self { expression, test, detail, rows, given: NOTHING_GIVEN, tail, signed: Vec::new() }
     }
 
     /// Lets a round go by at next to no cost. Its inputs must be equally far along. The next round
@@ -136,7 +146,7 @@ impl Kernel for Predicate {
                 }
             }
         }
-        finish(inputs.start(), table.through, self.detail, clock, out);
+        finish(inputs.start(), table.through, self.tail, clock, out);
     }
 
     fn held(&self) -> usize {
@@ -146,10 +156,10 @@ impl Kernel for Predicate {
 
 /// Completes a chunk whose steps have been given.
 #[inline(always)]
-pub(crate) fn finish(start: i64, through: i64, detail: Detail, clock: Clock, out: &mut Chunk) {
+pub(crate) fn finish(start: i64, through: i64, tail: Option<Interval>, clock: Clock, out: &mut Chunk) {
     (out.start, out.settled.lower.through, out.settled.upper.through) = (start, through, through);
-    if detail.eager && !clock.closed {
-        out.add_unknown_tail();
+    if let Some(tail) = tail.filter(|_| !clock.closed) {
+        out.add_tail(tail);
     }
 }
 
@@ -191,8 +201,13 @@ fn give(time: i64, value: Interval, out: &mut Bounds) {
 }
 
 #[inline(always)]
+fn truth_of(signed: f64) -> f64 {
+    if signed.is_nan() { signed } else { f64::INFINITY.copysign(signed) }
+}
+
+#[inline(always)]
 pub(crate) fn give_truth(time: i64, signed: f64, given: &mut Interval, out: &mut Bounds) {
-    let value = interval(if signed.is_nan() { signed } else { f64::INFINITY.copysign(signed) });
+    let value = interval(truth_of(signed));
     if value != *given {
         *given = value;
         give(time, value, out);

@@ -3,7 +3,7 @@
 /// A text, by its number in the caller's dictionary, carried in the payload of a NaN.
 ///
 /// Text thus passes through the kernels that only move values, and can be told from any number.
-/// Whoever supplies samples must replace every other NaN by [`f64::NAN`].
+/// Whoever supplies samples must pass every number through [`Symbol::plain`].
 pub struct Symbol;
 
 impl Symbol {
@@ -15,6 +15,12 @@ impl Symbol {
     /// The value that stands for entry `number`.
     pub const fn value(number: u64) -> f64 {
         f64::from_bits(Self::TAG << 48 | number)
+    }
+
+    /// A number that cannot be taken for a symbol.
+    #[inline(always)]
+    pub const fn plain(number: f64) -> f64 {
+        if number.is_nan() { f64::NAN } else { number }
     }
 
     /// The entry that `value` stands for, if it is a symbol.

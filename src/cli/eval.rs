@@ -1,0 +1,115 @@
+//! `tracegate eval`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::flags::{Meaning, Reading, Running, Source, one_of, spare};
+use super::terminal::{self, STDOUT};
+use crate::error::{Error, Result};
+use crate::eval::{stream, table};
+use crate::output::{Layout, Pending};
+use crate::{Answer, Semantics, Step};
+
+#[derive(Args)]
+#[command(after_help = AFTER)]
+pub(super) struct Eval {
+    #[command(flatten)]
+    source: Source,
+    /// A file; - is standard input
+    trace: Option<PathBuf>,
+    /// What is given of the formula, and up to which instant
+    #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(&[
+        ("delayed-qualitative", Semantics::DelayedQualitative),
+        ("delayed-quantitative", Semantics::DelayedQuantitative),
+        ("eager-qualitative", Semantics::EagerQualitative),
+        ("rosi", Semantics::Rosi),
+    ]))]
+    semantics: Semantics,
+    /// Write a .csv or .parquet file, instead of CSV on standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    meaning: Meaning,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    running: Running,
+}
+
+const AFTER: &str = "\
+Examples:
+  tracegate eval -f 'F[0,2](speed < 0.1)' run.parquet
+  tracegate eval -f 'G[0,10](x > 0)' run.csv --semantics rosi --out margins.parquet";
+
+type Sink<'a> = &'a mut dyn FnMut(&[Step]) -> Result<()>;
+
+impl Eval {
+    pub(super) fn run(self) -> Result<u8> {
+        let (spec, options) = (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
+        let inputs = self.reading.inputs(self.trace.as_slice(), &spec)?;
+        let [input] = &inputs[..] else {
+            return Err(Error::Invalid(format!("eval follows one trace, and was given {}", inputs.len())));
+        };
+        let Some(path) = &self.out else {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            let evaluate = |sink: Sink| stream(&spec, input, self.semantics, &options, sink);
+            return self.csv(&mut out, STDOUT.as_ref(), evaluate).map(finish);
+        };
+        let evaluate = |sink: Sink| {
+            terminal::with_progress(&options, |options| stream(&spec, input, self.semantics, options, sink))
+        };
+        spare(path, [input])?;
+        terminal::stop_cleanly();
+        let (layout, mut file) = (Layout::of(path)?, Pending::create(path)?);
+        let warnings = match layout {
+            Layout::Csv => self.csv(&mut file, path, evaluate)?,
+            Layout::Parquet => {
+                let failed = |error: parquet::errors::ParquetError| Error::writing(path)(error.into());
+                let mut writer =
+                    file.parquet(table(self.semantics, &[]).schema()).map_err(Error::writing(path))?;
+                let warnings =
+                    evaluate(&mut |steps| writer.write(&table(self.semantics, steps)).map_err(failed))?;
+                file = writer.into_inner().map_err(failed)?;
+                warnings
+            }
+        };
+        file.complete().map(|()| finish(warnings))
+    }
+
+    fn csv(
+        &self,
+        out: &mut dyn Write,
+        path: &Path,
+        evaluate: impl FnOnce(Sink) -> Result<Vec<String>>,
+    ) -> Result<Vec<String>> {
+        // The header waits for the first steps, so that a refusal prints nothing.
+        let mut header =
+            if self.semantics == Semantics::Rosi { "time,lower,upper\n" } else { "time,value\n" };
+        let warnings = evaluate(&mut |steps| {
+            let rows = out.write_all(std::mem::take(&mut header).as_bytes());
+            rows.and_then(|()| steps.iter().try_for_each(|step| self.row(out, step)))
+                .map_err(Error::writing(path))
+        })?;
+        out.flush().map_err(Error::writing(path)).map(|()| warnings)
+    }
+
+    fn row(&self, out: &mut dyn Write, Step { time, answer }: &Step) -> io::Result<()> {
+        let [mut first, mut second] = [zmij::Buffer::new(), zmij::Buffer::new()];
+        match answer {
+            Answer::Truth(truth) => writeln!(out, "{time},{truth}"),
+            Answer::Robustness(it) if self.semantics == Semantics::Rosi => {
+                writeln!(out, "{time},{},{}", first.format(it.lower), second.format(it.upper))
+            }
+            Answer::Robustness(it) => {
+                writeln!(out, "{time},{}", it.exact().map_or("unknown", |it| first.format(it)))
+            }
+        }
+    }
+}
+
+fn finish(warnings: Vec<String>) -> u8 {
+    warnings.iter().for_each(|warning| terminal::warn(warning));
+    0
+}

@@ -1,0 +1,115 @@
+//! Cuts a formula's value to the instants that have a verdict, and to its changes.
+
+use std::collections::VecDeque;
+
+use tracegate_operators::kernels::NEVER;
+use tracegate_operators::{AtEnd, Time};
+
+use crate::{Answer, Semantics, Step};
+
+/// Times count from `origin`, except in `out`.
+#[derive(Clone, Debug)]
+pub(crate) struct Clip {
+    /// How long before the last instant the verdicts end.
+    delay: i64,
+    pub(crate) origin: i64,
+    /// The trace's latest instant.
+    pub(crate) now: i64,
+    /// The formula's start.
+    pub(crate) start: i64,
+    /// The steps that have been released. The caller clears it.
+    pub(crate) out: Vec<Step>,
+    /// All up to here has been released.
+    through: i64,
+    /// The value at `through`, and when it was given, if it was.
+    current: Option<Answer>,
+    given: Option<i64>,
+    /// The steps after `through`.
+    waiting: VecDeque<(i64, Answer)>,
+}
+
+impl Clip {
+    pub(crate) fn new(semantics: Semantics, at_end: AtEnd, horizon: i64) -> Self {
+        Self {
+            delay: if semantics.is_delayed() && at_end == AtEnd::Unknown { horizon } else { 0 },
+            origin: 0,
+            now: -1,
+            start: NEVER,
+            out: Vec::new(),
+            through: -1,
+            current: None,
+            given: None,
+            waiting: VecDeque::new(),
+        }
+    }
+
+    /// The last instant that has a final verdict.
+    #[inline]
+    pub(crate) fn through(&self) -> Option<Time> {
+        self.given.map(|_| Time::from_nanos(self.origin + self.through))
+    }
+
+    /// Takes the next steps of a value that is final up to `through`, and releases what it can.
+    #[inline]
+    pub(crate) fn release(&mut self, steps: impl Iterator<Item = (i64, Answer)>, through: i64) {
+        self.through = through.min(self.now - self.delay).max(self.through);
+        let through = self.through;
+        while let Some((time, answer)) = self.waiting.pop_front_if(|(time, _)| *time <= through) {
+            self.pass(time, answer);
+        }
+        for (time, answer) in steps {
+            if time <= through { self.pass(time, answer) } else { self.waiting.push_back((time, answer)) }
+        }
+        if self.given.is_none() && self.start <= through {
+            self.give(self.start);
+        }
+    }
+
+    /// Adds the step at the last instant that has a verdict. All must have been released.
+    pub(crate) fn finish(&mut self) {
+        if self.given.is_some_and(|given| given < self.through) {
+            self.give(self.through);
+        }
+    }
+
+    /// Lists the value from after what is final up to the latest instant, if it goes on with `steps`.
+    pub(crate) fn peek(&self, steps: impl Iterator<Item = (i64, Answer)>, open: &mut Vec<Step>) {
+        let first = self.start.max(self.through + 1);
+        if first > self.now {
+            return;
+        }
+        let mut steps = self.waiting.iter().copied().chain(steps).peekable();
+        let mut current = self.current;
+        while let Some((_, answer)) = steps.next_if(|&(time, _)| time <= first) {
+            current = Some(answer);
+        }
+        open.extend(current.map(|answer| self.step(first, answer)));
+        for (time, answer) in steps.take_while(|&(time, _)| time <= self.now) {
+            if current.replace(answer) != Some(answer) {
+                open.push(self.step(time, answer));
+            }
+        }
+    }
+
+    #[inline]
+    fn pass(&mut self, time: i64, answer: Answer) {
+        if self.given.is_none() && self.start < time {
+            self.give(self.start);
+        }
+        if self.current.replace(answer) != Some(answer) && self.given.is_some() {
+            self.give(time);
+        }
+    }
+
+    #[inline]
+    fn give(&mut self, time: i64) {
+        let answer = self.current.expect("a step function has a value from its first instant");
+        self.given = Some(time);
+        self.out.push(self.step(time, answer));
+    }
+
+    #[inline]
+    fn step(&self, time: i64, answer: Answer) -> Step {
+        Step { time: Time::from_nanos(self.origin + time), answer }
+    }
+}

@@ -1,0 +1,84 @@
+//! Makes a timely operator of each node of a plan.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use timely::progress::Timestamp;
+use tracegate_operators::dataflow::{Lane, Parts, Round, lanes};
+
+use crate::plan::{Block, NodeId, Plan, Points, Task};
+
+/// What an operator needs to set up its state for a trace.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) points: Arc<Points>,
+    block_size: usize,
+    /// A worker finishes with one block before it takes another.
+    latest: Rc<RefCell<Option<Rc<Block>>>>,
+}
+
+impl Context {
+    /// The points at which a round is evaluated.
+    pub(crate) fn block(&self, round: &Round) -> Rc<Block> {
+        let first = round.block * self.block_size;
+        let mut latest = self.latest.borrow_mut();
+        latest.take_if(|block| block.points.start != first);
+        let points = first..self.points.len().min(first + self.block_size);
+        latest.get_or_insert_with(|| Rc::new(Block::new(&self.plan, &self.points, points))).clone()
+    }
+}
+
+/// A plan in a dataflow.
+pub(crate) struct Graph<'scope, T: Timestamp> {
+    pub(crate) context: Context,
+    /// The rounds, with a lane for each signal.
+    pub(crate) source: Parts<'scope, T>,
+    streams: Vec<Parts<'scope, T>>,
+}
+
+impl<'scope, T: Timestamp> Graph<'scope, T> {
+    pub(crate) fn new(
+        source: Parts<'scope, T>,
+        plan: Arc<Plan>,
+        points: Arc<Points>,
+        block_size: usize,
+    ) -> Self {
+        let context = Context { plan: plan.clone(), points, block_size, latest: Rc::default() };
+        let mut graph = Self { context, source, streams: Vec::new() };
+        for (id, node) in plan.nodes.iter().enumerate() {
+            let stream =
+                if let Task::Signal(_) = node.task { graph.source.clone() } else { graph.operator(id) };
+            graph.streams.push(stream);
+        }
+        graph
+    }
+
+    /// A node's output. [`Block::lane`] says which of its lanes serves a point.
+    pub(crate) fn stream(&self, node: NodeId) -> Parts<'scope, T> {
+        self.streams[node].clone()
+    }
+
+    fn operator(&self, id: NodeId) -> Parts<'scope, T> {
+        let (context, node) = (self.context.clone(), &self.context.plan.nodes[id]);
+        let mut inputs: Vec<_> = node.inputs.iter().map(|&input| self.stream(input)).collect();
+        if inputs.is_empty() {
+            // A constant still needs the clock.
+            inputs.push(self.source.clone());
+        }
+        lanes(&format!("Node{id}"), inputs, move |round| {
+            let (block, Context { plan, points, .. }) = (context.block(round), &context);
+            let lane = |&point: &usize| Lane {
+                kernel: plan.bind(id, points.get(point)).kernel(),
+                reads: plan.nodes[id]
+                    .inputs
+                    .iter()
+                    .map(|&input| block.lane(input, point))
+                    .enumerate()
+                    .collect(),
+            };
+            block.lanes(id).points.iter().map(lane).collect()
+        })
+    }
+}

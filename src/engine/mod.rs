@@ -1,0 +1,107 @@
+//! Runs a plan on timely.
+//!
+//! A trace stays on the worker that reads it, and only verdicts leave. So each worker is a timely
+//! worker with no peers, which waits for nobody, and whose panic holds nobody up.
+//!
+//! Rows go through [`ingest`] into the [`driver`], along the [`graph`] of kernels, and into the
+//! operators that judge [`properties`] and [`scenarios`]. A [`judge`] gathers what they give. The
+//! [`pool`] feeds judges from files, and a [`live`] session from brokers.
+
+mod arrivals;
+mod driver;
+mod graph;
+mod ingest;
+mod judge;
+pub(crate) mod live;
+mod pool;
+mod properties;
+mod scenarios;
+mod series;
+
+use std::sync::Arc;
+
+pub(crate) use graph::Graph;
+pub(crate) use ingest::{Ingest, extend};
+pub(crate) use judge::{Judge, Judged};
+pub(crate) use pool::Job;
+pub(crate) use series::{Watched, follow};
+use tracegate_operators::Time;
+use tracegate_operators::goals::State;
+use tracegate_traces::Request;
+
+use crate::plan::{Outlet, Plan, Planner, Points, Purpose};
+use crate::program::Program;
+use crate::results::{PropertyResult, ScenarioResult};
+
+/// The stack of a worker. The naive evaluator recurses as deep as a formula or a goal nests.
+const STACK: usize = 64 << 20;
+
+/// What a program needs from a trace.
+pub(crate) fn request(program: &Program) -> Request {
+    let mut request = Request::default();
+    request.signals = program.signals.clone();
+    request.prefixes = program.prefixes.clone();
+    request.entities = program.entities.clone();
+    request
+}
+
+/// A plan for judging a whole program, which all workers share.
+#[derive(Debug)]
+pub(crate) struct Judging {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) points: Arc<Points>,
+    /// By property.
+    properties: Vec<Outlet>,
+    /// By property if the run is live, and otherwise empty.
+    alarms: Vec<Outlet>,
+    scenarios: scenarios::Planned,
+    purpose: Purpose,
+}
+
+impl Judging {
+    /// [`Purpose::Alarm`] gives all that [`Purpose::Report`] does, and notices besides.
+    pub(crate) fn new(program: &Arc<Program>, points: Arc<Points>, purpose: Purpose) -> Self {
+        let mut planner = Planner::new(program.clone(), &points);
+        let mut outlets = |purpose| program.properties.iter().map(|p| planner.property(p, purpose)).collect();
+        let (properties, alarms) = match purpose {
+            Purpose::Alarm => (outlets(Purpose::Report), outlets(purpose)),
+            _ => (outlets(purpose), Vec::new()),
+        };
+        let scenarios = scenarios::plan(&mut planner);
+        Self { plan: Arc::new(planner.finish()), points, properties, alarms, scenarios, purpose }
+    }
+}
+
+/// What leaves the dataflow, beside the key of its trace.
+#[derive(Clone, Debug)]
+enum Output {
+    /// At the close: a property's position in the program, and its result at each point of the block.
+    Property(usize, Vec<PropertyResult>),
+    /// The same for a scenario.
+    Scenario(usize, Vec<ScenarioResult>),
+    Notice(Notice),
+}
+
+/// Something that has become certain in a live run. Times count from the trace's first instant.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Notice {
+    /// A property, by its position in the program, is false from `time`.
+    Violation {
+        property: usize,
+        time: Time,
+    },
+    /// A goal has a new state. `path` has its position among the scenario's goals, anti-goals and
+    /// fatal goals taken together, and then among the children at each level.
+    Goal {
+        scenario: usize,
+        path: Vec<usize>,
+        name: String,
+        state: State,
+        time: Time,
+        reason: String,
+    },
+    ScenarioEnded {
+        scenario: usize,
+        result: ScenarioResult,
+    },
+}

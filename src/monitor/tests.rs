@@ -1,0 +1,202 @@
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::*;
+use crate::testing::{Table, config, formula, settings, trace};
+use crate::{Answer, Robustness, Spec, Step, Truth};
+
+const TICK: Time = Time::from_millis(100);
+const SEMANTICS: [Semantics; 4] = [
+    Semantics::Rosi,
+    Semantics::EagerQualitative,
+    Semantics::DelayedQuantitative,
+    Semantics::DelayedQualitative,
+];
+
+fn second(seconds: i64) -> Time {
+    Time::from_secs(seconds)
+}
+
+fn exactly(seconds: i64, robustness: f64) -> Step {
+    Step {
+        time: second(seconds),
+        answer: Answer::Robustness(Robustness { lower: robustness, upper: robustness }),
+    }
+}
+
+/// A monitor, and all that it has said.
+struct Followed {
+    monitor: Monitor,
+    settled: Vec<Step>,
+    /// The changes in what is settled and what is open.
+    view: Vec<Step>,
+}
+
+impl Followed {
+    fn call(&mut self, call: impl FnOnce(&mut Monitor) -> Verdicts<'_>) {
+        let verdicts = call(&mut self.monitor);
+        self.settled.extend(verdicts.settled);
+        self.view = [&self.settled, verdicts.open].concat();
+        self.view.dedup_by_key(|step| step.answer);
+    }
+}
+
+enum Call<'a> {
+    Update(&'a str, Sample<'a>, Time),
+    Advance(Time),
+}
+
+/// The samples of a table's first rows, with each signal `lags` rows late, and now and then an advance.
+fn calls<'a>(table: &'a Table, signals: &[String], lags: [usize; 4]) -> Vec<Call<'a>> {
+    let mut rows: Vec<_> = table.rows.iter().take(30).collect();
+    rows.dedup_by_key(|(time, _)| *time);
+    let (mut calls, longest) = (Vec::new(), lags.into_iter().max().unwrap_or(0));
+    for turn in 0..rows.len() + longest {
+        for (column, &name) in
+            table.signals.iter().enumerate().filter(|(_, name)| signals.iter().any(|it| it == *name))
+        {
+            if let Some((time, cells)) = turn.checked_sub(lags[column]).and_then(|row| rows.get(row)) {
+                let cell = cells[column].as_str();
+                let sample = cell.parse::<f64>().map(Sample::from).or(cell.parse::<bool>().map(Sample::from));
+                calls.extend(
+                    (!cell.is_empty()).then(|| Call::Update(name, sample.unwrap_or(cell.into()), *time)),
+                );
+            }
+        }
+        calls.extend(
+            turn.checked_sub(longest).filter(|row| row % 4 == 3).map(|row| Call::Advance(rows[row].0)),
+        );
+    }
+    calls
+}
+
+fn narrows(from: Answer, to: Answer) -> bool {
+    match (from, to) {
+        (Answer::Robustness(from), Answer::Robustness(to)) => {
+            from.lower <= to.lower && to.upper <= from.upper
+        }
+        _ => from == to || from == Answer::Truth(Truth::Unknown),
+    }
+}
+
+fn at(steps: &[Step], time: Time) -> Option<Answer> {
+    steps.iter().take_while(|step| step.time <= time).last().map(|step| step.answer)
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    /// On every prefix the eager semantics say all that the definitions do, so each verdict comes at
+    /// the first call that decides it. And each view narrows the one before, down to the last.
+    #[test]
+    fn it_agrees_with_the_definitions_after_every_call(
+        formula in formula(TICK),
+        settings in settings(TICK),
+        table in trace(TICK),
+        lags in prop::array::uniform4(select(vec![0usize, 0, 1, 5])),
+        semantics in select(SEMANTICS.to_vec()),
+        started in any::<bool>(),
+    ) {
+        let semantics = if settings.contains("linear") { Semantics::EagerQualitative } else { semantics };
+        let spec = Spec::from_toml(&format!("[settings]\n{settings}"))?.with_formula(&formula);
+        let mut builder = MonitorBuilder::from_spec(spec).semantics(semantics);
+        if started || settings.contains("init") {
+            builder = builder.start_at(table.rows[0].0);
+        }
+        let [mut fast, mut slow] = [Algorithm::Incremental, Algorithm::Naive].map(|algorithm| {
+            Followed { monitor: builder.clone().algorithm(algorithm).build().unwrap(), settled: vec![], view: vec![] }
+        });
+        let signals: Vec<_> = fast.monitor.signals().map(String::from).collect();
+        let mut views = Vec::new();
+        for call in calls(&table, &signals, lags) {
+            for followed in [&mut fast, &mut slow] {
+                followed.call(|monitor| match call {
+                    Call::Update(signal, sample, time) => monitor.update(signal, sample, time).unwrap(),
+                    Call::Advance(time) => monitor.advance_to(time).unwrap(),
+                });
+            }
+            if !semantics.is_delayed() {
+                prop_assert_eq!(&fast.view, &slow.view, "after call {}", views.len());
+                views.push((fast.view.clone(), fast.monitor.state.span.map(|(_, last)| Time::from_nanos(last))));
+            }
+        }
+        fast.call(Monitor::finish);
+        slow.call(Monitor::finish);
+        prop_assert_eq!(&fast.settled, &slow.settled);
+
+        views.push((fast.view, None));
+        for [(before, now), (after, _)] in views.array_windows() {
+            for time in before.iter().chain(after).map(|step| step.time).filter(|&time| Some(time) <= *now) {
+                let (from, to) = (at(before, time), at(after, time));
+                prop_assert!(from.is_none_or(|from| to.is_some_and(|to| narrows(from, to))), "at {time}: {from:?}, then {to:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn state_is_bounded_by_the_windows(formula in formula(TICK), semantics in select(SEMANTICS.to_vec())) {
+        let builder = Monitor::builder(&formula).semantics(semantics);
+        let mut monitor = builder.build()?;
+        let (program, root) = (monitor.program.clone(), monitor.program.properties[0].formula);
+        let formulas: Vec<_> = program.formulas_of(root).into_iter().map(|id| program.terms[id]).collect();
+        if formulas.iter().any(|it| it.future().is_some_and(|bounds| bounds.to.is_none())) {
+            return Ok(());
+        }
+        let reach = |bounds: crate::program::Bounds| bounds.to.unwrap_or(bounds.from).nanos(&[]) / TICK.nanos();
+        let rows: i64 = formulas.iter().filter_map(|it| it.future().or(it.past())).map(reach).sum();
+        let histories = 80 * formula.matches("last").count();
+        let (signals, mut most) = (monitor.signals().map(String::from).collect::<Vec<_>>(), 0);
+        for rows in (0..4000).step_by(50) {
+            let samples = (rows..rows + 50).flat_map(|row: i64| signals.iter().map(move |signal| {
+                let sample = if signal == "mode" { ["idle", "auto"][row as usize % 2].into() } else { (row as f64).sin().into() };
+                (signal.as_str(), sample, Time::from_nanos(row * TICK.nanos()))
+            }));
+            monitor.update_batch::<Sample>(samples)?;
+            most = most.max(monitor.held());
+        }
+        prop_assert!(most <= histories + 4 * formulas.len() * (rows as usize + 2), "it held {most}");
+    }
+}
+
+#[test]
+fn a_refused_sample_changes_nothing() {
+    let mut monitor = Monitor::builder("x > 0 && mode == 'auto'").build().unwrap();
+    monitor.update("x", 2.0, second(5)).unwrap();
+    let back = monitor.update("x", -1.0, second(5)).unwrap_err();
+    assert_eq!(back.to_string(), "the sample of `x` at 5 s goes back in time: it is known up to 5 s");
+    assert_eq!(monitor.update("y", 1.0, second(6)), Err(MonitorError::UnknownSignal("y".into())));
+    assert_eq!(monitor.update("mode", 1.0, second(6)), Err(MonitorError::WrongType("mode".into())));
+    let far = Time::from_nanos(i64::MIN);
+    assert_eq!(monitor.update("mode", "auto", far), Err(MonitorError::TooFar(far)));
+    assert_eq!(monitor.update("mode", "auto", second(4)).unwrap().settled, []);
+    assert_eq!(monitor.finish().settled, [exactly(5, 2.0)]);
+    assert_eq!(monitor.update("x", 1.0, second(9)), Err(MonitorError::Finished));
+    monitor.reset();
+    assert!(monitor.update("x", 1.0, second(0)).is_ok());
+}
+
+#[test]
+fn an_advance_lets_a_silent_signal_hold() {
+    let mut monitor = Monitor::builder("G[0,2](x > y)").build().unwrap();
+    assert_eq!(monitor.horizon(), second(2));
+    monitor.update_batch([("y", 1.0, second(0)), ("x", 4.0, second(0)), ("x", 3.0, second(3))]).unwrap();
+    let verdicts = monitor.advance_to(second(4)).unwrap();
+    assert_eq!(
+        (verdicts.settled, verdicts.through),
+        (&[exactly(0, 3.0), exactly(1, 2.0)][..], Some(second(2)))
+    );
+}
+
+#[test]
+fn a_changed_variable_applies_to_later_samples() {
+    for algorithm in [Algorithm::Incremental, Algorithm::Naive] {
+        let builder = Monitor::builder("H[0,$w](x > $c)").variable("c", 1.0).variable("w", 0.0);
+        let mut monitor = builder.algorithm(algorithm).build().unwrap();
+        assert_eq!(monitor.update("x", 5.0, second(0)).unwrap().settled, [exactly(0, 4.0)]);
+        monitor.set_variable("c", 7.0).unwrap();
+        assert_eq!(monitor.advance_to(second(1)).unwrap().settled, []);
+        assert_eq!(monitor.update("x", 5.0, second(2)).unwrap().settled, [exactly(2, -2.0)]);
+        assert_eq!(monitor.set_variable("w", 1.0), Err(MonitorError::UnknownVariable("w".into())));
+        assert_eq!(monitor.signals().collect::<Vec<_>>(), ["x"]);
+    }
+}

@@ -1,0 +1,84 @@
+//! How a job is run.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::{ReadOptions, Spec};
+
+/// Which evaluator gives the results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// The dataflow.
+    #[default]
+    Incremental,
+    /// The definitions, followed word for word. It is slow, and keeps the whole trace.
+    Naive,
+}
+
+/// Is told, on the calling thread and some 20 times a second, what share of a job is done. It may
+/// stop the job, which then gives [`Error::Interrupted`](crate::Error::Interrupted).
+pub type Progress = Arc<dyn Fn(f64) -> ControlFlow<()> + Send + Sync>;
+
+/// How a job is run. Only `reading` can change a result.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How traces are read. What is set here wins over the spec's `[trace]`.
+    pub reading: ReadOptions,
+    /// The most threads that compute. The default is the number of cores.
+    pub workers: Option<NonZeroUsize>,
+    /// The most rows that are evaluated at a time.
+    pub batch_size: Option<NonZeroUsize>,
+    /// Which evaluator gives the results.
+    pub algorithm: Algorithm,
+    /// Whether to run both evaluators, and fail if they differ.
+    pub cross_check: bool,
+    /// Follows the job.
+    pub progress: Option<Progress>,
+}
+
+impl Options {
+    /// More threads than this would only wait for one another.
+    const MOST_WORKERS: usize = 1024;
+
+    pub(crate) fn workers(&self) -> usize {
+        let workers = self.workers.or_else(|| std::thread::available_parallelism().ok());
+        workers.map_or(1, usize::from).min(Self::MOST_WORKERS)
+    }
+
+    /// The reading options, with the spec's where these say nothing.
+    pub(crate) fn reading_for(&self, spec: &Spec) -> crate::error::Result<ReadOptions> {
+        let (mut all, base) = (self.reading.clone(), spec.trace_options()?);
+        all.time = all.time.or(base.time);
+        all.time_unit = all.time_unit.or(base.time_unit);
+        all.time_format = all.time_format.or(base.time_format);
+        all.by = all.by.or(base.by);
+        all.long = all.long.or(base.long);
+        all.sort |= base.sort;
+        all.delimiter = all.delimiter.or(base.delimiter);
+        all.encoding = all.encoding.or(base.encoding);
+        Ok(all)
+    }
+
+    pub(crate) fn report_progress(&self, done: f64) -> crate::error::Result<()> {
+        match self.progress.as_ref().map(|progress| progress(done)) {
+            Some(ControlFlow::Break(())) => Err(crate::Error::Interrupted),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("reading", &self.reading)
+            .field("workers", &self.workers)
+            .field("batch_size", &self.batch_size)
+            .field("algorithm", &self.algorithm)
+            .field("cross_check", &self.cross_check)
+            .finish_non_exhaustive()
+    }
+}

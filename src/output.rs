@@ -1,0 +1,79 @@
+//! Files of results, which appear whole or not at all.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::WriterProperties;
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+/// The version of the columns that `eval` and `sweep` write, kept in a Parquet file's metadata.
+const VERSION: &str = "1";
+
+/// The layout of a table of results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Csv,
+    Parquet,
+}
+
+impl Layout {
+    pub(crate) fn of(path: &Path) -> Result<Self> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "csv" => Ok(Self::Csv),
+            Some(extension) if extension == "parquet" => Ok(Self::Parquet),
+            _ => Err(Error::Invalid(format!("{}: the name must end in .csv or .parquet", path.display()))),
+        }
+    }
+}
+
+/// A file that is written under a hidden name, and takes its own when it is complete.
+pub(crate) struct Pending {
+    path: PathBuf,
+    file: BufWriter<NamedTempFile>,
+}
+
+impl Pending {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".tracegate-").suffix(".partial");
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let directory =
+            path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let file =
+            builder.tempfile_in(directory).map_err(|error| Error::writing(path)(error.kind().into()))?;
+        Ok(Self { path: path.to_owned(), file: BufWriter::with_capacity(1 << 16, file) })
+    }
+
+    pub(crate) fn complete(self) -> Result<()> {
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
+        let persist = |file: NamedTempFile| file.persist(&self.path).map_err(|error| error.error);
+        file.and_then(persist).map(drop).map_err(Error::writing(&self.path))
+    }
+
+    pub(crate) fn parquet(self, schema: SchemaRef) -> io::Result<ArrowWriter<Self>> {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(Default::default()))
+            .set_key_value_metadata(Some(vec![KeyValue::new(
+                "tracegate.version".into(),
+                VERSION.to_owned(),
+            )]));
+        Ok(ArrowWriter::try_new(self, schema, Some(properties.build()))?)
+    }
+}
+
+impl Write for Pending {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}

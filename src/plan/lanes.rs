@@ -1,0 +1,115 @@
+//! Parameter points, and the lanes that they need.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{NodeId, Plan, Task};
+use crate::program::ParamId;
+
+/// Values for all of a program's parameters, any number of times over.
+#[derive(Clone, Debug)]
+pub(crate) struct Points {
+    width: usize,
+    count: usize,
+    values: Vec<f64>,
+}
+
+impl Points {
+    /// None yet, for a program with `width` parameters.
+    pub(crate) fn new(width: usize) -> Self {
+        Self { width, count: 0, values: Vec::new() }
+    }
+
+    pub(crate) fn single(point: &[f64]) -> Self {
+        let mut points = Self::new(point.len());
+        points.push(point);
+        points
+    }
+
+    /// Adds a point. A parameter that differs between points must be finite in all.
+    pub(crate) fn push(&mut self, point: &[f64]) {
+        assert_eq!(point.len(), self.width);
+        self.values.extend_from_slice(point);
+        self.count += 1;
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.count
+    }
+
+    pub(crate) fn get(&self, index: usize) -> &[f64] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    /// For each parameter, whether it differs between the points.
+    pub(crate) fn swept(&self) -> Vec<bool> {
+        let differs = |param: usize| {
+            (1..self.count).any(|index| self.get(index)[param].to_bits() != self.values[param].to_bits())
+        };
+        (0..self.width).map(differs).collect()
+    }
+}
+
+/// The distinct values that some parameters take together in a block.
+#[derive(Debug)]
+pub(crate) struct Lanes {
+    /// For each lane, the first point that has its values.
+    pub(crate) points: Vec<usize>,
+    /// For each point of the block, its lane.
+    of_point: Vec<u32>,
+}
+
+impl Lanes {
+    fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
+        let (mut numbers, mut firsts) = (HashMap::<Vec<u64>, u32>::default(), Vec::new());
+        let lane = |index| {
+            let values = params.iter().map(|param| points.get(index)[param.0].to_bits()).collect();
+            *numbers.entry(values).or_insert_with(|| {
+                firsts.push(index);
+                firsts.len() as u32 - 1
+            })
+        };
+        Self { of_point: range.map(lane).collect(), points: firsts }
+    }
+}
+
+/// Consecutive points, which are evaluated together on one reading of a trace.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub(crate) points: Range<usize>,
+    /// By node.
+    lanes: Vec<Rc<Lanes>>,
+    signals: usize,
+}
+
+impl Block {
+    pub(crate) fn new(plan: &Plan, points: &Points, range: Range<usize>) -> Self {
+        let mut by_params = HashMap::<&[ParamId], Rc<Lanes>>::default();
+        let lanes = plan.nodes.iter().map(|node| {
+            let new = || Rc::new(Lanes::new(&node.swept, points, range.clone()));
+            by_params.entry(&node.swept).or_insert_with(new).clone()
+        });
+        Self { lanes: lanes.collect(), points: range, signals: plan.program.signals.len() }
+    }
+
+    pub(crate) fn lanes(&self, node: NodeId) -> &Lanes {
+        &self.lanes[node]
+    }
+
+    /// The lane of a node's stream that serves a point. The signals are the lanes of the source.
+    pub(crate) fn lane(&self, node: NodeId, point: usize) -> usize {
+        if node < self.signals { node } else { self.lanes[node].of_point[point - self.points.start] as usize }
+    }
+
+    /// The lanes, in all nodes, that give a step for each sample.
+    pub(crate) fn dense_lanes(&self, plan: &Plan) -> usize {
+        let mut dense = Vec::<bool>::new();
+        for node in &plan.nodes {
+            let follows = node.inputs.is_empty() || node.inputs.iter().any(|&input| dense[input]);
+            dense.push(follows && !matches!(node.task, Task::Fold(..) | Task::Start(_)));
+        }
+        self.lanes.iter().zip(dense).filter(|(_, dense)| *dense).map(|(lanes, _)| lanes.points.len()).sum()
+    }
+}

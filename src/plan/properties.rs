@@ -1,0 +1,104 @@
+//! Plans properties, whose value is needed at two instants only: the trace's first, and their start.
+//!
+//! The Boolean operators at the top of a property stay as they are, and each operand under them
+//! becomes a running fold. So an outermost unbounded operator holds nothing.
+
+use tracegate_operators::Interpolation;
+use tracegate_operators::kernels::{Detail, Extreme, Folded};
+
+use super::{Mode, NodeId, Planner, Task};
+use crate::program::{Bounds, Formula, FormulaId, Length, Property};
+
+/// What is wanted of a property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The verdict and the robustness.
+    Verdict,
+    /// Those, and the violations.
+    Report,
+    /// Only truth, as early as it is certain.
+    Alarm,
+}
+
+/// The nodes from which a property is judged.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outlet {
+    /// Its value, right at the trace's first instant and at its start.
+    pub(crate) root: NodeId,
+    /// If it is `G p`, and violations are wanted: the window, and `p`.
+    pub(crate) operand: Option<(Bounds, NodeId)>,
+}
+
+impl Planner {
+    pub(crate) fn property(&mut self, property: &Property, purpose: Purpose) -> Outlet {
+        let (root, settings, eager) = (property.formula, &property.settings, purpose == Purpose::Alarm);
+        let robustness = !eager && settings.interpolation == Interpolation::Hold;
+        let mode = Mode { settings, detail: Detail { robustness, eager } };
+        match self.program().terms[root] {
+            Formula::Always(bounds, p) if purpose != Purpose::Verdict => {
+                let p = self.formula(p, mode);
+                let root = self.node(Task::Fold(Folded::One(Extreme::Min), bounds, settings.at_end), vec![p]);
+                Outlet { root, operand: Some((bounds, p)) }
+            }
+            _ => Outlet { root: self.judged(root, root, mode), operand: None },
+        }
+    }
+
+    /// A part of the property `root`, at the trace's first instant and at the start of `root`.
+    fn judged(&mut self, id: FormulaId, root: FormulaId, mode: Mode) -> NodeId {
+        let key = (id, root, self.settings_id(mode.settings), mode.detail);
+        if let Some(&node) = self.judged.get(&key) {
+            return node;
+        }
+        let node = match self.program().terms[id] {
+            formula @ (Formula::Not(_)
+            | Formula::And(..)
+            | Formula::Or(..)
+            | Formula::Implies(..)
+            | Formula::Iff(..)) => self.connective(formula, &mut |planner, p, negated| {
+                let p = planner.judged(p, root, mode);
+                if negated { planner.node(Task::Not, vec![p]) } else { p }
+            }),
+            _ => self.folded(id, root, mode),
+        };
+        self.judged.insert(key, node);
+        node
+    }
+
+    fn folded(&mut self, id: FormulaId, root: FormulaId, mode: Mode) -> NodeId {
+        let starts = if id == root { Vec::new() } else { self.starts(root, mode) };
+        let fold = |planner: &mut Self, folded, bounds, operands: &[NodeId]| {
+            planner.node(Task::Fold(folded, bounds, mode.settings.at_end), [operands, &starts].concat())
+        };
+        let (extreme, bounds, p) = match self.program().terms[id] {
+            Formula::Always(bounds, p) => (Extreme::Min, bounds, p),
+            Formula::Eventually(bounds, p) => (Extreme::Max, bounds, p),
+            Formula::Until(bounds @ Bounds { from: Length::Nanos(0), .. }, p, q) => {
+                let operands = [self.formula(p, mode), self.formula(q, mode)];
+                return fold(self, Folded::Until(mode.settings.until), bounds, &operands);
+            }
+            _ => (Extreme::Min, Bounds { from: Length::Nanos(0), to: Some(Length::Nanos(0)) }, id),
+        };
+        if let Some(mut hoist) = self.hoist(p, mode) {
+            hoist.level = fold(self, Folded::One(extreme), bounds, &[hoist.level]);
+            return self.apply(hoist);
+        }
+        let operands = match (extreme, self.program().terms[p]) {
+            (Extreme::Min, Formula::Implies(p, q)) => vec![self.negation(p, mode), self.formula(q, mode)],
+            (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {
+                vec![self.formula(p, mode), self.formula(q, mode)]
+            }
+            _ => vec![self.formula(p, mode)],
+        };
+        let folded = if operands.len() == 2 { Folded::Two(extreme) } else { Folded::One(extreme) };
+        fold(self, folded, bounds, &operands)
+    }
+
+    /// Nodes of which the latest to start does so at the start of `formula`.
+    fn starts(&mut self, formula: FormulaId, mode: Mode) -> Vec<NodeId> {
+        let program = self.program().clone();
+        let mut awaited = program.signals_of(formula);
+        awaited.retain(|(signal, _)| !mode.settings.init.contains_key(&program.signals[signal.0].name));
+        awaited.into_iter().map(|(signal, needed)| self.node(Task::Start(needed), vec![signal.0])).collect()
+    }
+}

@@ -1,0 +1,128 @@
+//! What `check` and `watch` conclude, and the forms in which it is shown.
+
+mod digest;
+mod goals;
+mod json;
+mod text;
+mod words;
+
+use std::sync::Arc;
+
+pub(crate) use digest::Digest;
+use tracegate_operators::{Time, Verdict};
+pub(crate) use words::{counted, inert, rounded, styled};
+
+use crate::engine::Judged;
+use crate::program::Program;
+use crate::{Error, PropertyResult, ScenarioResult};
+
+/// The results of a spec on some traces. It prints as the text report.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// One for each trace, in the order of the inputs, and then in which keys first appear.
+    pub runs: Vec<Run>,
+    /// Why inputs could not be read. They have no run.
+    pub errors: Vec<Error>,
+    /// About the spec itself, a sentence each.
+    pub warnings: Vec<String>,
+    pub(crate) program: Arc<Program>,
+}
+
+/// The results of a spec on one trace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Run {
+    /// The name of its input.
+    pub trace: String,
+    /// What picks it out of its input: a `--by` value or a fleet's id.
+    pub key: Option<String>,
+    /// Its first instant, on its own clock. The times in its results count from here.
+    pub start: Time,
+    /// From its first instant to its last.
+    pub duration: Time,
+    /// The rows or messages read.
+    pub rows: u64,
+    /// How its time was read, for people.
+    pub clock: String,
+    /// About this trace, a sentence each.
+    pub warnings: Vec<String>,
+    /// In the spec's order.
+    pub properties: Vec<PropertyResult>,
+    /// In the spec's order.
+    pub scenarios: Vec<ScenarioResult>,
+    /// The position of its input, and its number in that input.
+    pub(crate) source: (usize, usize),
+}
+
+impl Report {
+    pub(crate) fn new(program: &Arc<Program>) -> Self {
+        Self {
+            runs: Vec::new(),
+            errors: Vec::new(),
+            warnings: program.warnings.clone(),
+            program: program.clone(),
+        }
+    }
+
+    /// The worst verdict of all. It is at best inconclusive if there is no run, or an input could
+    /// not be read.
+    pub fn verdict(&self) -> Verdict {
+        let whole = self.errors.is_empty() && !self.runs.is_empty();
+        let at_best = if whole { Verdict::Satisfied } else { Verdict::Inconclusive };
+        self.runs.iter().map(Run::verdict).fold(at_best, Verdict::max)
+    }
+
+    /// A hash of the results, without paths or wording. Equal inputs give equal digests, however
+    /// they were run.
+    pub fn digest(&self) -> String {
+        let (mut digest, point) = (Digest::default(), self.program.point());
+        for run in &self.runs {
+            digest.trace(run.key.as_deref(), run.start, run.duration);
+            digest.results(&point, &run.properties, &run.scenarios);
+        }
+        digest.finish()
+    }
+}
+
+impl Run {
+    /// From a trace that was judged at one point.
+    pub(crate) fn new(program: &Program, trace: String, input: usize, judged: Judged) -> Self {
+        let Judged { summary, mut findings, arrivals, last, .. } = judged;
+        let (findings, mut warnings) = (findings.swap_remove(0), summary.warnings);
+        if summary.replaced > 0 {
+            let samples = counted(summary.replaced, "sample");
+            warnings.push(format!("later rows with the same time replaced {samples}"));
+        }
+        warnings.extend(
+            program.properties.iter().filter_map(|property| arrivals.warning(program, property, last)),
+        );
+        Self {
+            trace,
+            key: summary.key,
+            start: Time::from_nanos(judged.origin),
+            duration: Time::from_nanos(last),
+            rows: summary.rows,
+            clock: summary.clock,
+            warnings,
+            properties: findings.properties,
+            scenarios: findings.scenarios,
+            source: (input, judged.trace),
+        }
+    }
+
+    /// The worst verdict of its properties and scenarios.
+    pub fn verdict(&self) -> Verdict {
+        let scenarios = self.scenarios.iter().map(|scenario| scenario.verdict);
+        self.properties
+            .iter()
+            .map(|property| property.verdict)
+            .chain(scenarios)
+            .fold(Verdict::Satisfied, Verdict::max)
+    }
+
+    /// Its input's name, with its key if it has one.
+    pub(crate) fn title(&self) -> String {
+        self.key.as_ref().map_or_else(|| self.trace.clone(), |key| format!("{} [{key}]", self.trace))
+    }
+}

@@ -1,0 +1,44 @@
+//! Numbers, verdicts and users' text, as they are shown to people.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use tracegate_operators::Verdict;
+
+/// Text that cannot move a terminal's cursor, change its colours or reverse its direction.
+pub(crate) fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            let _ = write!(shown, "{}", c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// To six significant digits, so that 0.3 − 0.1 reads 0.2.
+pub(crate) fn rounded(number: f64) -> String {
+    let short = format!("{number:.5e}").parse().unwrap_or(number);
+    match number.abs() {
+        0.0 | 1e-4..1e6 => short.to_string(),
+        1e6..1e15 => number.round().to_string(),
+        _ => format!("{short:e}"),
+    }
+}
+
+/// "1 row", "12,000 rows".
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// The colour of a verdict, if colours are wanted.
+pub(crate) fn styled(verdict: Verdict, colours: bool) -> Style {
+    match verdict {
+        _ if !colours => Style::new(),
+        Verdict::Satisfied => AnsiColor::Green.on_default(),
+        Verdict::Inconclusive => AnsiColor::Yellow.on_default().bold(),
+        Verdict::Violated => AnsiColor::Red.on_default().bold(),
+    }
+}

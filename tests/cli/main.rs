@@ -1,0 +1,4 @@
+//! The `tracegate` command, run as a user would run it.
+
+mod check;
+mod support;
