@@ -1,7 +1,5 @@
 //! Scenarios as one keyed operator.
 
-use std::rc::Rc;
-
 use timely::dataflow::StreamVec;
 use timely::progress::Timestamp;
 
@@ -11,7 +9,7 @@ use super::subject::Followed;
 use super::tree::Tree;
 use super::{Change, Condition, Ground, Judgement, Kind, Scenario, Sight, Subject};
 use crate::dataflow::{Part, Parts, Round, keyed};
-use crate::kernels::{Clock, FOREVER};
+use crate::kernels::FOREVER;
 
 /// All that is to be judged on one trace.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +26,7 @@ pub struct Setup {
     pub stale_after: Option<i64>,
     /// By when a watched signal needs a value, if not the default.
     pub start_grace: Option<i64>,
-    /// Whether to give [`Event::Changed`] and [`Event::Ended`].
+    /// Whether to give [`Event::Changed`] and [`Event::Over`].
     pub with_changes: bool,
 }
 
@@ -37,25 +35,33 @@ pub struct Setup {
 pub enum Event {
     /// One of its goals starts or ends.
     Changed(Change),
-    /// It ends at this instant.
-    Ended(i64),
-    /// Its verdict. That follows its end at once, unless a pass must wait to see a watched subject.
+    /// It has ended with a passing score, and there is no use in waiting for its verdict, which may
+    /// take until the close: a watched entity may yet show a late signal, or the default grace grow.
+    Over,
+    /// Its verdict. That follows its end at once, unless a pass depends on a watched subject.
     Judged(Judgement),
 }
 
 /// Runs scenarios on each trace. The first input is the source, whose lanes are the samples of
-/// [`Round::signals`]. Each event comes with its round and its position in [`Setup::scenarios`].
+/// [`Round::signals`].
+///
+/// `begin` gives a trace's setup, and a state for `tell`. That gets the events of every round, each
+/// with its position in [`Setup::scenarios`].
 ///
 /// It holds what has come since the earliest instant that a scenario has not passed: nothing, unless
 /// a condition lags the clock.
-pub fn judge<'scope, T: Timestamp>(
+pub fn judge<'scope, T: Timestamp, S: 'static, D: 'static>(
     inputs: Vec<Parts<'scope, T>>,
-    mut setup: impl FnMut(&Round) -> Setup + 'static,
-) -> StreamVec<'scope, T, (Rc<Round>, usize, Event)> {
-    let step = |court: &mut Court, parts: &[Part], out: &mut Vec<_>| {
-        court.step(parts, |scenario, event| out.push((parts[0].round.clone(), scenario, event)));
+    mut begin: impl FnMut(&Round) -> (Setup, S) + 'static,
+    mut tell: impl FnMut(&mut S, &Round, Vec<(usize, Event)>, &mut Vec<D>) + 'static,
+) -> StreamVec<'scope, T, D> {
+    let begin = move |round: &Round| {
+        let (setup, state) = begin(round);
+        (Court::new(setup), state)
     };
-    keyed("Scenarios", inputs, move |round| Court::new(setup(round)), step)
+    keyed("Scenarios", inputs, begin, move |(court, state), parts, out| {
+        tell(state, &parts[0].round, court.step(parts), out);
+    })
 }
 
 /// A scenario whose verdict has not been given.
@@ -65,6 +71,8 @@ struct Case {
     tree: Tree,
     /// From its end on.
     judgement: Option<Judgement>,
+    /// Whether [`Event::Over`] is wanted and has not been given.
+    owes_over: bool,
 }
 
 /// The state of [`judge`] on one trace.
@@ -86,30 +94,35 @@ impl Court {
                     conditions.keep(formula, horizon);
                 }
             }
-            Case { position, scenario, tree, judgement: None }
+            Case { position, scenario, tree, judgement: None, owes_over: setup.with_changes }
         };
         Self {
             cases: setup.scenarios.into_iter().enumerate().map(case).collect(),
             conditions,
-            subjects: setup.subjects.into_iter().map(|subject| Followed::new(subject, &setup.init)).collect(),
+            subjects: setup
+                .subjects
+                .into_iter()
+                .map(|subject| Followed::new(subject, &setup.init))
+                .collect(),
             stale_after: setup.stale_after,
             start_grace: setup.start_grace,
         }
     }
 
-    pub(super) fn step(&mut self, parts: &[Part], mut give: impl FnMut(usize, Event)) {
+    pub(super) fn step(&mut self, parts: &[Part]) -> Vec<(usize, Event)> {
+        let mut events = Vec::new();
         let (source, clock) = (&parts[0], parts[0].round.clock);
         if self.cases.is_empty() || clock.now < 0 {
-            return;
+            return events;
         }
         self.subjects.iter_mut().for_each(|subject| subject.begin_round(source, self.stale_after));
         let mut scene =
             Scene { clock, parts, conditions: &mut self.conditions, subjects: &mut self.subjects };
         self.cases.retain_mut(|case| {
             let position = case.position;
-            case.advance(&mut scene, |event| give(position, event));
-            let judgement = case.verdict(scene.subjects, self.start_grace, clock);
-            judgement.map(|judgement| give(position, Event::Judged(judgement))).is_none()
+            let mut give = |event| events.push((position, event));
+            case.advance(&mut scene, &mut give);
+            !case.conclude(&scene, self.start_grace, &mut give)
         });
         assert!(!clock.closed || self.cases.is_empty(), "the close ends every scenario");
 
@@ -118,6 +131,7 @@ impl Court {
             self.conditions.end_round(present, parts);
             self.subjects.iter_mut().for_each(|subject| subject.end_round(present, source));
         }
+        events
     }
 
     /// How many runs and instants it is holding on to.
@@ -128,36 +142,35 @@ impl Court {
 }
 
 impl Case {
-    fn advance(&mut self, scene: &mut Scene, mut give: impl FnMut(Event)) {
-        if self.judgement.is_some() {
-            return;
+    fn advance(&mut self, scene: &mut Scene, give: &mut impl FnMut(Event)) {
+        if self.judgement.is_none() {
+            self.tree.advance(scene);
+            self.tree.changes.iter_mut().flat_map(|changes| changes.drain(..)).map(Event::Changed).for_each(give);
+            self.judgement = self.tree.end.map(|_| Judgement::new(&self.scenario, &self.tree));
         }
-        self.tree.advance(scene);
-        if let Some(changes) = &mut self.tree.changes {
-            changes.drain(..).map(Event::Changed).chain(self.tree.end.map(Event::Ended)).for_each(&mut give);
-        }
-        self.judgement = self.tree.end.map(|_| Judgement::new(&self.scenario, &self.tree));
     }
 
-    /// Its judgement, if that is certain.
-    fn verdict(
-        &mut self,
-        subjects: &[Followed],
-        start_grace: Option<i64>,
-        clock: Clock,
-    ) -> Option<Judgement> {
-        let end = self.tree.end?;
-        if let Ground::Passed(sight) = &mut self.judgement.as_mut()?.ground {
-            let sights =
-                || self.scenario.watched.iter().map(|&id| subjects[id].sight(end, start_grace, clock));
+    /// Gives its verdict, if that is certain, and says whether it did.
+    fn conclude(&mut self, scene: &Scene, start_grace: Option<i64>, give: &mut impl FnMut(Event)) -> bool {
+        let (Some(end), Some(judgement)) = (self.tree.end, &mut self.judgement) else { return false };
+        if let Ground::Passed(sight) = &mut judgement.ground {
+            let watched = || self.scenario.watched.iter().map(|&id| &scene.subjects[id]);
+            let sights = || watched().map(|subject| subject.sight(end, start_grace, scene.clock));
             // Losses are all known by the end, so the one that is named does not depend on the round.
-            let lost = sights().flatten().find(|sight| matches!(sight, Sight::Lost(..)));
-            if let Some(doubt) =
-                lost.map(Some).or_else(|| sights().find(|sight| *sight != Some(Sight::Clear)))
-            {
-                *sight = doubt?;
+            let lost = sights().find(|sight| matches!(sight, Some(Sight::Lost(..))));
+            match lost.or_else(|| sights().find(|sight| *sight != Some(Sight::Clear))) {
+                None => {}
+                Some(Some(doubt)) => *sight = doubt,
+                Some(None) => {
+                    let waits = watched().any(|subject| subject.is_awaited(start_grace, scene.clock));
+                    if !waits && std::mem::take(&mut self.owes_over) {
+                        give(Event::Over);
+                    }
+                    return false;
+                }
             }
         }
-        self.judgement.take()
+        self.judgement.take().into_iter().map(Event::Judged).for_each(give);
+        true
     }
 }

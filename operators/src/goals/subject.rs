@@ -4,8 +4,10 @@ use super::signal::Signal;
 use crate::dataflow::Part;
 use crate::kernels::Clock;
 
-/// The default `start_grace` is a hundredth of the trace, and at least this.
-const LEAST_GRACE: i64 = 10_000_000_000;
+/// By when a watched signal needs a value. The default is 10 s, or a hundredth of the trace if more.
+fn grace(start_grace: Option<i64>, clock: Clock) -> i64 {
+    start_grace.unwrap_or((clock.now / 100).max(10_000_000_000))
+}
 
 /// Signals that are followed sample by sample.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +115,9 @@ impl Followed {
                     self.signals.push(Signal::new(names[lane].clone(), None));
                     self.signals.len() - 1
                 });
-            self.signals[position].lane.get_or_insert(lane);
+            // A signal may have a second lane, which is made for its entity and tells all texts apart.
+            let known = &mut self.signals[position].lane;
+            *known = known.filter(|_| matches!(self.subject, Subject::Signal(_))).or(Some(lane));
         }
         self.lanes = names.len();
         self.losses.load(self.signals.iter_mut(), |signal, losses| {
@@ -148,19 +152,28 @@ impl Followed {
 
     /// Whether it was in sight for a scenario that ended at `end`, or `None` if that is still open.
     pub(super) fn sight(&self, end: i64, start_grace: Option<i64>, clock: Clock) -> Option<Sight> {
-        let signals = || self.signals.iter().filter(|signal| signal.exists);
-        let lost = signals().filter(|signal| signal.first_loss <= end);
+        let lost = self.signals.iter().filter(|signal| signal.first_loss <= end);
         if let Some(signal) = lost.min_by_key(|signal| (signal.first_loss, &signal.name)) {
             return Some(Sight::Lost(signal.name.clone(), signal.first_loss));
         }
-        let grace = start_grace.unwrap_or(LEAST_GRACE.max(clock.now / 100));
-        let (Subject::Signal(name) | Subject::Entity(name)) = &self.subject;
-        let late = signals().filter(|signal| signal.first_known > grace).map(|signal| &signal.name).min();
-        let missing = late.or(signals().next().is_none().then_some(name));
+        let missing = self.missing(grace(start_grace, clock));
         // An entity may yet turn out to have another signal, and the default grace grows.
         let certain = matches!(self.subject, Subject::Signal(_))
             && (missing.is_none() || start_grace.is_some_and(|grace| grace <= clock.now));
         (certain || clock.closed).then(|| missing.cloned().map_or(Sight::Clear, Sight::Missing))
+    }
+
+    /// Whether it lacks a value for which there is still time.
+    pub(super) fn is_awaited(&self, start_grace: Option<i64>, clock: Clock) -> bool {
+        clock.now < grace(start_grace, clock) && self.missing(clock.now).is_some()
+    }
+
+    /// A signal that has had no value by `time`, or the subject's own name if it has no signal.
+    fn missing(&self, time: i64) -> Option<&String> {
+        let (Subject::Signal(name) | Subject::Entity(name)) = &self.subject;
+        let signals = || self.signals.iter().filter(|signal| signal.exists);
+        let late = signals().filter(|signal| signal.first_known > time).map(|signal| &signal.name).min();
+        late.or(signals().next().is_none().then_some(name))
     }
 
     #[cfg(test)]
