@@ -17,6 +17,8 @@ mod scene;
 mod searches;
 mod signal;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod track;
 mod tree;
 

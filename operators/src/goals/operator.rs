@@ -99,11 +99,7 @@ impl Court {
         Self {
             cases: setup.scenarios.into_iter().enumerate().map(case).collect(),
             conditions,
-            subjects: setup
-                .subjects
-                .into_iter()
-                .map(|subject| Followed::new(subject, &setup.init))
-                .collect(),
+            subjects: setup.subjects.into_iter().map(|subject| Followed::new(subject, &setup.init)).collect(),
             stale_after: setup.stale_after,
             start_grace: setup.start_grace,
         }
@@ -145,7 +141,12 @@ impl Case {
     fn advance(&mut self, scene: &mut Scene, give: &mut impl FnMut(Event)) {
         if self.judgement.is_none() {
             self.tree.advance(scene);
-            self.tree.changes.iter_mut().flat_map(|changes| changes.drain(..)).map(Event::Changed).for_each(give);
+            self.tree
+                .changes
+                .iter_mut()
+                .flat_map(|changes| changes.drain(..))
+                .map(Event::Changed)
+                .for_each(give);
             self.judgement = self.tree.end.map(|_| Judgement::new(&self.scenario, &self.tree));
         }
     }

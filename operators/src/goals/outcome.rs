@@ -46,7 +46,7 @@ pub enum Cause {
 pub enum Progress {
     /// Nowhere.
     None,
-    /// Its condition was unknown all along.
+    /// It never saw its condition: that was unknown all along, or the time for it had passed.
     Unseen,
     /// What it waits for began, but did not last; under `exit`, its condition was true.
     Begun,

@@ -10,7 +10,7 @@ fn grace(start_grace: Option<i64>, clock: Clock) -> i64 {
 }
 
 /// Signals that are followed sample by sample.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     /// The signal of this name.
     Signal(String),

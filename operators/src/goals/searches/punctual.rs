@@ -12,12 +12,15 @@ pub(super) struct Appointment {
 
 impl Search for Appointment {
     fn advance(&mut self, scene: &mut Scene, cursor: &mut i64, limit: i64) -> Option<Ending> {
-        // If `by` is before the goal's start, it fails at its start.
-        let (failure, to) = (self.by.max(*cursor), self.by.min(limit));
+        if self.by < *cursor {
+            // The goal started too late.
+            return Some(Ending::decided(false, *cursor, Progress::Unseen));
+        }
+        let to = self.by.min(limit);
         *cursor = self.after.min(to + 1).max(*cursor);
         match scene.seek(self.when, cursor, to) {
             Some(time) => Some(Ending::decided(true, time, Progress::None)),
-            None => (*cursor > self.by).then(|| Ending::decided(false, failure, Progress::None)),
+            None => (*cursor > self.by).then(|| Ending::decided(false, self.by, Progress::None)),
         }
     }
 
