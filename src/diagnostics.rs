@@ -98,26 +98,28 @@ impl Problem {
             });
             (exact.is_some(), Line::at(&source.text, exact.unwrap_or(span)))
         });
-        let mut exact = false;
-        if let Some((found, line)) = in_file {
-            if line.may_hold_a_password() {
-                group = group.element(Origin::path(name.unwrap_or_default()).line(line.number));
-            } else {
-                exact = found;
-                group = group.element(line.snippet().path(name));
+        let path = (!place.path.is_empty()).then(|| printable(public(&place.path)));
+        let (exact, origin) = match in_file {
+            Some((_, line)) if line.may_hold_a_password() => {
+                group = group.element(Origin::path(name.unwrap_or("spec".into())).line(line.number));
+                (false, path)
             }
-        } else {
-            let file = name.filter(|_| !place.path.starts_with("--") && place.path != "properties.formula");
-            let path = (!place.path.is_empty()).then(|| printable(public(&place.path)));
-            let origin = file.into_iter().chain(path).collect::<Vec<_>>().join(": ");
-            group = group.elements((!origin.is_empty()).then(|| Origin::path(origin)));
-        }
-        if let Some((formula, part)) = place.formula.as_ref().filter(|_| !exact) {
-            let line = Line::at(formula, part.clone());
-            group = group.elements((!line.text.contains("://")).then(|| line.snippet()));
-        }
+            Some((exact, line)) => {
+                group = group.element(line.snippet().path(name));
+                (exact, path.filter(|_| place.formula.is_some() && !exact))
+            }
+            // Flags are not in the file.
+            None if place.path.starts_with("--") || place.path == "properties.formula" => (false, path),
+            None => (false, name.into_iter().chain(path).reduce(|name, path| format!("{name}: {path}"))),
+        };
+        let formula = place.formula.as_ref().map(|(formula, part)| Line::at(formula, part.clone()));
+        group = match formula.filter(|line| !exact && !line.text.contains("://")) {
+            Some(line) => group.element(line.snippet().path(origin)),
+            None => group.elements(origin.map(Origin::path)),
+        };
         let help = self.help.iter().map(|help| Level::HELP.message(help));
-        Renderer::plain().render(&[group.elements(help)])
+        let text = Renderer::plain().render(&[group.elements(help)]);
+        text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -120,8 +120,8 @@ impl<'a> Checker<'a> {
         // The sine and the cosine of the turn about `axis`, both scaled alike.
         let turn = |this: &mut Self, axis, other| {
             let sine = this.products(Add, [w, axis], [y, other]);
-            let near = this.products(Add, [w, w], [axis, axis]);
-            let far = this.products(Add, [y, y], [other, other]);
+            let near = this.products(Add, [w, w], [other, other]);
+            let far = this.products(Add, [y, y], [axis, axis]);
             (this.binary(Add, sine, sine), this.binary(Subtract, near, far), this.binary(Add, near, far))
         };
         let (sine, cosine, length) = if angle == 2 { turn(self, z, x) } else { turn(self, x, z) };

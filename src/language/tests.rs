@@ -69,7 +69,7 @@ fn shows_what_it_understood() {
 fn an_error_points_into_the_formula() {
     let expected = "\
 error: unknown function `sqr`
- --> properties.p
+ --> properties.p:1:3
   |
 1 | G(sqr(x) > 1)
   |   ^^^

@@ -117,7 +117,7 @@ fn options(table: &Table<'_>) -> Options {
 }
 
 fn time_unit(field: &Field<'_>) -> Option<TimeUnit> {
-    field.text()?.parse().map_or_else(|problem: String| field.fail(problem), Some)
+    field.text()?.parse().ok().or_else(|| field.refuse("must be `s`, `ms`, `us` or `ns`"))
 }
 
 fn long(field: &Field<'_>) -> Option<(String, String)> {
