@@ -72,6 +72,8 @@ pub struct GoalResult {
     pub end: Option<Time>,
     /// Why it ended so, for people. No part of the digest.
     pub reason: String,
+    /// When each of its waypoints was reached. The next was sought from the last of these on.
+    pub reached: Vec<Time>,
     /// A complex goal's children, or the first 100 rounds that a repeat started.
     pub children: Vec<GoalResult>,
 }

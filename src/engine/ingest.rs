@@ -1,6 +1,7 @@
 //! From Arrow batches to the source's lanes.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
@@ -12,6 +13,7 @@ use tracegate_operators::kernels::{Chunk, Clock, Steps, Symbol, samples};
 use tracegate_traces::Kind;
 
 use crate::plan::{Plan, Symbols};
+use crate::program::{Program, Value};
 
 /// A trace's first instant and its length once it has `batch` too, unless that is too long.
 pub(crate) fn extend(span: Option<(i64, i64)>, batch: &RecordBatch) -> Result<(i64, i64), String> {
@@ -34,6 +36,7 @@ pub(crate) struct Ingest {
     /// The program's signals, and then those of the entities that are read whole.
     names: Rc<[String]>,
     others: HashMap<String, Other>,
+    program: Arc<Program>,
 }
 
 /// A signal that matters only for whether it changes, so that its latest text is all there is to keep.
@@ -54,6 +57,7 @@ impl Ingest {
             symbols: plan.symbols.clone(),
             names: signals.iter().map(|signal| signal.name.clone()).collect(),
             others: HashMap::default(),
+            program: plan.program.clone(),
         }
     }
 
@@ -72,10 +76,11 @@ impl Ingest {
             batch.schema_ref().fields().iter().zip(batch.columns()).skip(self.loose.len() + 1)
         {
             if !self.others.contains_key(field.name()) {
-                self.others.insert(
-                    field.name().clone(),
-                    Other { lane: lanes.len(), text: String::new(), changes: 0 },
-                );
+                let text = match self.program.settings.init.get(field.name()) {
+                    Some(Value::Text(text)) => text.clone(),
+                    _ => String::new(),
+                };
+                self.others.insert(field.name().clone(), Other { lane: lanes.len(), text, changes: 0 });
                 lanes.push(Chunk::default());
             }
             let other = self.others.get_mut(field.name()).expect("it has just been added");

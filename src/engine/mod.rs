@@ -29,7 +29,7 @@ use tracegate_operators::Time;
 use tracegate_operators::goals::State;
 use tracegate_traces::Request;
 
-use crate::plan::{Outlet, Plan, Planner, Points, Purpose};
+use crate::plan::{Outlet, Plan, Planner, Points, Purpose, Scenarios};
 use crate::program::Program;
 use crate::results::{PropertyResult, ScenarioResult};
 
@@ -54,7 +54,7 @@ pub(crate) struct Judging {
     properties: Vec<Outlet>,
     /// By property if the run is live, and otherwise empty.
     alarms: Vec<Outlet>,
-    scenarios: scenarios::Planned,
+    scenarios: Arc<Scenarios>,
     purpose: Purpose,
 }
 
@@ -67,7 +67,7 @@ impl Judging {
             Purpose::Alarm => (outlets(Purpose::Report), outlets(purpose)),
             _ => (outlets(purpose), Vec::new()),
         };
-        let scenarios = scenarios::plan(&mut planner);
+        let scenarios = Arc::new(planner.scenarios());
         Self { plan: Arc::new(planner.finish()), points, properties, alarms, scenarios, purpose }
     }
 }
@@ -86,22 +86,13 @@ enum Output {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Notice {
     /// A property, by its position in the program, is false from `time`.
-    Violation {
-        property: usize,
-        time: Time,
-    },
+    Violation { property: usize, time: Time },
     /// A goal has a new state. `path` has its position among the scenario's goals, anti-goals and
-    /// fatal goals taken together, and then among the children at each level.
-    Goal {
-        scenario: usize,
-        path: Vec<usize>,
-        name: String,
-        state: State,
-        time: Time,
-        reason: String,
-    },
-    ScenarioEnded {
-        scenario: usize,
-        result: ScenarioResult,
-    },
+    /// fatal goals taken together, and then among the children or rounds at each level.
+    Goal { scenario: usize, path: Vec<usize>, name: String, state: State, time: Time, reason: String },
+    /// A scenario has ended, and its verdict is certain.
+    ScenarioEnded { scenario: usize, result: ScenarioResult },
+    /// A scenario has ended with a passing score, but only the close may tell whether all that it
+    /// watches was in sight. [`Notice::ScenarioEnded`] follows by then.
+    ScenarioOver { scenario: usize },
 }

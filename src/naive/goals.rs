@@ -76,7 +76,7 @@ impl<'a> Goals<'a> {
             0 => within,
             most => Allowance { deadline: within.deadline.min(within.start + most), ..within },
         };
-        let mut children = Vec::new();
+        let (mut children, mut reached) = (Vec::new(), Vec::new());
         let mut ending = match &goal.kind {
             GoalKind::Condition { conditions, tag, for_duration } => {
                 self.condition(conditions, *tag, self.nanos(*for_duration), time)
@@ -84,7 +84,9 @@ impl<'a> Goals<'a> {
             GoalKind::Change { entity, for_duration } => time
                 .complete(self.history(entity).change(time.start, self.nanos(*for_duration)), "it changed"),
             GoalKind::Waypoints { points } => {
-                let reach = |from, &point: &FormulaId| self.first(point, Truth::True, 0, from, time.limit());
+                let reach = |from, &point: &FormulaId| {
+                    self.first(point, Truth::True, 0, from, time.limit()).inspect(|&t| reached.push(t))
+                };
                 time.complete(points.iter().try_fold(time.start, reach), "every point was reached")
             }
             GoalKind::Stream { matches, strategy, x } => {
@@ -122,7 +124,7 @@ impl<'a> Goals<'a> {
         {
             ending = Ending::decided(false, ending.time, "it completed sooner than its min_duration");
         }
-        Outcome { goal: id, life: Some((time.start, ending)), children }
+        Outcome { goal: id, life: Some((time.start, ending)), reached, children }
     }
 
     fn condition(&self, conditions: &[FormulaId], tag: Tag, duration: i64, time: Allowance) -> Ending {

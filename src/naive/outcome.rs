@@ -34,6 +34,8 @@ pub(super) struct Outcome {
     pub(super) goal: GoalId,
     /// Its start and its ending, unless it stays idle.
     pub(super) life: Option<(i64, Ending)>,
+    /// When each waypoint was reached.
+    pub(super) reached: Vec<i64>,
     pub(super) children: Vec<Outcome>,
 }
 
@@ -45,7 +47,7 @@ impl Outcome {
             }
             _ => Vec::new(),
         };
-        Self { goal, life: None, children }
+        Self { goal, life: None, reached: Vec::new(), children }
     }
 
     pub(super) fn state(&self) -> State {
@@ -70,6 +72,7 @@ impl Outcome {
             Some((start, _)) if *start > time => *self = Self::idle(program, self.goal),
             Some((_, ending)) if ending.time > time => {
                 *ending = Ending::terminated(time, "its parent or its scenario ended");
+                self.reached.retain(|&reached| reached <= time);
                 self.children.iter_mut().for_each(|child| child.stop(program, time));
                 if let GoalKind::Repeat { .. } = program.goals[self.goal.0].kind {
                     self.children.retain(|round| round.life.is_some());
@@ -86,6 +89,7 @@ impl Outcome {
             start: self.life.map(|(start, _)| Time::from_nanos(start)),
             end: self.end().map(|end| Time::from_nanos(end.min(last))),
             reason: self.life.map_or("never started", |(_, ending)| ending.reason).to_owned(),
+            reached: self.reached.iter().copied().map(Time::from_nanos).collect(),
             children: self.children.iter().map(|child| child.result(program, last)).collect(),
         }
     }

@@ -6,6 +6,7 @@
 mod bind;
 mod explain;
 mod formulas;
+mod goals;
 mod lanes;
 mod properties;
 mod symbols;
@@ -16,6 +17,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+pub(crate) use goals::{Cases, Scenarios};
 pub(crate) use lanes::{Block, Points};
 pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use symbols::Symbols;

@@ -54,6 +54,11 @@ impl Symbols {
         spelt.or_else(|| self.numbers.get(text).copied().map(Symbol::value))
     }
 
+    /// The value of an `init`, for an entity that is read whole. Its later texts count on from it.
+    pub(crate) fn initial(text: &str) -> f64 {
+        Self::spelt(text).unwrap_or(Symbol::value(Symbol::FALSE + 2))
+    }
+
     /// The number or Boolean that a text spells.
     pub(crate) fn spelt(text: &str) -> Option<f64> {
         let truth = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));

@@ -62,6 +62,7 @@ impl Digest {
         self.word(goal.state as u64);
         self.list(goal.start.as_slice(), Self::time);
         self.list(goal.end.as_slice(), Self::time);
+        self.list(&goal.reached, Self::time);
         self.list(&goal.children, Self::goal);
     }
 

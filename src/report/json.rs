@@ -98,6 +98,7 @@ fn goal(result: &GoalResult) -> Value {
         ("start", result.start.map(Time::seconds).into()),
         ("end", result.end.map(Time::seconds).into()),
         ("reason", result.reason.clone().into()),
+        ("reached", result.reached.iter().copied().map(Time::seconds).collect()),
         ("children", result.children.iter().map(goal).collect()),
     ])
 }

@@ -1,4 +1,5 @@
 //! The `tracegate` command, run as a user would run it.
 
 mod check;
+mod goals;
 mod support;

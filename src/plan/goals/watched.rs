@@ -1,0 +1,51 @@
+//! What a scenario cannot pass without seeing.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use tracegate_operators::goals::{Algorithm, Strategy, Subject, Tag};
+
+use crate::program::{GoalKind, Program, Scenario};
+
+/// All that is read by the goals that help by what does not happen, and by those under them.
+pub(super) fn subjects(program: &Program, scenario: &Scenario) -> Vec<Subject> {
+    let mut pending: Vec<_> =
+        scenario.members().enumerate().map(|(i, goal)| (goal, i >= scenario.goals.len())).collect();
+    let (mut visited, mut subjects) = (HashSet::default(), BTreeSet::new());
+    while let Some((goal, is_under_one)) = pending.pop() {
+        let kind = &program.goals[goal.0].kind;
+        let is_watched = is_under_one || rewards_silence(kind);
+        if !visited.insert((goal, is_watched)) {
+            continue;
+        }
+        pending.extend(kind.children().iter().map(|&child| (child, is_watched)));
+        match kind {
+            _ if !is_watched => {}
+            GoalKind::Change { entity, .. } | GoalKind::Rate { entity, .. } => {
+                subjects.insert(Subject::Entity(entity.clone()));
+            }
+            _ => {
+                let signals = kind.formulas().into_iter().flat_map(|formula| program.signals_of(formula));
+                subjects.extend(
+                    signals.map(|(signal, _)| Subject::Signal(program.signals[signal.0].name.clone())),
+                );
+            }
+        }
+    }
+    subjects.into_iter().collect()
+}
+
+fn rewards_silence(kind: &GoalKind) -> bool {
+    matches!(
+        kind,
+        GoalKind::Condition { tag: Tag::Avoid | Tag::Stay, .. }
+            | GoalKind::Stream {
+                strategy: Strategy::None | Strategy::JustOne | Strategy::ExactlyX | Strategy::ExactlyXOrdered,
+                ..
+            }
+            | GoalKind::Complex {
+                algorithm: Algorithm::None | Algorithm::ExactlyX | Algorithm::ExactlyXOrdered,
+                ..
+            }
+    )
+}
