@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::recording::Recording;
 use crate::{Error, Input, Problem};
 
 const TRACES: [&str; 12] =
@@ -36,6 +37,9 @@ fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let real = directory.canonicalize().map_err(named)?;
     if above.contains(&real) {
         return Ok(Vec::new());
+    }
+    if Recording::is_at(directory) {
+        return Ok(vec![directory.into()]);
     }
     let above = [above, &[real]].concat();
     let mut entries: Vec<_> = fs::read_dir(directory).and_then(Iterator::collect).map_err(named)?;

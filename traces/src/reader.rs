@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::error::Result;
 use crate::input::{Location, Origin};
 use crate::lines::Text;
+use crate::messages::Log;
+use crate::recording::Recording;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet};
 use crate::{Event, Input, Options, Problem, Request, merge};
 
@@ -66,6 +68,9 @@ fn open_file(
     request: &Request,
     progress: &Progress,
 ) -> Result<Events> {
+    if Recording::is_at(&location.path) {
+        return Ok(Recording::open(&location.path)?.events(request, progress));
+    }
     let file = location.open()?;
     let read = |table| tables::read(table, options, request, progress);
     match &file.magic()? {
@@ -78,6 +83,9 @@ fn open_file(
 fn open_text(mut text: Text, options: &Options, request: &Request, progress: &Progress) -> Result<Events> {
     let start = text.start().window().trim_ascii_start();
     if start.starts_with(b"{") {
+        if Log::is_in(&mut text, options)? {
+            return Ok(Log::open(text, options, progress)?.events(request));
+        }
         return tables::read(JsonTable::open(text)?, options, request, progress);
     }
     if let Some(remedy) = other_format(start) {

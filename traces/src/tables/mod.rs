@@ -27,6 +27,7 @@ pub(crate) use delimited::Delimited;
 pub(crate) use ipc::Ipc;
 pub(crate) use json::JsonTable;
 pub(crate) use memory::InMemory;
+pub(crate) use naming::is_time_name;
 pub(crate) use nested::Nested;
 pub(crate) use traces::read;
 

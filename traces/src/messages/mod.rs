@@ -1,0 +1,111 @@
+//! Timed messages and outages, as the rows of traces.
+//!
+//! Live runs, recordings and message logs all go through the one [`Decoder`]. The rows that it
+//! gives depend only on the [`Entry`]s that it was given, never on when they were asked for, which
+//! is what makes a recording's verdicts those of its run.
+
+mod buffer;
+mod columns;
+mod decoded;
+mod decoder;
+mod fields;
+mod json;
+mod log;
+mod reorder;
+mod routes;
+mod stamp;
+mod stored;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod traces;
+
+pub(crate) use decoded::Decoded;
+pub use decoder::{Counts, Decoder, Receipt};
+pub(crate) use fields::{Fields, Payload, Step, Value};
+pub(crate) use json::Json;
+pub use json::split_line;
+pub(crate) use log::Log;
+pub use stored::Stored;
+
+use crate::TimeUnit;
+
+/// The bytes in one payload.
+const MAX_PAYLOAD_BYTES: usize = 16 << 20;
+/// The bytes in a field's full name, and in a fleet's key.
+const MAX_NAME_BYTES: usize = 1024;
+/// The distinct fields of the entities that are read whole.
+const MAX_FIELDS: usize = 10_000;
+/// The keys of a fleet that get a trace of their own.
+const MAX_FLEET_KEYS: usize = 10_000;
+/// The bytes of samples that may wait for `lateness` to pass.
+const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// Something that happened in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry<'a> {
+    /// When it was seen, in nanoseconds. It never goes back.
+    pub arrival: i64,
+    /// The name of the broker concerned, or nothing.
+    pub broker: &'a str,
+    /// What happened.
+    pub what: What<'a>,
+}
+
+/// What can happen in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum What<'a> {
+    /// Every subscription was confirmed.
+    Start,
+    /// A message came.
+    Message(Message<'a>),
+    /// Something came whose topic cannot be told.
+    Garbled(&'a [u8]),
+    /// Messages may be missed from now on, for this reason.
+    Lost(&'a str),
+    /// Messages are no longer being missed.
+    Restored,
+    /// Time passed.
+    Clock,
+    /// The run ended.
+    Stop,
+}
+
+/// A message as it came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message<'a> {
+    /// As its broker spells it.
+    pub topic: &'a str,
+    /// Its body, which should be JSON.
+    pub payload: &'a [u8],
+    /// Whether the broker had kept it from before the run.
+    pub retained: bool,
+    /// Whether it came too late when it was recorded.
+    pub late: bool,
+}
+
+impl<'a> Message<'a> {
+    /// A fresh message.
+    pub fn new(topic: &'a str, payload: &'a [u8]) -> Self {
+        Self { topic, payload, retained: false, late: false }
+    }
+}
+
+/// Where a message's time comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Timing {
+    /// It is the entry's own.
+    #[default]
+    Arrival,
+    /// It is in the payload. Each trace of a fleet then has its own clock.
+    Payload {
+        /// The dotted name of the field.
+        field: String,
+        /// Its unit, if it is a number.
+        unit: Option<TimeUnit>,
+        /// How many nanoseconds a message may lie behind the latest seen, and still count.
+        lateness: i64,
+    },
+}

@@ -1,0 +1,143 @@
+//! Which entities a topic feeds, and which of a fleet's traces.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::columns::Columns;
+use crate::Entity;
+use crate::tables::is_under;
+
+/// The routes of so many topics are remembered, if the topics are short.
+const REMEMBERED_TOPICS: usize = 50_000;
+const REMEMBERED_BYTES: usize = 256;
+
+/// An entity, or a topic that stands for one where none is declared.
+#[derive(Default)]
+pub(super) struct Source {
+    pub(super) index: usize,
+    pub(super) name: String,
+    pub(super) strict: bool,
+    pub(super) messages: u64,
+    attributes: Vec<String>,
+    broker: Option<String>,
+    /// The topic with dots, or its part before the placeholder.
+    head: String,
+    /// Its part after the placeholder, if it has one.
+    tail: Option<String>,
+}
+
+impl Source {
+    pub(super) fn has(&self, field: &str) -> bool {
+        self.attributes.is_empty() || self.attributes.iter().any(|attribute| attribute == field)
+    }
+
+    pub(super) fn is_on(&self, broker: &str) -> bool {
+        broker.is_empty() || self.broker.as_ref().is_none_or(|own| own == broker)
+    }
+}
+
+/// A source, and the key that the topic holds if the source is a fleet.
+pub(super) type Route = (usize, Option<Box<str>>);
+
+pub(super) struct Routes {
+    pub(super) sources: Vec<Source>,
+    /// How many of the sources are declared entities.
+    pub(super) entities: usize,
+    /// The sources that topics stand for, if no entity has a topic.
+    undeclared: Option<HashMap<String, usize>>,
+    remembered: HashMap<Box<str>, Arc<[Route]>>,
+}
+
+pub(super) fn dotted(topic: &str) -> String {
+    topic.trim_start_matches('/').replace('/', ".")
+}
+
+impl Routes {
+    pub(super) fn new(entities: &[Entity], columns: &mut Columns) -> Self {
+        let source = |(index, entity): (usize, &Entity)| {
+            let topic = dotted(entity.topic.as_ref().unwrap_or(&entity.name));
+            let parts = topic.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?.1)));
+            Source {
+                index,
+                name: entity.name.clone(),
+                strict: entity.strict,
+                messages: 0,
+                attributes: entity.attributes.clone(),
+                broker: entity.broker.clone(),
+                head: parts.map_or(&*topic, |(head, _)| head).to_owned(),
+                tail: parts.map(|(_, tail)| tail.to_owned()),
+            }
+        };
+        let sources: Vec<_> = entities.iter().enumerate().map(source).collect();
+        for column in &mut columns.all {
+            let above = sources.iter().filter(|source| is_under(&column.name, &source.name));
+            column.owner = above.max_by_key(|source| source.name.len()).map(|source| source.index);
+        }
+        let undeclared = entities.iter().all(|entity| entity.topic.is_none()).then(HashMap::default);
+        Self { sources, entities: entities.len(), undeclared, remembered: HashMap::default() }
+    }
+
+    pub(super) fn is_fleet(&self) -> bool {
+        self.sources.iter().any(|source| source.tail.is_some())
+    }
+
+    /// Whether `source` feeds every trace, and not one key's.
+    pub(super) fn is_shared(&self, source: usize) -> bool {
+        self.sources[source].tail.is_none()
+    }
+
+    pub(super) fn find(&mut self, topic: &str, columns: &Columns) -> Arc<[Route]> {
+        if let Some(routes) = self.remembered.get(topic) {
+            return Arc::clone(routes);
+        }
+        let routes: Arc<[Route]> = self.work_out(topic, columns).into();
+        if self.remembered.len() >= REMEMBERED_TOPICS {
+            self.remembered.clear();
+        }
+        if topic.len() <= REMEMBERED_BYTES {
+            self.remembered.insert(topic.into(), Arc::clone(&routes));
+        }
+        routes
+    }
+
+    fn work_out(&mut self, topic: &str, columns: &Columns) -> Vec<Route> {
+        let (name, spelt) = (dotted(topic), topic.trim_start_matches('/'));
+        let separator = if topic.contains('/') { '/' } else { '.' };
+        let route = |source: &Source| {
+            let Some(tail) = &source.tail else {
+                return (name == source.head).then_some((source.index, None));
+            };
+            let length = name.strip_prefix(&source.head)?.strip_suffix(tail)?.len();
+            let key = &spelt[source.head.len()..][..length];
+            (!key.is_empty() && !key.contains(separator)).then(|| (source.index, Some(key.into())))
+        };
+        let mut routes: Vec<_> = self.sources[..self.entities].iter().filter_map(route).collect();
+        if let Some(undeclared) = &mut self.undeclared
+            && routes.is_empty()
+            && (columns.find(&name).is_some() || columns.is_whole(&name))
+        {
+            let index = *undeclared.entry(name).or_insert_with_key(|name| {
+                self.sources.push(Source {
+                    index: self.sources.len(),
+                    name: name.clone(),
+                    ..Source::default()
+                });
+                self.sources.len() - 1
+            });
+            routes.push((index, None));
+        }
+        routes
+    }
+
+    /// The columns that come, or may come, from `source`.
+    pub(super) fn columns_of(&self, source: usize, columns: &Columns) -> Vec<usize> {
+        let below =
+            columns.find(&self.sources[source].name).map_or(&[][..], |node| &columns.nodes[node].below);
+        below
+            .iter()
+            .copied()
+            .filter(|&column| columns.all[column].owner.is_none_or(|owner| owner == source))
+            .collect()
+    }
+}

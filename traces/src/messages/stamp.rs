@@ -1,0 +1,61 @@
+//! A message's own time: a number, a date, or seconds and nanoseconds as ROS has them.
+
+use super::Value;
+use crate::TimeUnit;
+use crate::error::quote;
+use crate::time::{date, decimal, float};
+
+/// With no unit stated, a number below this is seconds.
+const SECONDS_BELOW: i64 = 9_200_000_000;
+/// And one from this on is nanoseconds.
+const NANOS_FROM: i64 = 1_000_000_000_000_000_000;
+
+/// The parts of a time that have been found.
+#[derive(Default)]
+pub(super) struct Stamp {
+    whole: Option<i64>,
+    nanos: i64,
+    problem: Option<&'static str>,
+}
+
+fn scaled(value: Value<'_>, unit: TimeUnit) -> Option<i64> {
+    match value {
+        Value::Digits(digits) => decimal(digits, unit.nanos()),
+        Value::Text(text) => decimal(text.trim().as_bytes(), unit.nanos()),
+        Value::Integer(whole) => whole.checked_mul(unit.nanos()),
+        Value::Number(number) => float(number, unit.nanos()),
+        Value::Null | Value::Boolean(_) => None,
+    }
+}
+
+impl Stamp {
+    /// Takes in a value of the time field. `part` is what follows the field's name in its own.
+    pub(super) fn read(&mut self, part: &str, value: Value<'_>, unit: Option<TimeUnit>) {
+        match (part, scaled(value, TimeUnit::Nanos).map(i64::saturating_abs), unit) {
+            (".sec" | ".secs" | ".seconds", ..) => self.whole = scaled(value, TimeUnit::Seconds),
+            (".nanosec" | ".nsec" | ".nsecs" | ".nanos", ..) => match scaled(value, TimeUnit::Nanos) {
+                Some(nanos) => self.nanos = nanos,
+                None => self.problem = Some("whose nanoseconds are no number"),
+            },
+            ("", None, _) => {
+                self.whole = if let Value::Text(text) = value { date(text.trim().as_bytes()) } else { None }
+            }
+            ("", _, Some(unit)) => self.whole = scaled(value, unit),
+            ("", Some(..SECONDS_BELOW), None) => self.whole = scaled(value, TimeUnit::Seconds),
+            ("", Some(NANOS_FROM..), None) => self.whole = scaled(value, TimeUnit::Nanos),
+            ("", ..) => self.problem = Some("whose unit is unclear; set `time_unit` under [live]"),
+            _ => {}
+        }
+    }
+
+    /// The instant, or what is wrong, to follow "a message that".
+    pub(super) fn instant(&self, field: &str) -> Result<i64, String> {
+        if let Some(problem) = self.problem {
+            return Err(format!("has a time in {} {problem}", quote(field)));
+        }
+        let instant = self.whole.and_then(|whole| whole.checked_add(self.nanos));
+        instant.ok_or_else(|| {
+            format!("has no time in {}, as a number in range or an ISO 8601 date", quote(field))
+        })
+    }
+}

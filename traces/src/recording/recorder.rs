@@ -1,0 +1,118 @@
+//! Writing a recording.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+use super::{Record, journal, journal_path, manifest, part};
+use crate::messages::{Entry, Receipt, Timing};
+
+/// A journal is folded when it has this many bytes, or covers this many nanoseconds.
+const PART_BYTES: usize = 32 << 20;
+const PART_NANOS: i64 = 600_000_000_000;
+
+/// The journals that may wait to be folded before the run waits too.
+const UNFOLDED: usize = 64;
+
+/// A recording could not be written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The directory holds something already.
+    #[error("{} is not empty, and a recording never overwrites; name a new directory", .0.display())]
+    Occupied(PathBuf),
+    /// The disk refused. What was committed before can still be read.
+    #[error("cannot record to {}: {}; check the path and the free space", .0.display(), .1)]
+    Io(PathBuf, io::Error),
+}
+
+/// A recording that is being made.
+pub struct Recorder {
+    directory: PathBuf,
+    journal: File,
+    number: u64,
+    /// The journal's size, its first arrival and its latest.
+    bytes: usize,
+    span: Option<(i64, i64)>,
+    uncommitted: Vec<u8>,
+    /// The way to the thread that folds, which ends early only if it fails.
+    folder: Option<(SyncSender<u64>, JoinHandle<io::Result<()>>)>,
+}
+
+impl Recorder {
+    /// Starts one in `directory`, which must be new or empty.
+    pub fn create(directory: &Path, timing: &Timing) -> Result<Self, WriteError> {
+        let failed = |error| WriteError::Io(directory.into(), error);
+        if fs::create_dir_all(directory)
+            .and_then(|()| fs::read_dir(directory))
+            .map_err(failed)?
+            .next()
+            .is_some()
+        {
+            return Err(WriteError::Occupied(directory.into()));
+        }
+        let mut file = File::create_new(manifest::path(directory)).map_err(failed)?;
+        file.write_all(manifest::text(timing).as_bytes()).map_err(failed)?;
+        let journal = File::create_new(journal_path(directory, 0)).map_err(failed)?;
+        let (numbers, finished) = sync_channel(UNFOLDED);
+        let thread = std::thread::spawn({
+            let directory = directory.to_owned();
+            move || finished.into_iter().try_for_each(|number| part::fold(&directory, number))
+        });
+        let (directory, folder) = (directory.into(), Some((numbers, thread)));
+        Ok(Self { directory, journal, number: 0, bytes: 0, span: None, uncommitted: Vec::new(), folder })
+    }
+
+    /// Adds an entry, with what the decoder made of it. It is written by the next commit.
+    pub fn append(&mut self, entry: &Entry<'_>, receipt: &Receipt) {
+        self.span = Some((self.span.map_or(entry.arrival, |(first, _)| first), entry.arrival));
+        journal::encode(&Record::new(entry, receipt.time, receipt.late), &mut self.uncommitted);
+    }
+
+    /// Hands every entry so far to the operating system, so that it outlives this process.
+    pub fn commit(&mut self) -> Result<(), WriteError> {
+        let is_due =
+            self.bytes >= PART_BYTES || self.span.is_some_and(|(first, last)| last - first >= PART_NANOS);
+        let rotated =
+            if is_due && self.bytes > 0 && !self.uncommitted.is_empty() { self.rotate() } else { Ok(()) };
+        rotated.and_then(|()| self.write()).map_err(|error| WriteError::Io(self.directory.clone(), error))
+    }
+
+    /// Commits, and folds all that is left.
+    pub fn finish(mut self) -> Result<(), WriteError> {
+        let outcome = self.write().and_then(|()| self.hand_over(self.number)).and_then(|()| self.join());
+        outcome.map_err(|error| WriteError::Io(self.directory, error))
+    }
+
+    fn write(&mut self) -> io::Result<()> {
+        self.journal.write_all(&self.uncommitted)?;
+        self.bytes += self.uncommitted.len();
+        self.uncommitted.clear();
+        if self.folder.as_ref().is_some_and(|(_, thread)| thread.is_finished()) {
+            self.join()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn rotate(&mut self) -> io::Result<()> {
+        self.journal = File::create_new(journal_path(&self.directory, self.number + 1))?;
+        (self.number, self.bytes, self.span) = (self.number + 1, 0, None);
+        self.hand_over(self.number - 1)
+    }
+
+    fn hand_over(&mut self, number: u64) -> io::Result<()> {
+        match &self.folder {
+            Some((numbers, _)) if numbers.send(number).is_ok() => Ok(()),
+            _ => self.join(),
+        }
+    }
+
+    fn join(&mut self) -> io::Result<()> {
+        let (numbers, thread) = self.folder.take().ok_or_else(|| io::Error::other("it has failed before"))?;
+        drop(numbers);
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
