@@ -1,1 +1,28 @@
-//! Brokers as sources of messages.
+//! Redis, MQTT, AMQP and standard input as sources of messages.
+//!
+//! A [`Listener`] subscribes on any number of [`Broker`]s and gives one stream of messages and
+//! outages, each stamped with its own instant. A [`Publisher`] sends messages the other way. Both
+//! reconnect by themselves. This crate never looks inside a payload.
+
+#[cfg(feature = "amqp")]
+mod amqp;
+mod broker;
+mod error;
+mod inbox;
+mod listener;
+#[cfg(feature = "mqtt")]
+mod mqtt;
+mod protocol;
+mod publisher;
+#[cfg(feature = "redis")]
+mod redis;
+mod stdin;
+#[cfg(any(feature = "redis", feature = "mqtt"))]
+mod tls;
+mod topic;
+
+pub use broker::Broker;
+pub use error::Error;
+pub use inbox::{Arrival, Batch, News};
+pub use listener::{Listener, Waker};
+pub use publisher::Publisher;

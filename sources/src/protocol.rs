@@ -1,0 +1,60 @@
+//! What a kind of broker has to provide, and the timing that they all share.
+//!
+//! A protocol deals with one connection from its opening to its end. Reconnecting is left to the
+//! [`Listener`](crate::Listener) and the [`Publisher`](crate::Publisher).
+
+use std::time::Duration;
+
+use crate::Broker;
+use crate::listener::Outlet;
+use crate::publisher::Outbox;
+use crate::topic::Topic;
+
+/// How long a broker may take to answer before it counts as lost.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The pauses between attempts to reconnect double from the first to the longest.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub(crate) const SILENT: &str = "it does not answer";
+
+/// Why a connection ended.
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+pub(crate) trait Protocol: Sync {
+    /// Subscribes, tells `outlet` once the broker has confirmed it, and passes on every message.
+    ///
+    /// When `outlet` is closing, it makes one more round trip and returns. That brings in what was
+    /// on its way, and shows that the silence before the end was no dead connection.
+    fn listen(&self, broker: &Broker, topics: &[Topic], outlet: &mut Outlet) -> Result<(), Cause>;
+
+    /// Connects, tells `outbox`, and publishes until it has no more and the broker has it all.
+    fn publish(&self, broker: &Broker, outbox: &mut Outbox) -> Result<(), Cause>;
+}
+
+/// The pause after so many failures in a row.
+pub(crate) fn back_off(failures: u32) -> Duration {
+    FIRST_PAUSE.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST_PAUSE)
+}
+
+/// Runs an asynchronous client on the calling thread.
+#[cfg(any(feature = "mqtt", feature = "amqp"))]
+pub(crate) fn block_on(client: impl Future<Output = Result<(), Cause>>) -> Result<(), Cause> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(client);
+    // A name lookup that hangs must not hold up the next attempt.
+    runtime.shutdown_background();
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_double_up_to_five_seconds() {
+        let pauses = [0, 1, 5, 6, u32::MAX].map(|failures| back_off(failures).as_millis());
+        assert_eq!(pauses, [100, 200, 3200, 5000, 5000]);
+    }
+}
