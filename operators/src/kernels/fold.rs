@@ -83,7 +83,7 @@ impl Monotone for Fold {
         let mut add = |mut p: Piece, mut q: Piece| {
             let through = p.steps.through;
             for (zone, (first, last)) in zones.iter_mut().zip(limits) {
-                let (first, last) = (first.max(*done + 1), last.min(through));
+                let (first, last) = (first.max(done.saturating_add(1)), last.min(through));
                 if first <= last {
                     p.take(first);
                     q.take(first);
