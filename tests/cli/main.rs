@@ -3,3 +3,4 @@
 mod check;
 mod goals;
 mod support;
+mod worked_examples;
