@@ -1,7 +1,10 @@
 //! Signals that belong to a declared entity: its attributes, and where its pose comes from.
 
-use tracegate_operators::math::Binary::{Add, Atan2, Divide, Hypot, Multiply, Subtract};
+use std::collections::BTreeSet;
 
+use tracegate_operators::math::Binary::{self, Add, Atan2, Divide, Hypot, Multiply, Subtract};
+
+use super::MAX_NAME;
 use super::checker::Checker;
 use crate::diagnostics::{Place, Problem, listed, quoted};
 use crate::program::ValueId;
@@ -12,7 +15,7 @@ pub(crate) const ANGLES: [&str; 3] = ["roll", "pitch", "yaw"];
 /// What a spec says about an entity's signals. Each list is empty unless it was given.
 #[derive(Default)]
 pub(crate) struct Frame {
-    pub(crate) attributes: Vec<String>,
+    pub(crate) attributes: BTreeSet<String>,
     /// The columns of x, y and perhaps z.
     pub(crate) position: Vec<String>,
     /// The columns of three angles, or of a quaternion's x, y, z and w.
@@ -48,10 +51,8 @@ impl Frame {
     }
 
     fn has(&self, field: &str) -> bool {
-        let within = |attribute: &String| {
-            field.strip_prefix(attribute).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        self.attributes.is_empty() || self.attributes.iter().any(within)
+        let ends = field.match_indices(['.', '[']).map(|(end, _)| end).chain([field.len()]);
+        self.attributes.is_empty() || ends.into_iter().any(|end| self.attributes.contains(&field[..end]))
     }
 }
 
@@ -68,8 +69,7 @@ impl<'a> Checker<'a> {
     /// The declared entity with the longest name that a signal is below.
     fn owner<'n>(&self, name: &'n str) -> Option<(&'n str, &'n str, &'a Frame)> {
         let frames = &self.scope.frames;
-        let longest = frames.keys().map(String::len).max()?;
-        (name.rmatch_indices('.').filter(|&(dot, _)| dot <= longest))
+        (name.rmatch_indices('.').filter(|&(dot, _)| dot <= MAX_NAME))
             .find_map(|(dot, _)| Some((&name[..dot], &name[dot + 1..], frames.get(&name[..dot])?)))
     }
 
@@ -140,12 +140,7 @@ impl<'a> Checker<'a> {
         Some(self.binary(Multiply, radians, scale))
     }
 
-    fn products(
-        &mut self,
-        join: tracegate_operators::math::Binary,
-        a: [ValueId; 2],
-        b: [ValueId; 2],
-    ) -> ValueId {
+    fn products(&mut self, join: Binary, a: [ValueId; 2], b: [ValueId; 2]) -> ValueId {
         let [a, b] = [a, b].map(|[left, right]| self.binary(Multiply, left, right));
         self.binary(join, a, b)
     }

@@ -62,7 +62,8 @@ impl Checker<'_> {
             // `G(x - 5)` has lost its comparison, and would be satisfied by nearly any trace.
             (_, Err(uses)) => {
                 let found = if uses.number { "a number" } else { "text" };
-                let help = "compare it with something; a signal's name goes between backticks or nothing";
+                let help =
+                    "compare it with something, as in `x > 0`; a signal's name takes backticks, not quotes";
                 let problem = Problem::new(format!("expected a formula, found {found}"), help);
                 return self.diagnostics.fail(place, problem);
             }

@@ -29,6 +29,9 @@ pub(crate) use syntax::{Level, spell_comparison, spell_name, spell_number, spell
 /// Whatever walks a formula may therefore recurse.
 pub(crate) const MAX_NESTING: usize = 256;
 
+/// The most bytes in a name that a spec declares.
+pub(crate) const MAX_NAME: usize = 1000;
+
 fn too_deep() -> crate::diagnostics::Problem {
     crate::diagnostics::Problem::new(
         format!("the formula is nested more than {MAX_NESTING} deep"),

@@ -10,6 +10,9 @@ use crate::diagnostics::{Diagnostics, Place, Problem, SpecError, quoted};
 use crate::language::{Checker, Kinds, Scope};
 use crate::program::{Program, Property};
 
+/// Each property has a copy of the `init` of the spec and of the flags. This caps their total.
+const MAX_SHARED_INIT: usize = 1_000_000;
+
 /// A property as it was written.
 struct Written {
     name: String,
@@ -51,6 +54,12 @@ impl Spec {
         if diagnostics.is_empty() {
             params::refuse_unread(&undeclared, &first);
             refuse_nothing(&root);
+            if layers.iter().map(Layer::init_count).sum::<usize>() * properties.len() > MAX_SHARED_INIT {
+                let message = format!(
+                    "the shared `init` values, times the properties, exceed the limit of {MAX_SHARED_INIT}"
+                );
+                root.fail::<()>(Problem::new(message, "give each property the `init` that it needs"));
+            }
         }
         diagnostics.finish(&self.source)?;
 

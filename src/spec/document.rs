@@ -62,11 +62,29 @@ impl Item {
 
 pub(super) fn from_toml(source: &Source) -> Result<Vec<Entry>, SpecError> {
     let table = DeTable::parse(&source.text).map_err(|error| {
-        let help = "text and formulas go between straight quotes, and a fraction has a point, as in 1.5";
+        let help = toml_help(&source.text, error.span().map_or(0, |span| span.start));
         let problem = Problem::new(format!("the spec is not valid TOML: {}", error.message()), help);
         problem.error(&Place { span: error.span().or(Some(0..0)), ..Place::default() }, source)
     })?;
     Ok(entries(table.into_inner()))
+}
+
+/// The likeliest remedy for a syntax error at this byte.
+fn toml_help(text: &str, at: usize) -> &'static str {
+    let (before, after) = text.split_at(text.floor_char_boundary(at));
+    let line = &text
+        [before.rfind('\n').map_or(0, |end| end + 1)..before.len() + after.find('\n').unwrap_or(after.len())];
+    if line.trim_end().contains('\r') {
+        "end each line with LF or CRLF, and not with CR alone"
+    } else if line.contains(|char: char| char.is_whitespace() && !char.is_ascii()) {
+        "this line has a no-break space or the like; replace it with an ordinary one"
+    } else if line.starts_with("```") {
+        "remove the Markdown fence"
+    } else if line.contains('\\') {
+        "text with a backslash in it goes between single quotes"
+    } else {
+        "each key is given once, text and formulas go between straight quotes, and a fraction has a point"
+    }
 }
 
 fn entries(table: DeTable<'_>) -> Vec<Entry> {

@@ -7,11 +7,8 @@ use tracegate_operators::Time;
 
 use super::document::{Entry, Item, Node};
 use super::keys::{Choice, Key};
-use crate::diagnostics::{Diagnostics, Place, Problem, listed, quoted};
-use crate::language::parse_duration;
-
-/// The most bytes in a key, with those of the dotted keys before it.
-const MAX_NAME: usize = 1000;
+use crate::diagnostics::{Diagnostics, Place, Problem, listed, nearest, quoted};
+use crate::language::{MAX_NAME, parse_duration};
 
 /// A value, with the way to it.
 #[derive(Clone)]
@@ -214,8 +211,7 @@ impl<'a> Table<'a> {
             let remedy = format!("the keys of {owner} are {}", listed(names()));
             diagnostics.unknown(&field.key_place(), ("key", &field.name), names(), &remedy);
         }
-        let misspelt =
-            unknown.iter().any(|field| crate::diagnostics::nearest(&field.name, names()).is_some());
+        let misspelt = unknown.iter().any(|field| nearest(&field.name, names()).is_some());
         Self { place, fields, misspelt, diagnostics }
     }
 

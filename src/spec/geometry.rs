@@ -13,7 +13,7 @@ use super::goals::Goals;
 use super::keys::{FACING, GoalType, Key, PLANE, POINT};
 use crate::diagnostics::{Place, listed, quoted};
 use crate::language::{ANGLES, AXES};
-use crate::program::{Formula, FormulaId, Quantity, Rule, Shape, ValueId};
+use crate::program::{Formula, FormulaId, Quantity, Rule, Shape, Track, ValueId};
 
 /// A condition for each entity, and what to draw.
 type Area = (Vec<FormulaId>, Option<Shape>);
@@ -167,7 +167,7 @@ impl Goals<'_, '_> {
     fn track(&mut self, entity: &Named) -> Option<[ValueId; 2]> {
         let (x, y) = (self.coordinate(entity, "position", "x")?, self.coordinate(entity, "position", "y")?);
         if self.tracked.insert(entity.0.clone()) {
-            self.checker.program.map.tracks.push(crate::program::Track { entity: entity.0.clone(), x, y });
+            self.checker.program.map.tracks.push(Track { entity: entity.0.clone(), x, y });
         }
         Some([x, y])
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use tracegate_operators::Time;
 use tracegate_traces::{Entity, Options, TimeUnit};
 
@@ -29,6 +30,7 @@ pub(super) struct Inputs {
     pub(super) merge: Vec<(String, PathBuf)>,
     pub(super) sweep: Vec<(String, String)>,
     pub(super) brokers: Vec<(String, String)>,
+    broker_names: HashSet<String>,
     pub(super) entities: Vec<(Entity, Frame)>,
     pub(super) live: Live,
 }
@@ -44,6 +46,7 @@ impl Inputs {
         inputs.sweep = root.dotted("sweep").iter().filter_map(axis).collect();
         for field in root.named("brokers") {
             let url = field.table(&[BROKER]).and_then(|table| table.require("url")?.string());
+            inputs.broker_names.insert(field.name.clone());
             inputs.brokers.push((field.name, url.unwrap_or_default()));
         }
         inputs.entities = root.named("entities").iter().map(|field| inputs.entity(field)).collect();
@@ -72,7 +75,7 @@ impl Inputs {
         };
         let angles = "must name the columns of roll, pitch and yaw, or of a quaternion's x, y, z and w";
         let frame = Frame {
-            attributes: entity.attributes.clone(),
+            attributes: entity.attributes.iter().cloned().collect(),
             position: columns("position", 2, "must name the columns of x, y and perhaps z")
                 .unwrap_or_default(),
             orientation: columns("orientation", 3, angles).unwrap_or_default(),
@@ -83,10 +86,11 @@ impl Inputs {
 
     fn broker(&self, table: &Table<'_>) -> Option<String> {
         let field = table.get("broker")?;
-        let (name, known) = (field.text()?, || self.brokers.iter().map(|(name, _)| name.as_str()));
-        if !known().any(|known| known == name) {
+        let name = field.text()?;
+        if !self.broker_names.contains(name) {
+            let known = self.broker_names.iter().map(String::as_str);
             let remedy = "name one of the tables under [brokers]";
-            field.diagnostics.unknown(&field.place(), ("broker", name), known(), remedy);
+            field.diagnostics.unknown(&field.place(), ("broker", name), known, remedy);
         }
         Some(name.into())
     }

@@ -10,7 +10,7 @@ use super::goals::Goals;
 use super::keys::GoalType;
 use super::numbers::param_name;
 use crate::diagnostics::{Problem, quoted};
-use crate::program::{Formula, FormulaId, GoalKind, Quantity, Rule, Shape, Value, ValueId};
+use crate::program::{Formula, FormulaId, GoalKind, Literal, Quantity, Rule, Shape, Value, ValueId};
 
 /// The most messages that a `rate` goal judges at once.
 const MAX_WINDOW: usize = 1_000_000;
@@ -140,7 +140,7 @@ impl Goals<'_, '_> {
     fn has(&mut self, signal: Option<ValueId>, listed: &Field<'_>) -> Option<FormulaId> {
         let value = match (param_name(listed), listed.item()) {
             (Some(name), _) => self.checker.param(name, &listed.place())?,
-            (_, Item::Number(_)) => Value::Number(crate::program::Literal(listed.number()? + 0.0)),
+            (_, Item::Number(_)) => Value::Number(Literal(listed.number()? + 0.0)),
             (_, Item::Boolean(truth)) => Value::Boolean(*truth),
             _ => Value::Text(listed.spelling()?),
         };

@@ -93,6 +93,10 @@ impl Layer {
         Self { choices: Settings { init: BTreeMap::new(), ..flags.clone() }, init }
     }
 
+    pub(super) fn init_count(&self) -> usize {
+        self.init.len()
+    }
+
     pub(super) fn is_linear(&self) -> bool {
         self.choices.interpolation == Some(Interpolation::Linear)
     }
@@ -113,7 +117,10 @@ impl Layer {
                     None => checker.diagnostics.add(place, not_a_number(name, text)),
                 }
             } else if !checker.kinds.knows(&signal) {
-                let signals = checker.program.signals.iter().take(1000).map(|signal| signal.name.as_str());
+                // A hint costs a pass over the signals, so only the first few warnings have one.
+                let hinted = checker.program.warnings.len() < 50;
+                let signals =
+                    checker.program.signals.iter().take_while(|_| hinted).map(|it| it.name.as_str());
                 let hint = nearest(name, signals).map(|near| format!("; did you mean {}?", quoted(near)));
                 let hint = hint.unwrap_or_default();
                 checker.warn(format!("{} has an `init`, but nothing reads it{hint}", quoted(name)));

@@ -80,6 +80,10 @@ fn a_spec_is_refused_with_the_cause() {
         ("version = '1.0'", "write `version = 1`"),
         ("propertys.p = 'x'", "did you mean `properties`?"),
         ("properties.p = G(x)", "not valid TOML"),
+        ("version = 1\rparams.c = 1", "CR alone"),
+        ("version\u{a0}= 1", "no-break space"),
+        ("```toml", "Markdown fence"),
+        ("trace.merge.a = \"C:\\data.csv\"", "single quotes"),
         ("properties = ['x']", "must be a table, not a list"),
         ("signals.x = 'x + 1'", "defined in terms of itself"),
         ("params = { a.b = 1, 'a.b' = 2 }", "given twice"),
@@ -171,6 +175,11 @@ fn documents_have_limits() {
     assert!(error(&format!("a = {}", "[".repeat(100_000))).contains("not valid TOML"));
     assert!(Spec::from_json(&"[".repeat(100_000)).is_err());
     assert!(error(&format!("params.{} = 1", "a".repeat(1001))).contains("1000 bytes"));
+    let lines = |line: fn(usize) -> String| (0..1001).map(line).collect::<String>();
+    assert!(
+        error(&lines(|i| format!("settings.init.x{i} = 0\nproperties.p{i} = 'x{i}'\n")))
+            .contains("limit of 1000000")
+    );
     let many: String = (0..500).map(|i| format!("k{i} = 1\n")).collect();
     assert!(error(&many).ends_with("and 450 more"));
 }
