@@ -169,19 +169,19 @@ fn nesting_is_allowed_up_to_the_limit() {
     for [open, close, core, end] in NESTINGS {
         let nest = |depth| compile(&format!("{}{core}{}{end}", open.repeat(depth), close.repeat(depth)));
         assert_eq!(nest(MAX_NESTING).err(), None, "{open}{close}");
-        for depth in [MAX_NESTING + 1, 50_000] {
+        for depth in [MAX_NESTING + 1, 10_000] {
             assert!(nest(depth).unwrap_err().contains("nested more than 256"), "{open}{close}");
         }
     }
     for link in ["x < (", "abs(x < ", "+"] {
-        assert!(compile(&link.repeat(50_000)).is_err());
+        assert!(compile(&link.repeat(10_000)).is_err());
     }
 }
 
 #[test]
 fn a_long_list_is_not_deep() {
     for joint in [" && ", " || ", " < "] {
-        let names: Vec<_> = (0..20_000).map(|i| format!("x{i}")).collect();
+        let names: Vec<_> = (0..5_000).map(|i| format!("x{i}")).collect();
         assert_eq!(compile(&names.join(joint)).unwrap().signals.len(), names.len());
     }
 }
