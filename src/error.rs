@@ -15,6 +15,12 @@ pub enum Error {
     /// A trace could not be read.
     #[error(transparent)]
     Trace(#[from] tracegate_traces::Error),
+    /// A broker could not be used.
+    #[error(transparent)]
+    Broker(#[from] tracegate_sources::Error),
+    /// A recording could not be written.
+    #[error(transparent)]
+    Recording(#[from] tracegate_traces::recording::WriteError),
     /// What was asked for has no meaning, or is past a limit.
     #[error("{0}")]
     Invalid(String),

@@ -13,6 +13,7 @@ mod engine;
 mod error;
 mod eval;
 mod language;
+pub mod live;
 mod monitor;
 mod naive;
 mod options;

@@ -4,7 +4,11 @@
 mod check;
 mod eval;
 mod flags;
+mod live_table;
+mod record;
+mod replay;
 mod terminal;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -39,6 +43,12 @@ enum Command {
     Check(check::Check),
     /// Print a formula's value over time
     Eval(eval::Eval),
+    /// Judge live data from brokers
+    Watch(watch::Watch),
+    /// Record live data without judging it
+    Record(record::Record),
+    /// Publish a recording or a trace to a broker
+    Replay(replay::Replay),
     /// Print the JSON Schema of spec files, for editors
     Schema,
     /// Print a script that completes commands and flags in a shell
@@ -73,6 +83,9 @@ impl Command {
         match self {
             Self::Check(check) => check.run(),
             Self::Eval(eval) => eval.run(),
+            Self::Watch(watch) => watch.run(),
+            Self::Record(record) => record.run(),
+            Self::Replay(replay) => replay.run(),
             Self::Schema => terminal::print(|out| writeln!(out, "{}", Spec::schema())).map(|()| 0),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

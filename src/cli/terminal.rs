@@ -52,6 +52,11 @@ fn tell(label: &str, colour: AnsiColor, text: &str) {
 /// Prints a report's warnings and errors.
 pub(super) fn complain(report: &Report) {
     report.warnings.iter().for_each(|warning| warn(warning));
+    complain_of_runs(report);
+}
+
+/// The same without the warnings about the spec, which a live run gives at its start.
+pub(super) fn complain_of_runs(report: &Report) {
     let mut of_runs =
         report.runs.iter().flat_map(|run| run.warnings.iter().map(move |warning| (run, warning)));
     of_runs

@@ -9,6 +9,7 @@ mod words;
 use std::sync::Arc;
 
 pub(crate) use digest::Digest;
+pub(crate) use json::number;
 use tracegate_operators::{Time, Verdict};
 pub(crate) use words::{counted, inert, rounded, styled};
 

@@ -1,6 +1,9 @@
 //! The `tracegate` command, run as a user would run it.
 
+mod brokers;
 mod check;
 mod goals;
+mod live;
 mod support;
+mod watching;
 mod worked_examples;

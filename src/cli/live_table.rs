@@ -1,0 +1,123 @@
+//! The table of properties, goals and message rates that a terminal shows under a live run's events.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use crate::State;
+use crate::live::{Board, Counts, Traffic, Watch};
+use crate::program::GoalId;
+use crate::report::{counted, inert};
+
+const REFRESH: Duration = Duration::from_millis(500);
+
+/// The most rows of goals, so that the table fits on a screen.
+const MOST_GOALS: usize = 20;
+
+/// What a row is about, its name, and how it stands.
+type Row = (&'static str, String, String);
+
+pub(super) struct LiveTable {
+    /// Absent if there is no terminal to draw on.
+    area: Option<ProgressBar>,
+    /// When it was last drawn, and the traffic by then.
+    drawn: (Instant, Traffic),
+}
+
+impl LiveTable {
+    pub(super) fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("\n{elapsed_precise}  {msg}").expect("the template is valid");
+        let area = io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
+        Self { area, drawn: (Instant::now(), Traffic::default()) }
+    }
+
+    /// Draws it if that is due, and says how long it may be until the next call.
+    pub(super) fn refresh(&mut self, run: &Watch) -> Duration {
+        let Some(area) = &self.area else { return Duration::MAX };
+        let since = self.drawn.0.elapsed();
+        if since < REFRESH {
+            return REFRESH - since;
+        }
+        let traffic = run.traffic();
+        area.set_message(table(&run.board, &traffic, &self.drawn.1, since));
+        self.drawn = (Instant::now(), traffic);
+        REFRESH
+    }
+
+    /// Takes it off the screen while something else is printed.
+    pub(super) fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.area {
+            Some(area) => area.suspend(print),
+            None => print(),
+        }
+    }
+
+    pub(super) fn remove(&mut self) {
+        self.area.take().inspect(|area| area.finish_and_clear());
+    }
+}
+
+fn table(board: &Board, traffic: &Traffic, before: &Traffic, since: Duration) -> String {
+    let mut rows = Vec::<Row>::new();
+    for (index, (name, messages)) in traffic.entities.iter().enumerate() {
+        let rate =
+            (messages - before.entities.get(index).map_or(0, |entity| entity.1)) as f64 / since.as_secs_f64();
+        rows.push((
+            "entity",
+            inert(name),
+            format!("{}, {}/s", counted(*messages, "message"), HumanCount(rate.round() as u64)),
+        ));
+    }
+    for (index, property) in board.program.properties.iter().enumerate() {
+        let times: Vec<_> = board.traces.iter().filter_map(|trace| trace.violations[index]).collect();
+        let standing = match times[..] {
+            [] => "no violation so far".into(),
+            [time] if board.traces.len() == 1 => format!("VIOLATED at {:.3} s", time.seconds()),
+            _ => format!("VIOLATED by {}", counted(times.len() as u64, "key")),
+        };
+        rows.push(("property", inert(&property.name), standing));
+    }
+    let limit = rows.len() + MOST_GOALS;
+    for scenario in 0..board.program.scenarios.len() {
+        for (root, goal) in board.roots(scenario).enumerate() {
+            add_goal(board, (scenario, &[root]), goal, limit, &mut rows);
+        }
+    }
+    let Counts { messages, dropped, late, .. } = traffic.counts;
+    let keys = board.traces.iter().filter(|trace| trace.key.is_some()).count() as u64;
+    let fleet = if keys > 0 { format!(", {}", counted(keys, "key")) } else { String::new() };
+    let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0).min(40);
+    let lines = rows.iter().map(|(kind, name, standing)| format!("\n{kind:8}  {name:width$}  {standing}"));
+    format!(
+        "{}, {dropped} dropped, {late} late{fleet}{}",
+        counted(messages, "message"),
+        lines.collect::<String>()
+    )
+}
+
+fn add_goal(
+    board: &Board,
+    (scenario, path): (usize, &[usize]),
+    id: GoalId,
+    limit: usize,
+    rows: &mut Vec<Row>,
+) {
+    if rows.len() >= limit {
+        return;
+    }
+    let states: Vec<_> = board.traces.iter().map(|trace| trace.standing(scenario, path).state).collect();
+    let tally = |state| match states.iter().filter(|&&each| each == state).count() {
+        0 => None,
+        _ if states.len() == 1 => Some(state.to_string()),
+        count => Some(format!("{count} {state}")),
+    };
+    let tallies =
+        [State::Failed, State::Completed, State::Running, State::Terminated, State::Idle].map(tally);
+    let name = "  ".repeat(path.len() - 1) + &inert(&board.goal(id).name);
+    rows.push(("goal", name, tallies.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+    for (step, &child) in board.goal(id).kind.children().iter().enumerate() {
+        add_goal(board, (scenario, &[path, &[step]].concat()), child, limit, rows);
+    }
+}

@@ -1,0 +1,118 @@
+//! Where each trace's properties and goals stand, from the notices so far.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Event;
+use crate::engine::Notice;
+use crate::program::{Goal, GoalId, GoalKind, Program};
+use crate::{State, Time};
+
+/// A goal's state, and when it started and ended.
+#[derive(Clone, Copy)]
+pub(crate) struct Standing {
+    pub(crate) state: State,
+    pub(crate) start: Option<Time>,
+    pub(crate) end: Option<Time>,
+}
+
+const IDLE: Standing = Standing { state: State::Idle, start: None, end: None };
+
+pub(crate) struct TraceBoard {
+    pub(crate) key: Option<String>,
+    /// Its first instant, on its own clock.
+    pub(super) origin: i64,
+    /// By property: when it was first violated.
+    pub(crate) violations: Vec<Option<Time>>,
+    /// By scenario: whether it has ended.
+    pub(super) ended: Vec<bool>,
+    /// The time of its latest change of a goal.
+    pub(super) latest: Time,
+    /// By scenario and path. A repeat has one child: its latest round.
+    goals: BTreeMap<(usize, Vec<usize>), Standing>,
+}
+
+impl TraceBoard {
+    pub(crate) fn standing(&self, scenario: usize, path: &[usize]) -> Standing {
+        self.goals.get(&(scenario, path.to_vec())).copied().unwrap_or(IDLE)
+    }
+}
+
+pub(crate) struct Board {
+    pub(crate) program: Arc<Program>,
+    pub(crate) traces: Vec<TraceBoard>,
+}
+
+impl Board {
+    pub(super) fn begin(&mut self, key: Option<String>, origin: i64) {
+        let violations = vec![None; self.program.properties.len()];
+        self.traces.push(TraceBoard {
+            key,
+            origin,
+            violations,
+            ended: vec![false; self.program.scenarios.len()],
+            latest: Time::ZERO,
+            goals: BTreeMap::new(),
+        });
+    }
+
+    /// A scenario's goals, anti-goals and fatal goals, in the order that paths count them in.
+    pub(crate) fn roots(&self, scenario: usize) -> impl Iterator<Item = GoalId> {
+        let scenario = &self.program.scenarios[scenario];
+        let weighted = scenario.goals.iter().chain(&scenario.anti_goals).map(|&(goal, _)| goal);
+        weighted.chain(scenario.fatal_goals.iter().copied())
+    }
+
+    pub(crate) fn goal(&self, id: GoalId) -> &Goal {
+        &self.program.goals[id.0]
+    }
+
+    /// `path` with every round of a repeat as its child 0.
+    pub(super) fn settled(&self, scenario: usize, path: &[usize]) -> Vec<usize> {
+        let (mut goal, mut path) =
+            (self.roots(scenario).nth(path[0]).expect("a goal of the scenario"), path.to_vec());
+        for step in &mut path[1..] {
+            if matches!(self.goal(goal).kind, GoalKind::Repeat { .. }) {
+                *step = 0;
+            }
+            goal = self.goal(goal).kind.children()[*step];
+        }
+        path
+    }
+
+    /// Takes a notice in, and gives it as an event if it is one.
+    pub(super) fn note(&mut self, trace: usize, notice: &Notice) -> Option<Event> {
+        let key = self.traces[trace].key.clone();
+        Some(match *notice {
+            Notice::Violation { property, time } => {
+                self.traces[trace].violations[property].get_or_insert(time);
+                Event::Violation { key, name: self.program.properties[property].name.clone(), time }
+            }
+            Notice::Goal { scenario, ref path, ref name, state, time, ref reason } => {
+                let path = self.settled(scenario, path);
+                let trace = &mut self.traces[trace];
+                let standing = if state == State::Running {
+                    let below = trace.goals.range_mut((scenario, path.clone())..);
+                    below
+                        .take_while(|((of, at), _)| *of == scenario && at.starts_with(&path))
+                        .for_each(|(_, old)| *old = IDLE);
+                    Standing { state, start: Some(time), end: None }
+                } else {
+                    Standing { state, start: trace.standing(scenario, &path).start, end: Some(time) }
+                };
+                trace.goals.insert((scenario, path), standing);
+                trace.latest = time;
+                let scenario = self.program.scenarios[scenario].name.clone();
+                Event::Goal { key, scenario, name: name.clone(), state, time, reason: reason.clone() }
+            }
+            Notice::ScenarioEnded { scenario, ref result } => {
+                self.traces[trace].ended[scenario] = true;
+                Event::Scenario { key, result: result.clone() }
+            }
+            Notice::ScenarioOver { scenario } => {
+                self.traces[trace].ended[scenario] = true;
+                return None;
+            }
+        })
+    }
+}

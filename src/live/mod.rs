@@ -1,0 +1,42 @@
+//! Judging, recording and replaying live data.
+//!
+//! A thread for each broker stamps what arrives. One thread, the pump, decodes it, writes it to the
+//! recording, and only then hands it to the workers. What they find reaches the caller of
+//! [`watch`] as [`Event`]s.
+
+mod board;
+mod dashboard;
+mod event;
+mod pump;
+mod replay;
+mod setup;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+pub(crate) use board::Board;
+pub use event::{Event, Outcome};
+pub use pump::Stopper;
+pub(crate) use pump::Traffic;
+pub use replay::{Speed, replay};
+pub use tracegate_traces::messages::Counts;
+pub use watch::{Watch, record, watch};
+
+use crate::Time;
+
+/// How a live run goes. None of it changes what is concluded from the messages that it sees.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WatchOptions {
+    /// A new or empty directory to record to.
+    pub record: Option<PathBuf>,
+    /// How long to go on for.
+    pub duration: Option<Time>,
+    /// Whether to stop at the first violation of a property or a scenario.
+    pub fail_fast: bool,
+    /// The most threads that judge. The default is the number of cores.
+    pub workers: Option<NonZeroUsize>,
+    /// The most rows that are evaluated at a time.
+    pub batch_size: Option<NonZeroUsize>,
+}

@@ -1,0 +1,217 @@
+//! A live run, as its caller sees it.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Poll;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tracegate_sources::Listener;
+use tracegate_traces::messages::Decoder;
+use tracegate_traces::recording::Recorder;
+
+use super::dashboard::Dashboard;
+use super::pump::{Intake, Pump, Word};
+use super::setup::{Setup, growth_warnings};
+use super::{Board, Counts, Event, Outcome, Stopper, Traffic, WatchOptions};
+use crate::check::runnable;
+use crate::engine::live::Session;
+use crate::engine::{self, Judged};
+use crate::error::{Error, Result};
+use crate::program::Program;
+use crate::{Options, Report, Run, Spec, Verdict};
+
+/// The events that may wait for the caller. Then the run waits, and in the end has an outage.
+const UNREAD: usize = 65_536;
+
+/// Judges the messages on the spec's brokers. It returns once every subscription is confirmed.
+///
+/// ```no_run
+/// use tracegate::live::{Event, WatchOptions, watch};
+///
+/// let spec = tracegate::Spec::from_file("spec.toml")?;
+/// for event in watch(&spec, &WatchOptions::default())? {
+///     if let Event::Violation { name, time, .. } = event? {
+///         println!("{name} is violated from {time} s");
+///     }
+/// }
+/// # Ok::<(), tracegate::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the spec is wrong, a broker cannot be used, or the recording cannot be made.
+pub fn watch(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
+    let program = runnable(spec)?;
+    Watch::start(Setup::new(spec)?, Some(program), options)
+}
+
+/// As [`watch`], but it only records, so the spec needs nothing but brokers and entities.
+///
+/// # Errors
+///
+/// As for [`watch`], and if `options` has no directory to record to.
+pub fn record(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
+    if options.record.is_none() {
+        return Err(Error::Invalid("there is no directory to record to".into()));
+    }
+    Watch::start(Setup::new(spec)?, None, options)
+}
+
+/// The events of a live run, from [`Event::Ready`] to [`Event::Result`] or an error.
+///
+/// Dropping it ends the run, and completes its recording.
+pub struct Watch {
+    /// Absent once the run has ended.
+    running: Option<(Receiver<Word>, JoinHandle<Result<(Vec<Judged>, Counts)>>)>,
+    ready: VecDeque<Event>,
+    stopper: Stopper,
+    traffic: Arc<Mutex<Traffic>>,
+    pub(crate) board: Board,
+    dashboard: Option<Dashboard>,
+    name: String,
+    is_judging: bool,
+    fail_fast: bool,
+    ends_with_scenarios: bool,
+}
+
+impl Watch {
+    fn start(setup: Setup, program: Option<Arc<Program>>, options: &WatchOptions) -> Result<Self> {
+        let is_judging = program.is_some();
+        let program = program
+            .unwrap_or_else(|| Arc::new(Program { entities: setup.entities.clone(), ..Program::default() }));
+        let mut request = engine::request(&program);
+        request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
+
+        let (words, heard) = sync_channel(UNREAD);
+        let notices = words.clone();
+        let notify = Arc::new(move |trace, notice| drop(notices.send(Word::Notice(trace, notice))));
+        let workers = if setup.is_fleet() {
+            Options { workers: options.workers, ..Options::default() }.workers()
+        } else {
+            1
+        };
+        let session = is_judging.then(|| Session::start(&program, workers, notify)).transpose()?;
+        let dashboard = if is_judging { Dashboard::connect(&setup)? } else { None };
+        // The recording comes last, so that a run which cannot start leaves none in its retry's way.
+        let listener = Listener::connect(&setup.subscriptions)?;
+        let duration = options.duration.map(|duration| Duration::from_nanos(duration.nanos().max(0) as u64));
+        let deadline = duration.map(|duration| Instant::now() + duration);
+        let recorder = options
+            .record
+            .as_ref()
+            .map(|directory| Recorder::create(directory, &setup.timing))
+            .transpose()?;
+
+        let mut pump = Pump::new(Decoder::new(&request, setup.timing.clone()), recorder, session, words);
+        pump.start(listener.start())?;
+        let (stopper, traffic) = (Stopper::new(&listener), pump.traffic.clone());
+        let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();
+        let intake = Intake { listener, brokers, stopper: stopper.clone(), tick: setup.tick, deadline };
+        let warnings = program.warnings.iter().cloned().chain(growth_warnings(&program)).map(Event::Warning);
+        Ok(Self {
+            running: Some((heard, thread::spawn(move || pump.run(intake)))),
+            ready: [Event::Ready].into_iter().chain(warnings).collect(),
+            stopper,
+            traffic,
+            dashboard,
+            name: options.record.as_ref().map_or("live".into(), |directory| directory.display().to_string()),
+            is_judging,
+            fail_fast: options.fail_fast,
+            // A fleet may always gain a key.
+            ends_with_scenarios: program.properties.is_empty() && !setup.is_fleet(),
+            board: Board { program, traces: Vec::new() },
+        })
+    }
+
+    /// A way to end the run.
+    pub fn stopper(&self) -> Stopper {
+        self.stopper.clone()
+    }
+
+    /// As [`Iterator::next`], but it gives up after `timeout`.
+    pub fn poll(&mut self, timeout: Duration) -> Poll<Option<Result<Event>>> {
+        let since = Instant::now();
+        loop {
+            if let Some(event) = self.ready.pop_front() {
+                self.dashboard.iter().for_each(|dashboard| dashboard.log(&event));
+                return Poll::Ready(Some(Ok(event)));
+            }
+            let Some((words, _)) = &self.running else { return Poll::Ready(None) };
+            match words.recv_timeout(timeout.saturating_sub(since.elapsed())) {
+                Ok(word) => self.hear(word),
+                Err(RecvTimeoutError::Timeout) => return Poll::Pending,
+                Err(RecvTimeoutError::Disconnected) => {
+                    if let Err(error) = self.conclude() {
+                        return Poll::Ready(Some(Err(error)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn traffic(&self) -> Traffic {
+        self.traffic.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn hear(&mut self, word: Word) {
+        match word {
+            Word::Event(event) => self.ready.push_back(event),
+            Word::Trace(key, origin) => {
+                self.board.begin(key, origin);
+                self.dashboard.iter().for_each(|dashboard| dashboard.begin(&self.board));
+            }
+            Word::Notice(trace, notice) => {
+                let event = self.board.note(trace, &notice);
+                self.dashboard.iter().for_each(|dashboard| dashboard.note(&self.board, trace, &notice));
+                let has_failed = match &event {
+                    Some(Event::Scenario { result, .. }) => result.verdict == Verdict::Violated,
+                    event => matches!(event, Some(Event::Violation { .. })),
+                };
+                let have_ended = !self.board.traces[trace].ended.contains(&false);
+                if (self.fail_fast && has_failed) || (self.ends_with_scenarios && have_ended) {
+                    self.stopper.stop();
+                }
+                self.ready.extend(event);
+            }
+        }
+    }
+
+    fn conclude(&mut self) -> Result<()> {
+        let (_, pump) = self.running.take().expect("a run ends once");
+        let (judged, counts) = pump.join().map_err(|panic| Error::of_panic(&*panic))??;
+        let program = &self.board.program;
+        let runs = judged.into_iter().map(|judged| Run::new(program, self.name.clone(), 0, judged)).collect();
+        let report = self.is_judging.then(|| Report { runs, ..Report::new(program) });
+        let result = Event::Result(Box::new(Outcome { report, counts }));
+        if let Some(dashboard) = self.dashboard.take() {
+            dashboard.log(&result);
+            self.ready.extend(dashboard.finish().map(Event::Warning));
+        }
+        self.ready.push_back(result);
+        Ok(())
+    }
+}
+
+impl Iterator for Watch {
+    type Item = Result<Event>;
+
+    fn next(&mut self) -> Option<Result<Event>> {
+        loop {
+            if let Poll::Ready(event) = self.poll(Duration::MAX) {
+                return event;
+            }
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        if let Some((words, pump)) = self.running.take() {
+            self.stopper.stop();
+            drop(words);
+            let _ = pump.join();
+        }
+    }
+}
