@@ -167,7 +167,8 @@ impl Pump {
             };
             self.untold.push(Event::Warning(receipt.flaw.unwrap_or_else(late)));
         }
-        Ok(())
+        // A message that a whole fleet shares makes a row for each key, so one turn can make many.
+        if self.decoder.has_events() { self.hand_on() } else { Ok(()) }
     }
 
     fn hand_on(&mut self) -> Result<()> {

@@ -193,7 +193,7 @@ impl Private {
             .env("RABBITMQ_LOG_BASE", home.join("logs"))
             .env(
                 "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS",
-                "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+                "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
             );
         command
     }

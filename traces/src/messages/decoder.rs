@@ -179,6 +179,11 @@ impl Decoder {
         self.traces.events.pop_front()
     }
 
+    /// Whether any event is ready. Some become so without a flush, when enough rows have gathered.
+    pub fn has_events(&self) -> bool {
+        !self.traces.events.is_empty()
+    }
+
     /// The counts so far.
     pub fn counts(&self) -> Counts {
         self.counts
