@@ -81,7 +81,7 @@ mod tests {
     use tracegate_operators::Time;
 
     use super::*;
-    use crate::testing::{Table, config, entity_trace, properties, scenarios, trace};
+    use crate::testing::{Table, config, properties, trace};
 
     const TICK: Time = Time::from_millis(100);
 
@@ -96,20 +96,6 @@ mod tests {
 
         #[test]
         fn the_dataflow_agrees_with_the_definitions(spec in properties(TICK), table in trace(TICK)) {
-            agree(&spec, &table)?;
-        }
-
-        #[test]
-        fn goals_agree_with_the_definitions(spec in scenarios(TICK), table in entity_trace(TICK)) {
-            agree(&spec, &table)?;
-        }
-
-        /// Here a deadline is often a nanosecond from a sample.
-        #[test]
-        fn goals_do_so_at_the_smallest_scale(
-            spec in scenarios(Time::from_nanos(2)),
-            table in entity_trace(Time::from_nanos(2)),
-        ) {
             agree(&spec, &table)?;
         }
 

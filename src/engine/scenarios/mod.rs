@@ -1,6 +1,8 @@
 //! Judges scenarios.
 
 mod reasons;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
