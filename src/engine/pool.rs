@@ -65,7 +65,10 @@ impl<'a> Job<'a> {
         options: &'a Options,
     ) -> Self {
         let (judging, threads) = (Judging::new(program, points.clone(), purpose), options.workers());
-        let lanes = |size: usize| Block::new(&judging.plan, &points, 0..size).dense_lanes(&judging.plan);
+        let lanes = |size: usize| {
+            Block::new(&judging.plan, &points, 0..size).dense_lanes(&judging.plan)
+                + judging.scenarios.further_lanes(program, &points, size)
+        };
         // With fewer inputs than workers, the points are shared out instead.
         let mut blocks = threads.div_ceil(inputs.len().max(1)).max(points.len().div_ceil(MOST_POINTS));
         while lanes(points.len().div_ceil(blocks)) > MOST_LANES + judging.plan.nodes.len() {

@@ -62,7 +62,7 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
-    fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
+    pub(super) fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
         let (mut numbers, mut firsts) = (HashMap::<Vec<u64>, u32>::default(), Vec::new());
         let lane = |index| {
             let values = params.iter().map(|param| points.get(index)[param.0].to_bits()).collect();

@@ -1,5 +1,7 @@
 //! What happens to a signal, or to all the signals of an entity.
 
+use foldhash::HashMap;
+
 use super::signal::Signal;
 use crate::dataflow::Part;
 use crate::kernels::Clock;
@@ -60,17 +62,27 @@ impl Instants {
         if std::mem::replace(&mut self.current, true) {
             return;
         }
-        let mut round = Vec::new();
+        let merge = |round: &mut Vec<i64>| {
+            round.sort();
+            round.dedup();
+            round.len()
+        };
+        // The first `merged` instants are in order and distinct.
+        let (mut round, mut merged) = (Vec::new(), 0);
         for signal in signals {
             let before = round.len();
             append(signal, &mut round);
-            // The signals of one message have the same instants.
-            if round[..before] == round[before..] {
+            if before == 0 {
+                merged = round.len();
+            } else if round[..merged] == round[before..] {
+                // The signals of one message have the same instants.
                 round.truncate(before);
-            } else if before > 0 && round.len() > before {
-                round.sort();
-                round.dedup();
+            } else if round.len() > 2 * merged {
+                merged = merge(&mut round);
             }
+        }
+        if round.len() > merged {
+            merge(&mut round);
         }
         self.times.append(&mut round);
     }
@@ -89,6 +101,7 @@ impl Instants {
 pub(super) struct Followed {
     subject: Subject,
     signals: Vec<Signal>,
+    positions: HashMap<String, usize>,
     /// How many of the source's lanes have been looked at.
     lanes: usize,
     /// A signal turns unknown.
@@ -102,19 +115,19 @@ pub(super) struct Followed {
 impl Followed {
     pub(super) fn new(subject: Subject, init: &[(String, f64)]) -> Self {
         let init = init.iter().filter(|(name, _)| subject.includes(name));
-        let signals = init.map(|(name, value)| Signal::new(name.clone(), Some(*value))).collect();
+        let signals: Vec<_> = init.map(|(name, value)| Signal::new(name.clone(), Some(*value))).collect();
+        let positions = signals.iter().map(|signal| signal.name.clone()).zip(0..).collect();
         let [losses, changes, messages] = Default::default();
-        Self { subject, signals, lanes: 0, losses, changes, messages }
+        Self { subject, signals, positions, lanes: 0, losses, changes, messages }
     }
 
     pub(super) fn begin_round(&mut self, source: &Part, stale_after: Option<i64>) {
         let names = &source.round.signals;
         for lane in (self.lanes..names.len()).filter(|&lane| self.subject.includes(&names[lane])) {
-            let position =
-                self.signals.iter().position(|signal| signal.name == names[lane]).unwrap_or_else(|| {
-                    self.signals.push(Signal::new(names[lane].clone(), None));
-                    self.signals.len() - 1
-                });
+            let position = *self.positions.entry(names[lane].clone()).or_insert_with(|| {
+                self.signals.push(Signal::new(names[lane].clone(), None));
+                self.signals.len() - 1
+            });
             // A signal may have a second lane, which is made for its entity and tells all texts apart.
             let known = &mut self.signals[position].lane;
             *known = known.filter(|_| matches!(self.subject, Subject::Signal(_))).or(Some(lane));

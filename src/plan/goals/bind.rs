@@ -9,8 +9,11 @@ use tracegate_operators::goals::{Condition, Goal, Kind, Pace, Scenario, Setup, S
 use tracegate_operators::kernels::{FOREVER, Predicate};
 
 use super::{Recipe, Scenarios, TRUTH};
+use crate::plan::lanes::Lanes;
 use crate::plan::{Block, Plan, Points, Symbols};
-use crate::program::{self, ClockTime, FormulaId, GoalId, GoalKind, Length, ParamId, Quantity, Value};
+use crate::program::{
+    self, ClockTime, FormulaId, GoalId, GoalKind, Length, ParamId, Program, Quantity, Value,
+};
 
 /// Which of a program's scenarios is behind each of a [`Setup`]'s, and the other way round.
 #[derive(Debug, Default)]
@@ -39,7 +42,28 @@ struct Binder<'a> {
     subjects: HashMap<Subject, usize>,
 }
 
+/// So many goals take about the memory of a lane with a step for each sample.
+const GOALS_PER_LANE: usize = 256;
+
 impl Scenarios {
+    /// What a block of the first `size` points holds beyond a single point, counted in such lanes.
+    pub(crate) fn further_lanes(&self, program: &Program, points: &Points, size: usize) -> usize {
+        let mut counts = HashMap::<Vec<ParamId>, usize>::default();
+        let mut copies = |params: &Vec<ParamId>| {
+            let count = || Lanes::new(params, points, 0..size).points.len().saturating_sub(1);
+            *counts.entry(params.clone()).or_insert_with(count)
+        };
+        let mut sizes = Vec::<usize>::new();
+        for goal in &program.goals {
+            sizes
+                .push(goal.kind.children().iter().fold(1, |size, child| sizes[child.0].saturating_add(size)));
+        }
+        let trees = program.scenarios.iter().map(|it| it.members().map(|goal| sizes[goal.0]).sum::<usize>());
+        let goals: usize = trees.zip(&self.scenario_params).map(|(size, params)| size * copies(params)).sum();
+        let tests = self.recipes.iter().filter(|(recipe, _)| matches!(recipe, Recipe::Tested(..)));
+        goals / GOALS_PER_LANE + tests.map(|(_, params)| copies(params)).sum::<usize>()
+    }
+
     pub(crate) fn bind(&self, plan: &Plan, points: &Points, block: &Block, origin: i64) -> (Setup, Cases) {
         let settings = &plan.program.settings;
         let initial = |(name, value): (&String, &Value)| match value {
