@@ -7,6 +7,7 @@ mod flags;
 mod live_table;
 mod record;
 mod replay;
+mod inspect;
 mod terminal;
 mod watch;
 
@@ -49,6 +50,8 @@ enum Command {
     Record(record::Record),
     /// Publish a recording or a trace to a broker
     Replay(replay::Replay),
+    /// Show the signals, types, rates, gaps and time column found in traces
+    Inspect(inspect::Inspect),
     /// Print the JSON Schema of spec files, for editors
     Schema,
     /// Print a script that completes commands and flags in a shell
@@ -86,6 +89,7 @@ impl Command {
             Self::Watch(watch) => watch.run(),
             Self::Record(record) => record.run(),
             Self::Replay(replay) => replay.run(),
+            Self::Inspect(inspect) => inspect.run(),
             Self::Schema => terminal::print(|out| writeln!(out, "{}", Spec::schema())).map(|()| 0),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -4,6 +4,7 @@ mod brokers;
 mod check;
 mod goals;
 mod live;
+mod inspect;
 mod support;
 mod watching;
 mod worked_examples;

@@ -61,6 +61,8 @@ pub struct SignalFacts {
     pub range: Option<(f64, f64)>,
     /// The first few of its values that are not numbers.
     pub examples: Vec<String>,
+    /// Whether it has more such values than those.
+    pub has_other_values: bool,
     /// The median of the first hundred or so steps between its samples, in nanoseconds.
     pub usual_step: Option<u64>,
     /// The longest step, in nanoseconds.
@@ -132,6 +134,7 @@ impl Tally {
             unknown: 0,
             range: None,
             examples: Vec::new(),
+            has_other_values: false,
             usual_step: None,
             longest_step: None,
             gaps: 0,
@@ -189,8 +192,9 @@ impl Tally {
         let facts = &mut self.facts;
         let is_boolean = facts.signal_type != SignalType::Text && cell::boolean(word.as_bytes()).is_some();
         facts.signal_type = if is_boolean { SignalType::Boolean } else { SignalType::Text };
-        if facts.examples.len() < EXAMPLES && !facts.examples.iter().any(|example| example == word) {
-            facts.examples.push(word.to_owned());
+        if !facts.examples.iter().any(|example| example == word) {
+            facts.has_other_values = facts.examples.len() == EXAMPLES;
+            facts.examples.extend((!facts.has_other_values).then(|| word.to_owned()));
         }
     }
 

@@ -4,11 +4,13 @@
 //! [`Request`], and reads [`Event`]s until every trace in the input has ended.
 
 mod ahead;
+mod bags;
 mod cell;
 mod column;
 mod directory;
 mod error;
 mod event;
+mod guard;
 mod input;
 mod inspect;
 mod limits;
@@ -22,6 +24,8 @@ pub mod recording;
 mod request;
 mod rows;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod time;
 
 pub use directory::expand;

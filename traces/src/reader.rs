@@ -10,7 +10,7 @@ use crate::lines::Text;
 use crate::messages::Log;
 use crate::recording::Recording;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet};
-use crate::{Event, Input, Options, Problem, Request, merge};
+use crate::{Event, Input, Options, Problem, Request, bags, merge};
 
 /// The events of one input, in any format.
 pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
@@ -76,6 +76,7 @@ fn open_file(
     match &file.magic()? {
         [b'P', b'A', b'R', b'1', ..] => read(Nested::new(Parquet::open(file)?)?),
         b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => read(Nested::new(Ipc::open(file)?)?),
+        [0x89, b'M', b'C', b'A', b'P', ..] => bags::open(file, options, request, progress),
         _ => open_text(Text::open(file, options)?, options, request, progress),
     }
 }

@@ -4,15 +4,18 @@ use std::io::BufReader;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::SchemaRef;
 
 use super::Pace;
 use super::memory::slices;
 use super::nested::{Batches, Columnar, Leaf};
 use crate::Problem;
 use crate::error::Result;
+use crate::guard::{guarded, guarded_items};
 use crate::input::Handle;
 use crate::reader::Progress;
+
+const FORMAT: &str = "Arrow IPC";
 
 pub(crate) struct Ipc {
     file: Handle,
@@ -32,13 +35,9 @@ fn reader(
 ) -> Result<Box<dyn RecordBatchReader + Send>> {
     let bytes = BufReader::new(progress.follow(file.at(0), file.size));
     Ok(match file.magic()?.starts_with(b"ARROW1") {
-        true => Box::new(FileReader::try_new(bytes, roots).map_err(damaged)?),
-        false => Box::new(StreamReader::try_new(bytes, roots).map_err(damaged)?),
+        true => Box::new(guarded(FORMAT, || FileReader::try_new(bytes, roots))?),
+        false => Box::new(guarded(FORMAT, || StreamReader::try_new(bytes, roots))?),
     })
-}
-
-fn damaged(error: ArrowError) -> Problem {
-    Problem::damaged("Arrow IPC", error)
 }
 
 impl Columnar for Ipc {
@@ -50,10 +49,10 @@ impl Columnar for Ipc {
         let mut roots: Vec<_> = leaves.iter().map(|leaf| leaf.root).collect();
         roots.dedup();
         let rows = pace.rows;
-        let parts = move |batch: Result<RecordBatch, ArrowError>| match batch {
+        let parts = move |batch: Result<RecordBatch, Problem>| match batch {
             Ok(batch) => slices(batch, rows).map(|slice| Ok(vec![slice])).collect(),
-            Err(error) => vec![Err(damaged(error).into())],
+            Err(problem) => vec![Err(problem.into())],
         };
-        Ok(Box::new(reader(&self.file, Some(roots), &pace.progress)?.flat_map(parts)))
+        Ok(Box::new(guarded_items(FORMAT, reader(&self.file, Some(roots), &pace.progress)?).flat_map(parts)))
     }
 }

@@ -24,7 +24,10 @@ use super::{CHUNK_ROWS, Pace};
 use crate::Problem;
 use crate::ahead::{Ahead, Source};
 use crate::error::{Result, quote};
+use crate::guard::{guarded, guarded_items};
 use crate::input::Handle;
+
+const FORMAT: &str = "Parquet";
 
 /// A file up to this size is read in one call, which costs less than a call for each page.
 const SMALL_BYTES: u64 = 256 << 10;
@@ -45,7 +48,7 @@ impl Parquet {
             .with_column_stats_policy(SkipAll)
             .with_encoding_stats_policy(SkipAll)
             .with_size_stats_policy(SkipAll);
-        Ok(Self { metadata: ArrowReaderMetadata::load(&bytes, options).map_err(damaged)?, bytes })
+        Ok(Self { metadata: guarded(FORMAT, || ArrowReaderMetadata::load(&bytes, options))?, bytes })
     }
 
     fn lane(&self, leaves: &[Leaf], rows: usize) -> Result<Source<Result<RecordBatch>>> {
@@ -53,49 +56,37 @@ impl Parquet {
             ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|leaf| leaf.number));
         let builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
-        let reader = builder.with_projection(mask).with_batch_size(rows).build().map_err(damaged)?;
-        Ok(Box::new(reader.map(|batch| Ok(batch.map_err(damaged)?))))
+        let reader = guarded(FORMAT, || builder.with_projection(mask).with_batch_size(rows).build())?;
+        Ok(Box::new(guarded_items(FORMAT, reader).map(|batch| Ok(batch?))))
     }
 
-    /// Refuses INT96 times that nanoseconds cannot hold, which the Arrow reader would wrap.
-    fn check_int96(&self, leaf: usize) -> Result<()> {
-        let column = self.metadata.parquet_schema().column(leaf);
+    /// The first INT96 time, in seconds, that nanoseconds cannot hold. The Arrow reader would wrap it.
+    fn int96_out_of_range(&self, leaf: usize) -> Result<Option<i64>, ParquetError> {
+        let (bytes, column) = (Arc::new(self.bytes.clone()), self.metadata.parquet_schema().column(leaf));
         for group in self.metadata.metadata().row_groups() {
             let pages = SerializedPageReader::new(
-                Arc::new(self.bytes.clone()),
+                bytes.clone(),
                 group.column(leaf),
                 group.num_rows() as usize,
                 None,
-            );
-            let mut reader =
-                ColumnReaderImpl::<Int96Type>::new(column.clone(), Box::new(pages.map_err(damaged)?));
-            loop {
-                let mut times = Vec::new();
-                let read =
-                    reader.read_records(CHUNK_ROWS, Some(&mut Vec::new()), Some(&mut Vec::new()), &mut times);
-                if read.map_err(damaged)?.0 == 0 {
-                    break;
-                }
-                if let Some(time) = times
-                    .iter()
-                    .find(|time| time.to_seconds().unsigned_abs() >= i64::MAX as u64 / 1_000_000_000)
-                {
-                    let (cell, column) =
-                        (quote(format!("{} s", time.to_seconds())), quote(column.path().string()));
-                    Err(Problem::Cell {
-                        cell,
-                        column,
-                        reason: "is outside the years 1678 to 2261; remove that row",
-                    })?;
+            )?;
+            let mut reader = ColumnReaderImpl::<Int96Type>::new(column.clone(), Box::new(pages));
+            let mut times = Vec::new();
+            while reader.read_records(CHUNK_ROWS, Some(&mut Vec::new()), Some(&mut Vec::new()), &mut times)?.0
+                > 0
+            {
+                let is_too_far = |seconds: &i64| seconds.unsigned_abs() >= i64::MAX as u64 / 1_000_000_000;
+                if let Some(seconds) = times.drain(..).map(|time| time.to_seconds()).find(is_too_far) {
+                    return Ok(Some(seconds));
                 }
             }
         }
-        Ok(())
+        Ok(None)
     }
 }
 
 fn damaged(error: impl Display) -> Problem {
-    Problem::damaged("Parquet", error)
+    Problem::damaged(FORMAT, error)
 }
 
 impl Columnar for Parquet {
@@ -111,8 +102,15 @@ impl Columnar for Parquet {
                 .columns()
                 .get(leaf.number)
                 .ok_or_else(|| damaged("a column is missing"))?;
-            if column.physical_type() == Type::INT96 {
-                self.check_int96(leaf.number)?;
+            if column.physical_type() == Type::INT96
+                && let Some(seconds) = guarded(FORMAT, || self.int96_out_of_range(leaf.number))?
+            {
+                let (cell, column) = (quote(format!("{seconds} s")), quote(column.path().string()));
+                Err(Problem::Cell {
+                    cell,
+                    column,
+                    reason: "is outside the years 1678 to 2261; remove that row",
+                })?;
             }
         }
         let total = self.metadata.metadata().file_metadata().num_rows().max(0) as usize;

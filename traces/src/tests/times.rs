@@ -1,0 +1,81 @@
+//! Which column is the time, and what its cells mean.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::{TimeUnit, parse_decimal};
+
+#[track_caller]
+fn times(name: &str, cells: &[&str], options: &Options) -> Result<Vec<Trace>, String> {
+    read_bytes(format!("{name},x\n{},1\n", cells.join(",1\n")), options, &[])
+}
+
+#[test]
+fn times_are_exact_in_every_spelling() {
+    for (name, cell, seconds) in [
+        ("time", "1700000000.123456789", "1700000000.123456789"),
+        ("stamp", "1700000000123456789", "1700000000.123456789"),
+        ("t", "-2.5e-1", "-0.25"),
+        ("time_ms", "1500", "1.5"),
+        ("Time [us]", "1500", "0.0015"),
+        ("t (ns)", "1500", "0.0000015"),
+        ("TimeUS", "1500", "0.0015"),
+        ("Time/min", "1.5", "90"),
+        ("DateTime", "1970-01-01T01:00:01.5+01:00", "1.5"),
+        ("timestamp", "1970/01/01 00:01", "60"),
+        ("date", "1970-01-02", "86400"),
+        ("time", "1:00:00.25", "3600.25"),
+    ] {
+        assert_eq!(times(name, &[cell], &Options::default()).unwrap()[0].rows, [seconds], "{name} {cell}");
+    }
+}
+
+#[test]
+fn unclear_times_are_refused_until_a_flag_settles_them() {
+    let millis = options(|options| options.time_unit = Some(TimeUnit::Millis));
+    let pattern = |pattern: &str| options(|options| options.time_format = Some(pattern.into()));
+    for (name, cells, flag, settled, last) in [
+        ("time", ["1700000000000", "1700000000100"], "--time-unit", &millis, "1700000000.1"),
+        ("time", ["0", "1000"], "--time-unit", &millis, "1"),
+        (
+            "time",
+            ["01/01/1970 00:00", "02/01/1970 00:01"],
+            "--time-format",
+            &pattern("%d/%m/%Y %H:%M"),
+            "86460",
+        ),
+        ("date", ["19700101", "19700102"], "--time-format", &pattern("%Y%m%d"), "86400"),
+    ] {
+        assert_refused(times(name, &cells, &Options::default()), &[flag]);
+        assert_eq!(times(name, &cells, settled).unwrap()[0].rows[1], last);
+    }
+    assert_refused(times("time", &["0", "0", "0", "5000", "5000"], &Options::default()), &["--time-unit"]);
+    assert_refused(times("time_s", &["0", "1e10"], &Options::default()), &["line 3", "outside"]);
+    assert_refused(times("time", &["1970-01-01", "5"], &Options::default()), &["line 3", "`5`"]);
+}
+
+#[test]
+fn digits_past_the_nanosecond_round_to_the_nearest() {
+    let nanos = ["0.0000000014", "0.0000000015", "-0.0000000015", "1e-400", "1e400", ".", "1.2.3"];
+    assert_eq!(
+        nanos.map(|text| parse_decimal(text, 1_000_000_000)),
+        [Some(1), Some(2), Some(-2), Some(0), None, None, None]
+    );
+}
+
+fn short_decimal() -> impl Strategy<Value = f64> {
+    (any::<i64>(), 0..40u32, 0..10)
+        .prop_map(|(digits, shift, places): (i64, u32, i32)| (digits >> shift) as f64 / 10f64.powi(places))
+}
+
+proptest! {
+    #![proptest_config(seeded(2_000))]
+
+    #[test]
+    fn a_float_is_the_time_of_its_shortest_decimal(
+        value in prop_oneof![any::<f64>(), -2e9..2e9, short_decimal()],
+        unit in prop::sample::select(vec![1, 1_000, 1_000_000, 1_000_000_000, 60_000_000_000]),
+    ) {
+        prop_assert_eq!(time::floats(&[value], unit).map(|nanos| nanos[0]), parse_decimal(&format!("{value:e}"), unit));
+    }
+}
