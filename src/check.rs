@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use crate::engine::Job;
 use crate::error::{Error, Result};
+use crate::explain::add_nearest;
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
+use crate::report::Origin;
 use crate::{Input, Options, Report, Run, Spec};
 
 /// Judges every property and scenario of `spec` on every trace in `inputs`.
@@ -29,16 +31,22 @@ use crate::{Input, Options, Report, Run, Spec};
 ///
 /// If the spec is wrong, there is nothing to check, or no input can be read.
 pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report> {
-    if inputs.is_empty() {
-        return Err(Error::Invalid(
-            "there is no trace to check; name a file or a directory that has one".into(),
-        ));
-    }
+    require_some(inputs)?;
     let mut report = check_program(&runnable(spec)?, spec, inputs, options)?;
     if report.runs.is_empty() && report.errors.len() == 1 {
         return Err(report.errors.remove(0));
     }
+    add_nearest(&mut report, options)?;
     Ok(report)
+}
+
+pub(crate) fn require_some(inputs: &[Input]) -> Result<()> {
+    match inputs {
+        [] => {
+            Err(Error::Invalid("there is no trace to check; name a file or a directory that has one".into()))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn check_program(
@@ -56,7 +64,7 @@ pub(crate) fn check_program(
         }
         Ok(())
     })?;
-    Ok(report)
+    Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
 }
 
 /// The program of a spec that has something to check, at a point that has a meaning.

@@ -8,12 +8,16 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod clip;
+mod cluster;
 mod diagnostics;
 mod engine;
 mod error;
 mod eval;
+mod explain;
+mod html;
 mod language;
 pub mod live;
+mod mine;
 mod monitor;
 mod naive;
 mod options;
@@ -24,6 +28,8 @@ mod report;
 mod results;
 mod semantics;
 mod spec;
+mod summary;
+mod sweep;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 
@@ -31,13 +37,16 @@ pub use check::check;
 pub use diagnostics::SpecError;
 pub use error::Error;
 pub use eval::{Series, eval};
+pub use explain::Explanation;
 pub use language::{DurationError, Formula, parse_duration};
+pub use mine::{Mined, Search, mine};
 pub use monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
 pub use options::{Algorithm, Options, Progress};
 pub use report::{Report, Run};
 pub use results::{GoalResult, PropertyResult, ScenarioResult, Violations};
 pub use semantics::{Answer, Semantics, Step};
 pub use spec::{Settings, Spec, builder};
+pub use sweep::{Combinations, Sweep, sweep};
 pub use tracegate_operators::goals::State;
 pub use tracegate_operators::{
     AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window,

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use crate::cluster::Cluster;
 use crate::{ReadOptions, Spec};
 
 /// Which evaluator gives the results.
@@ -38,6 +39,9 @@ pub struct Options {
     pub cross_check: bool,
     /// Follows the job.
     pub progress: Option<Progress>,
+    /// Which of how many parts of the job is to be done.
+    pub(crate) shard: Option<(usize, usize)>,
+    pub(crate) cluster: Option<Cluster>,
 }
 
 impl Options {

@@ -3,9 +3,11 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use tempfile::NamedTempFile;
@@ -57,15 +59,43 @@ impl Pending {
         file.and_then(persist).map(drop).map_err(Error::writing(&self.path))
     }
 
-    pub(crate) fn parquet(self, schema: SchemaRef) -> io::Result<ArrowWriter<Self>> {
+    /// Completes it with `text`.
+    pub(crate) fn fill(mut self, text: &str) -> Result<()> {
+        self.write_all(text.as_bytes()).map_err(Error::writing(&self.path))?;
+        self.complete()
+    }
+
+    pub(crate) fn parquet(self, schema: SchemaRef) -> Result<Parquet> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(Default::default()))
             .set_key_value_metadata(Some(vec![KeyValue::new(
                 "tracegate.version".into(),
                 VERSION.to_owned(),
             )]));
-        Ok(ArrowWriter::try_new(self, schema, Some(properties.build()))?)
+        let path = self.path.clone();
+        let writer = ArrowWriter::try_new(self, schema, Some(properties.build())).map_err(failed(&path))?;
+        Ok(Parquet { path, writer })
     }
+}
+
+/// A [`Pending`] file that takes batches.
+pub(crate) struct Parquet {
+    path: PathBuf,
+    writer: ArrowWriter<Pending>,
+}
+
+impl Parquet {
+    pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.writer.write(batch).map_err(failed(&self.path))
+    }
+
+    pub(crate) fn finish(self) -> Result<Pending> {
+        self.writer.into_inner().map_err(failed(&self.path))
+    }
+}
+
+fn failed(path: &Path) -> impl FnOnce(ParquetError) -> Error {
+    move |error| Error::writing(path)(error.into())
 }
 
 impl Write for Pending {

@@ -5,15 +5,17 @@
 use tracegate_operators::goals::State;
 use tracegate_operators::{Robustness, Span, Time, Verdict};
 
+use crate::Explanation;
+
 /// The results of one trace at one parameter point, in the spec's order.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Findings {
     pub(crate) properties: Vec<PropertyResult>,
     pub(crate) scenarios: Vec<ScenarioResult>,
 }
 
 /// How a property fared on a trace.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct PropertyResult {
     /// Its name in the spec.
@@ -26,10 +28,12 @@ pub struct PropertyResult {
     pub robustness: Option<Robustness>,
     /// Where `p` is false, if the property is `G p`.
     pub violations: Option<Violations>,
+    /// Why it has this verdict. The naive evaluator gives none. No part of the digest.
+    pub explanation: Option<Box<Explanation>>,
 }
 
 /// The maximal spans in which a property's operand is false.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Violations {
     /// How many there are.
@@ -39,7 +43,7 @@ pub struct Violations {
 }
 
 /// How a scenario fared on a trace.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct ScenarioResult {
     /// Its name in the spec.
@@ -59,7 +63,7 @@ pub struct ScenarioResult {
 }
 
 /// How a goal ended.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct GoalResult {
     /// Its name in the spec.
@@ -72,6 +76,9 @@ pub struct GoalResult {
     pub end: Option<Time>,
     /// Why it ended so, for people. No part of the digest.
     pub reason: String,
+    /// If it waited in vain for a condition: by how much it missed at best, and when. It is worked
+    /// out for the traces that the text report shows, and is no part of the digest.
+    pub nearest: Option<(f64, Time)>,
     /// When each of its waypoints was reached. The next was sought from the last of these on.
     pub reached: Vec<Time>,
     /// A complex goal's children, or the first 100 rounds that a repeat started.
@@ -103,6 +110,7 @@ impl Findings {
     /// All that two evaluators must agree on.
     pub(crate) fn without_reasons(&self) -> Self {
         let mut bare = self.clone();
+        bare.properties.iter_mut().for_each(|property| property.explanation = None);
         let mut goals = Vec::new();
         for ScenarioResult { reason, goals: own, anti_goals, fatal_goals, .. } in &mut bare.scenarios {
             reason.clear();

@@ -45,7 +45,8 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(crate) const HEADINGS: [&str; 6] = ["check", "passed", "inconclusive", "violated", "worst margin", "on"];
+    pub(crate) const HEADINGS: [&str; 6] =
+        ["check", "passed", "inconclusive", "violated", "worst margin", "on"];
 
     pub(crate) fn new(program: &Program, traces: Vec<String>, board: Scoreboard) -> Self {
         let scenarios = program.scenarios.iter().map(|it| it.name.clone());
@@ -72,6 +73,12 @@ impl Summary {
         ]
     }
 
+    /// The headings, and a line for each cell.
+    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+        let lines = self.tallies.keys().map(|&cell| self.line(cell));
+        [Self::HEADINGS.map(String::from).to_vec()].into_iter().chain(lines).collect()
+    }
+
     pub(crate) fn json(&self, cell: usize) -> Value {
         let tally = self.tallies[&cell];
         let ([satisfied, inconclusive, violated], worst) = (tally.counts, tally.worst());
@@ -89,10 +96,12 @@ impl Summary {
 /// Lines of cells, in columns.
 pub(crate) fn aligned(lines: &[Vec<String>]) -> String {
     let lines: Vec<Vec<_>> = lines.iter().map(|line| line.iter().map(|cell| inert(cell)).collect()).collect();
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(60);
+    let width =
+        |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(60);
     let widths: Vec<_> = (0..lines.first().map_or(0, Vec::len)).map(width).collect();
     let join = |line: &Vec<String>| {
-        let cells: String = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect();
+        let cells: String =
+            line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect();
         format!("{}\n", cells.trim_end())
     };
     lines.iter().map(join).collect()

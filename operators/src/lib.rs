@@ -7,6 +7,9 @@ pub mod goals;
 pub mod kernels;
 pub mod math;
 mod options;
+#[cfg(feature = "scoreboard")]
+#[doc(hidden)]
+pub mod scoreboard;
 mod time;
 mod verdict;
 

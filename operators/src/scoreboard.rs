@@ -68,7 +68,11 @@ pub struct Scoreboard {
     tallies: BTreeMap<usize, Tally>,
 }
 
-fn worst_of_each(_: &(u32, u32), records: &[(&(u8, i64, u32), isize)], out: &mut Vec<((u8, i64, u32), isize)>) {
+fn worst_of_each(
+    _: &(u32, u32),
+    records: &[(&(u8, i64, u32), isize)],
+    out: &mut Vec<((u8, i64, u32), isize)>,
+) {
     for alike in records.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
         out.push((*alike[0].0, alike.iter().map(|(_, count)| count).sum()));
     }
@@ -83,13 +87,16 @@ impl Default for Scoreboard {
 impl Scoreboard {
     /// With no entry.
     pub fn new() -> Self {
-        let (mut worker, mut input, probe) = (crate::dataflow::lone_worker(), InputSession::new(), ProbeHandle::new());
+        let (mut worker, mut input, probe) =
+            (crate::dataflow::lone_worker(), InputSession::new(), ProbeHandle::new());
         let changes = Rc::<RefCell<Vec<_>>>::default();
         let noted = changes.clone();
         worker.dataflow(|scope| {
             let buckets = input.to_collection(scope).reduce(worst_of_each);
             let cells = buckets.map(|((cell, _), worst)| ((cell, 0), worst)).reduce(worst_of_each);
-            cells.inspect(move |&(record, _, count)| noted.borrow_mut().push((record, count))).probe_with(&probe);
+            cells
+                .inspect(move |&(record, _, count)| noted.borrow_mut().push((record, count)))
+                .probe_with(&probe);
         });
         Self { input, probe, worker, changes, pending: 0, tallies: BTreeMap::new() }
     }
@@ -156,8 +163,12 @@ mod tests {
     fn entry() -> impl Strategy<Value = Entry> {
         let verdict = select(vec![Verdict::Satisfied, Verdict::Inconclusive, Verdict::Violated]);
         let margin = select(vec![None, Some(f64::NEG_INFINITY), Some(-1.5), Some(0.0), Some(2.0)]);
-        (0..2usize, 0..12usize, verdict, margin)
-            .prop_map(|(cell, trace, verdict, margin)| Entry { cell, trace: trace * 100, verdict, margin })
+        (0..2usize, 0..12usize, verdict, margin).prop_map(|(cell, trace, verdict, margin)| Entry {
+            cell,
+            trace: trace * 100,
+            verdict,
+            margin,
+        })
     }
 
     proptest! {

@@ -11,7 +11,9 @@ use std::fmt;
 ///
 /// assert_eq!(Time::from_millis(1500).to_string(), "1.5");
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Time(i64);
 
 impl Time {
@@ -66,7 +68,7 @@ impl fmt::Display for Time {
 }
 
 /// A stretch of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     /// Its first instant.
     pub start: Time,

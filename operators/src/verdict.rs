@@ -14,7 +14,7 @@ pub enum Truth {
 }
 
 /// The bounds of a formula's robustness, which are equal unless something is unknown.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Robustness {
     /// The least that it can be. Never NaN or −0.
     pub lower: f64,
@@ -30,7 +30,7 @@ impl Robustness {
 }
 
 /// The judgement of a property or a scenario, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Verdict {
     /// It holds.
     Satisfied,
@@ -50,12 +50,19 @@ impl fmt::Display for Truth {
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Verdict {
+    /// What reports call it.
+    pub fn word(self) -> &'static str {
+        match self {
             Self::Satisfied => "satisfied",
             Self::Inconclusive => "inconclusive",
             Self::Violated => "violated",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word())
     }
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::flags::{Meaning, Reading, Running, Source};
+use super::flags::{Meaning, Reading, Running, Source, spare};
+use super::sharing::Sharing;
 use super::{FAILED, status, terminal};
 use crate::error::Result;
+use crate::output::Pending;
 
 #[derive(Args)]
 #[command(after_help = AFTER)]
@@ -20,6 +22,9 @@ pub(super) struct Check {
     /// How the report is printed
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Write a page with plots, which needs no network
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Exit with 0 instead of 3 when the verdict is inconclusive
     #[arg(long)]
     allow_inconclusive: bool,
@@ -29,6 +34,8 @@ pub(super) struct Check {
     reading: Reading,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    sharing: Sharing,
 }
 
 const AFTER: &str = "\
@@ -44,21 +51,40 @@ enum Format {
     #[default]
     Text,
     Json,
+    Junit,
 }
 
 impl Check {
     pub(super) fn run(self) -> Result<u8> {
-        let (spec, options) = (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
-        let inputs = self.reading.inputs(&self.traces, &spec)?;
+        let (spec, mut options) =
+            (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
+        let (reports, inputs) =
+            (self.sharing.apply(&mut options)?, self.reading.inputs(&self.traces, &spec)?);
+        let page = self.html.as_deref().filter(|_| reports).map(|path| {
+            terminal::stop_cleanly();
+            spare(path, &inputs).and_then(|()| Pending::create(path))
+        });
+        let page = page.transpose()?;
         let report = terminal::with_progress(&options, |options| crate::check(&spec, &inputs, options))?;
+        if !reports {
+            return Ok(0);
+        }
         terminal::complain(&report);
         match self.format {
             Format::Text => terminal::show(&report)?,
-            Format::Json => terminal::print(|out| {
-                serde_json::to_writer(&mut *out, &report.json())?;
-                writeln!(out)
-            })?,
+            Format::Json => terminal::print(|out| report.write_json(&mut *out).and_then(|()| writeln!(out)))?,
+            Format::Junit => {
+                terminal::print(|out| out.write_all(report.junit(self.allow_inconclusive).as_bytes()))?
+            }
         }
-        Ok(if report.errors.is_empty() { status(report.verdict(), self.allow_inconclusive) } else { FAILED })
+        if let Some(page) = page {
+            page.fill(&terminal::with_progress(&options, |options| report.to_html(options))?)?;
+        }
+        Ok(match (&report.errors[..], &report.runs[..]) {
+            // A job array may have more parts than there are traces.
+            ([], []) if options.shard.is_some() => 0,
+            ([], _) => status(report.verdict(), self.allow_inconclusive),
+            _ => FAILED,
+        })
     }
 }

@@ -66,12 +66,9 @@ impl Eval {
         let warnings = match layout {
             Layout::Csv => self.csv(&mut file, path, evaluate)?,
             Layout::Parquet => {
-                let failed = |error: parquet::errors::ParquetError| Error::writing(path)(error.into());
-                let mut writer =
-                    file.parquet(table(self.semantics, &[]).schema()).map_err(Error::writing(path))?;
-                let warnings =
-                    evaluate(&mut |steps| writer.write(&table(self.semantics, steps)).map_err(failed))?;
-                file = writer.into_inner().map_err(failed)?;
+                let mut writer = file.parquet(table(self.semantics, &[]).schema())?;
+                let warnings = evaluate(&mut |steps| writer.write(&table(self.semantics, steps)))?;
+                file = writer.finish()?;
                 warnings
             }
         };

@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 
 use crate::error::{Error, Result};
 use crate::{
@@ -39,6 +39,13 @@ pub(super) fn spare<'a>(out: &Path, sources: impl IntoIterator<Item = &'a Input>
         )));
     }
     Ok(())
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(super) enum TextOrJson {
+    #[default]
+    Text,
+    Json,
 }
 
 /// What is judged.
@@ -204,7 +211,7 @@ impl Running {
             batch_size,
             algorithm,
             cross_check,
-            progress: None,
+            ..Options::default()
         };
         // Inside Python the pool may exist already.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(options.workers()).build_global();

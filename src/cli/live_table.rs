@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use tracegate_operators::scoreboard::Tally;
 
-use crate::State;
-use crate::live::{Board, Counts, Traffic, Watch};
+use crate::live::{Board, Counts, Standings, Traffic, Watch};
 use crate::program::GoalId;
 use crate::report::{counted, inert};
+use crate::{State, Verdict};
 
 const REFRESH: Duration = Duration::from_millis(500);
 
@@ -23,6 +24,7 @@ pub(super) struct LiveTable {
     area: Option<ProgressBar>,
     /// When it was last drawn, and the traffic by then.
     drawn: (Instant, Traffic),
+    standings: Standings,
 }
 
 impl LiveTable {
@@ -30,7 +32,7 @@ impl LiveTable {
         let style =
             ProgressStyle::with_template("\n{elapsed_precise}  {msg}").expect("the template is valid");
         let area = io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
-        Self { area, drawn: (Instant::now(), Traffic::default()) }
+        Self { area, drawn: (Instant::now(), Traffic::default()), standings: Standings::default() }
     }
 
     /// Draws it if that is due, and says how long it may be until the next call.
@@ -41,7 +43,13 @@ impl LiveTable {
             return REFRESH - since;
         }
         let traffic = run.traffic();
-        area.set_message(table(&run.board, &traffic, &self.drawn.1, since));
+        area.set_message(table(
+            &run.board,
+            &self.standings.revise(&run.board),
+            &traffic,
+            &self.drawn.1,
+            since,
+        ));
         self.drawn = (Instant::now(), traffic);
         REFRESH
     }
@@ -59,7 +67,7 @@ impl LiveTable {
     }
 }
 
-fn table(board: &Board, traffic: &Traffic, before: &Traffic, since: Duration) -> String {
+fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, since: Duration) -> String {
     let mut rows = Vec::<Row>::new();
     for (index, (name, messages)) in traffic.entities.iter().enumerate() {
         let rate =
@@ -70,14 +78,29 @@ fn table(board: &Board, traffic: &Traffic, before: &Traffic, since: Duration) ->
             format!("{}, {}/s", counted(*messages, "message"), HumanCount(rate.round() as u64)),
         ));
     }
-    for (index, property) in board.program.properties.iter().enumerate() {
-        let times: Vec<_> = board.traces.iter().filter_map(|trace| trace.violations[index]).collect();
-        let standing = match times[..] {
-            [] => "no violation so far".into(),
-            [time] if board.traces.len() == 1 => format!("VIOLATED at {:.3} s", time.seconds()),
-            _ => format!("VIOLATED by {}", counted(times.len() as u64, "key")),
+    let (of_properties, of_scenarios) = tallies.split_at(board.program.properties.len());
+    for (property, tally) in board.program.properties.iter().zip(of_properties) {
+        let standing = match tally.worst() {
+            Some((Verdict::Violated, trace, Some(time))) => match &board.traces[trace].key {
+                Some(key) => format!(
+                    "VIOLATED by {}, soonest by {} at {time:.3} s",
+                    counted(tally.counts[2], "key"),
+                    inert(key)
+                ),
+                None => format!("VIOLATED at {time:.3} s"),
+            },
+            _ => "no violation so far".into(),
         };
         rows.push(("property", inert(&property.name), standing));
+    }
+    for (scenario, Tally { counts: [satisfied, open, violated], .. }) in
+        board.program.scenarios.iter().zip(of_scenarios)
+    {
+        rows.push((
+            "scenario",
+            inert(&scenario.name),
+            format!("{satisfied} satisfied, {violated} violated, {open} undecided"),
+        ));
     }
     let limit = rows.len() + MOST_GOALS;
     for scenario in 0..board.program.scenarios.len() {

@@ -47,13 +47,19 @@ impl Mine {
     pub(super) fn run(mut self) -> Result<u8> {
         let range = |text: &str| text.split_once(':').and_then(|(low, high)| number(low).zip(number(high)));
         let ranges: Vec<_> = self.meaning.param.extract_if(.., |(_, text)| range(text).is_some()).collect();
-        let [(name, Some((low, high)))] = ranges.iter().map(|(name, text)| (name, range(text))).collect::<Vec<_>>()[..] else {
-            return Err(Error::Invalid("give exactly one parameter a range to search, as --param NAME=LOW:HIGH".into()));
+        let [(name, Some((low, high)))] =
+            ranges.iter().map(|(name, text)| (name, range(text))).collect::<Vec<_>>()[..]
+        else {
+            return Err(Error::Invalid(
+                "give exactly one parameter a range to search, as --param NAME=LOW:HIGH".into(),
+            ));
         };
-        let search = Search { property: self.property, tolerance: self.tolerance, ..Search::new(name, low, high) };
+        let search =
+            Search { property: self.property, tolerance: self.tolerance, ..Search::new(name, low, high) };
         let (spec, options) = (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
         let inputs = self.reading.inputs(&self.traces, &spec)?;
-        let mined = terminal::with_progress(&options, |options| crate::mine(&spec, &search, &inputs, options))?;
+        let mined =
+            terminal::with_progress(&options, |options| crate::mine(&spec, &search, &inputs, options))?;
         match self.format {
             TextOrJson::Text => terminal::show(&mined)?,
             TextOrJson::Json => terminal::print(|out| writeln!(out, "{}", mined.to_json()))?,

@@ -4,10 +4,13 @@
 mod check;
 mod eval;
 mod flags;
+mod inspect;
 mod live_table;
+mod mine;
 mod record;
 mod replay;
-mod inspect;
+mod sharing;
+mod sweep;
 mod terminal;
 mod watch;
 
@@ -44,6 +47,10 @@ enum Command {
     Check(check::Check),
     /// Print a formula's value over time
     Eval(eval::Eval),
+    /// Judge every combination of parameters on every trace
+    Sweep(sweep::Sweep),
+    /// Find the tightest value of a parameter that all traces satisfy
+    Mine(mine::Mine),
     /// Judge live data from brokers
     Watch(watch::Watch),
     /// Record live data without judging it
@@ -86,6 +93,8 @@ impl Command {
         match self {
             Self::Check(check) => check.run(),
             Self::Eval(eval) => eval.run(),
+            Self::Sweep(sweep) => sweep.run(),
+            Self::Mine(mine) => mine.run(),
             Self::Watch(watch) => watch.run(),
             Self::Record(record) => record.run(),
             Self::Replay(replay) => replay.run(),

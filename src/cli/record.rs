@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::watch::{Format, follow};
+use super::flags::TextOrJson;
+use super::watch::follow;
 use crate::error::Result;
 use crate::live::{self, WatchOptions};
 use crate::{Spec, Time, parse_duration};
@@ -23,7 +24,7 @@ pub(super) struct Record {
     duration: Option<Time>,
     /// How events are printed
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: TextOrJson,
 }
 
 const AFTER: &str = "\

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::{Meaning, Reading, Running, Sharing, Source, TextOrJson, spare};
+use super::flags::{Meaning, Reading, Running, Source, TextOrJson, spare};
+use super::sharing::Sharing;
 use super::{FAILED, terminal};
 use crate::engine::Judging;
 use crate::error::{Error, Result};
@@ -61,15 +62,24 @@ impl Sweep {
     pub(super) fn run(self) -> Result<u8> {
         let (mut spec, mut options) = (self.source.spec()?, self.running.options(&self.reading));
         spec.override_settings(&self.meaning.settings());
-        let combinations = self.params_from.iter().map(Input::file).fold(Combinations::new(), Combinations::with_table);
-        let grid = self.meaning.param.iter().fold(combinations, |all, (name, values)| all.with(name, values)).grid(&spec)?;
+        let combinations =
+            self.params_from.iter().map(Input::file).fold(Combinations::new(), Combinations::with_table);
+        let grid = self
+            .meaning
+            .param
+            .iter()
+            .fold(combinations, |all, (name, values)| all.with(name, values))
+            .grid(&spec)?;
         if self.explain {
-            let plan = Judging::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
+            let plan =
+                Judging::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
             return terminal::print(|out| out.write_all(plan.as_bytes())).map(|()| 0);
         }
         let reports = self.sharing.apply(&mut options)?;
         let inputs = self.reading.inputs(&self.traces, &spec)?;
-        let sweep = |sink: Sink| terminal::with_progress(&options, |options| stream(&spec, &grid, &inputs, options, sink));
+        let sweep = |sink: Sink| {
+            terminal::with_progress(&options, |options| stream(&spec, &grid, &inputs, options, sink))
+        };
         if !reports {
             return sweep(&mut |_| Ok(())).map(|_| 0);
         }
@@ -96,13 +106,22 @@ impl Sweep {
     }
 }
 
-fn to_csv(grid: &Grid, out: impl Write, path: &Path, sweep: impl FnOnce(Sink) -> Result<crate::Sweep>) -> Result<crate::Sweep> {
+fn to_csv(
+    grid: &Grid,
+    out: impl Write,
+    path: &Path,
+    sweep: impl FnOnce(Sink) -> Result<crate::Sweep>,
+) -> Result<crate::Sweep> {
     let mut csv = Csv::new(grid, out).map_err(Error::writing(path))?;
     let done = sweep(&mut |row| csv.push(row).map_err(|error| Error::writing(path)(error)))?;
     csv.finish().map_err(Error::writing(path)).map(|()| done)
 }
 
-fn to_file(grid: &Grid, path: &Path, sweep: impl FnOnce(Sink) -> Result<crate::Sweep>) -> Result<crate::Sweep> {
+fn to_file(
+    grid: &Grid,
+    path: &Path,
+    sweep: impl FnOnce(Sink) -> Result<crate::Sweep>,
+) -> Result<crate::Sweep> {
     let (layout, mut file) = (Layout::of(path)?, Pending::create(path)?);
     let done = match layout {
         Layout::Csv => to_csv(grid, &mut file, path, sweep)?,

@@ -57,16 +57,18 @@ pub(super) fn complain(report: &Report) {
 
 /// The same without the warnings about the spec, which a live run gives at its start.
 pub(super) fn complain_of_runs(report: &Report) {
-    let mut of_runs =
-        report.runs.iter().flat_map(|run| run.warnings.iter().map(move |warning| (run, warning)));
-    of_runs
-        .by_ref()
-        .take(MOST_WARNINGS)
-        .for_each(|(run, warning)| warn(&format!("{}: {warning}", run.title())));
-    if let more @ 1.. = of_runs.count() {
+    warn_of(
+        report.runs.iter().flat_map(|run| run.warnings.iter().map(|it| format!("{}: {it}", run.title()))),
+    );
+    report.errors.iter().for_each(error);
+}
+
+/// Prints the first few warnings, and counts the rest.
+pub(super) fn warn_of(mut warnings: impl Iterator<Item = String>) {
+    warnings.by_ref().take(MOST_WARNINGS).for_each(|warning| warn(&warning));
+    if let more @ 1.. = warnings.count() {
         warn(&format!("{} not shown; --format json has them all", counted(more as u64, "other warning")));
     }
-    report.errors.iter().for_each(error);
 }
 
 /// Runs a job with a progress bar, if standard error is a terminal and the job is not over at once.

@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
-use super::flags::{Meaning, Source};
+use super::flags::{Meaning, Source, TextOrJson};
 use super::live_table::LiveTable;
 use super::{FAILED, status, terminal};
 use crate::error::{Error, Result};
 use crate::live::{self, Event, Stopper, WatchOptions};
-use crate::{Time, Verdict, parse_duration};
+use crate::output::Pending;
+use crate::{Options, Report, Time, parse_duration};
 
 #[derive(Args)]
 #[command(after_help = AFTER)]
@@ -31,7 +32,10 @@ pub(super) struct Watch {
     fail_fast: bool,
     /// How events are printed
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: TextOrJson,
+    /// At the end, write a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Exit with 0 instead of 3 when the verdict is inconclusive
     #[arg(long)]
     allow_inconclusive: bool,
@@ -55,55 +59,62 @@ Examples:
   tracegate watch -s spec.toml --record today
   tracegate watch -s spec.toml --duration 5min --fail-fast --format json";
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub(super) enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
 impl Watch {
     pub(super) fn run(self) -> Result<u8> {
         let spec = self.meaning.apply(self.source.spec()?);
         let Self { record, duration, fail_fast, workers, batch_size, .. } = self;
-        let run = live::watch(&spec, &WatchOptions { record, duration, fail_fast, workers, batch_size })?;
-        let verdict = follow(run, self.format)?.expect("a run that judges has a verdict");
-        Ok(status(verdict, self.allow_inconclusive))
+        let page = self.html.as_deref().map(Pending::create).transpose()?;
+        // The plots are drawn from a recording.
+        let scratch = (page.is_some() && record.is_none()).then(tempfile::tempdir).transpose();
+        let scratch = scratch.map_err(Error::writing(std::env::temp_dir()))?;
+        let (record, is_scratch) =
+            (record.or(scratch.as_ref().map(|it| it.path().into())), scratch.is_some());
+        let run = live::watch(
+            &spec,
+            &WatchOptions { record, duration, fail_fast, workers, batch_size, is_scratch },
+        )?;
+        let report = follow(run, self.format)?.expect("a run that judges has a report");
+        if let Some(page) = page {
+            page.fill(&report.to_html(&Options { workers, ..Options::default() })?)?;
+        }
+        Ok(status(report.verdict(), self.allow_inconclusive))
     }
 }
 
-/// Prints a run's events until it ends, and gives its verdict if it has one.
-pub(super) fn follow(mut run: live::Watch, format: Format) -> Result<Option<Verdict>> {
+/// Prints a run's events until it ends, and gives its report if it has one.
+pub(super) fn follow(mut run: live::Watch, format: TextOrJson) -> Result<Option<Report>> {
     stop_on_signal(run.stopper());
-    let (mut table, mut verdict) = (LiveTable::new(), None);
+    let (mut table, mut report) = (LiveTable::new(), None);
     loop {
         let event = match run.poll(table.refresh(&run)) {
             Poll::Pending => continue,
-            Poll::Ready(None) => return Ok(verdict),
+            Poll::Ready(None) => return Ok(report),
             Poll::Ready(Some(event)) => event?,
         };
         if let Event::Result(outcome) = &event {
             table.remove();
-            let of_runs = outcome.report.iter().inspect(|report| verdict = Some(report.verdict()));
-            of_runs.for_each(terminal::complain_of_runs);
+            outcome.report.iter().for_each(terminal::complain_of_runs);
         }
         match table.suspend(|| print(&event, format)) {
             // Nobody is listening any more. The status still follows the verdict.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => run.stopper().stop(),
             printed => printed.map_err(Error::writing(terminal::STDOUT))?,
         }
+        if let Event::Result(outcome) = event {
+            report = outcome.report;
+        }
     }
 }
 
-fn print(event: &Event, format: Format) -> io::Result<()> {
+fn print(event: &Event, format: TextOrJson) -> io::Result<()> {
     let is_warning = matches!(event, Event::Warning(_) | Event::Outage { .. } | Event::Restored { .. });
     if is_warning {
         terminal::warn(&event.to_string());
     }
     match format {
-        Format::Json => io::stdout().write_all((event.to_json() + "\n").as_bytes()),
-        Format::Text if is_warning => Ok(()),
-        Format::Text => {
+        TextOrJson::Json => io::stdout().write_all((event.to_json() + "\n").as_bytes()),
+        TextOrJson::Text if is_warning => Ok(()),
+        TextOrJson::Text => {
             anstream::stdout().write_all(format!("{}\n", format!("{event:#}").trim_end()).as_bytes())
         }
     }

@@ -33,21 +33,31 @@ pub(super) fn meet(cluster: &Cluster, job: &str) -> Result<Vec<Option<TcpStream>
             std::thread::sleep(RETRY);
             continue;
         };
-        let ["tracegate", version, number, theirs] = greeting.split_whitespace().collect::<Vec<_>>()[..] else {
+        let ["tracegate", version, number, theirs] = greeting.split_whitespace().collect::<Vec<_>>()[..]
+        else {
             continue;
         };
         let number = number.parse().ok().filter(|&number| number < hosts.len());
         let name = number.map_or("a process".into(), |number| cluster.name(number));
         if version != env!("CARGO_PKG_VERSION") {
-            return Err(format!("{name} runs tracegate {version}, and this is {}", env!("CARGO_PKG_VERSION")));
+            return Err(format!(
+                "{name} runs tracegate {version}, and this is {}",
+                env!("CARGO_PKG_VERSION")
+            ));
         } else if theirs != job {
-            return Err(format!("{name} runs another job; give all the same spec, flags, traces and --hosts"));
+            return Err(format!(
+                "{name} runs another job; give all the same spec, flags, traces and --hosts"
+            ));
         }
         match number.filter(|&number| if peer < *process { number == peer } else { number > *process }) {
             Some(number) if sockets[number].is_none() => {
                 sockets[number] = Some(socket);
             }
-            _ => return Err(format!("{name} is not where --hosts says, or runs twice; give each its own --process")),
+            _ => {
+                return Err(format!(
+                    "{name} is not where --hosts says, or runs twice; give each its own --process"
+                ));
+            }
         }
     }
     Ok(sockets)
@@ -58,7 +68,12 @@ fn call(host: &str, patience: Duration) -> io::Result<TcpStream> {
     sockets.find(Result::is_ok).unwrap_or(Err(ErrorKind::NotConnected.into()))
 }
 
-fn greet(mut socket: TcpStream, process: usize, job: &str, patience: Duration) -> io::Result<(TcpStream, String)> {
+fn greet(
+    mut socket: TcpStream,
+    process: usize,
+    job: &str,
+    patience: Duration,
+) -> io::Result<(TcpStream, String)> {
     socket.set_nonblocking(false)?;
     socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(patience))?;

@@ -10,6 +10,7 @@ mod socket;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::net::{Shutdown, TcpStream};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -25,8 +26,9 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
 use timely::worker::Worker;
 
-use crate::engine::Judged;
+use crate::engine::{Judged, Judging};
 use crate::error::{Error, Result};
+use crate::{Input, ReadOptions};
 
 /// How long process 0 waits for the others to hear its last word.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -46,13 +48,30 @@ impl Cluster {
     }
 }
 
+/// A hash of all that two processes must agree on. Their directories may be mounted in different places.
+pub(crate) fn fingerprint(
+    cluster: &Cluster,
+    Judging { plan, points, purpose, .. }: &Judging,
+    inputs: &[Input],
+    reading: &ReadOptions,
+    shard: Option<(usize, usize)>,
+) -> String {
+    let program = &*plan.program;
+    let terms = (program.terms.values(), program.terms.formulas(), &program.signals, &program.entities);
+    let checks = (&program.settings, &program.properties, &program.goals, &program.scenarios);
+    let files: Vec<_> =
+        inputs.iter().map(|it| Path::new(&it.name()).file_name().map(ToOwned::to_owned)).collect();
+    let job = format!("{:?}", (terms, checks, points, purpose, files, reading, shard, cluster.hosts.len()));
+    blake3::hash(job.as_bytes()).to_hex().to_string()
+}
+
 /// A task's number, and its results or why its input cannot be read.
-pub(crate) type Outcome = (usize, Result<Vec<Judged>, String>);
+type Outcome<E = Error> = (usize, Result<Vec<Judged>, E>);
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Message {
     Heartbeat,
-    Finished(Outcome),
+    Finished(Outcome<String>),
     /// From process 0: the job is done, or why it is given up.
     Over(Option<String>),
 }
@@ -83,7 +102,9 @@ impl Link {
             if let Some(socket) = &socket {
                 let watch = peer == 0 || cluster.process == 0;
                 socket.set_read_timeout(watch.then_some(cluster.timeout)).map_err(broken)?;
-                watched.extend(watch.then(|| socket.try_clone().map(|it| (peer, it))).transpose().map_err(broken)?);
+                watched.extend(
+                    watch.then(|| socket.try_clone().map(|it| (peer, it))).transpose().map_err(broken)?,
+                );
             }
             guarded.push(socket.map(|socket| Guarded { socket, peer, losses: report.clone() }));
         }
@@ -93,7 +114,8 @@ impl Link {
             initialize_networking_from_sockets(local, guarded, cluster.process, 1, hooks).map_err(broken)?;
         std::mem::forget(threads);
 
-        let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
+        let mut worker =
+            Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
         let (mut input, received) = (InputHandleVec::new(), Rc::<RefCell<Vec<_>>>::default());
         let inbox = received.clone();
         worker.dataflow(|scope| {
@@ -106,8 +128,13 @@ impl Link {
         Ok(Self { cluster, input, received, worker, watched, losses, beaten: Instant::now(), over: false })
     }
 
-    pub(crate) fn send(&mut self, outcome: Outcome) {
-        self.input.send((0, Message::Finished(outcome)));
+    /// Whether this is process 0.
+    pub(crate) fn reports(&self) -> bool {
+        self.cluster.process == 0
+    }
+
+    pub(crate) fn send(&mut self, (task, outcome): Outcome) {
+        self.input.send((0, Message::Finished((task, outcome.map_err(|error| error.to_string())))));
     }
 
     /// Moves messages both ways, and gives the outcomes that have come. Call it many times a second.
@@ -123,16 +150,22 @@ impl Link {
         for (_, message) in self.received.take() {
             match message {
                 Message::Heartbeat => {}
-                Message::Finished(outcome) => outcomes.push(outcome),
+                Message::Finished((task, outcome)) => outcomes.push((task, outcome.map_err(Error::Invalid))),
                 Message::Over(None) => self.over = true,
-                Message::Over(Some(reason)) => return Err(Error::Invalid(format!("process 0 gave up: {reason}"))),
+                Message::Over(Some(reason)) => {
+                    return Err(Error::Invalid(format!("process 0 gave up: {reason}")));
+                }
             }
         }
         let Some((peer, loss)) = loss.filter(|_| !self.over) else { return Ok(outcomes) };
         self.watched.retain(|(other, _)| *other != peer);
         Err(Error::Invalid(match loss {
             Loss::Gone => format!("{} has gone", self.cluster.name(peer)),
-            Loss::Silent => format!("{} has been silent for {} s", self.cluster.name(peer), self.cluster.timeout.as_secs_f64()),
+            Loss::Silent => format!(
+                "{} has been silent for {} s",
+                self.cluster.name(peer),
+                self.cluster.timeout.as_secs_f64()
+            ),
         }))
     }
 
@@ -143,7 +176,8 @@ impl Link {
             self.step();
             let deadline = Instant::now() + FAREWELL;
             while !self.watched.is_empty()
-                && let Ok((gone, _)) = self.losses.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                && let Ok((gone, _)) =
+                    self.losses.recv_timeout(deadline.saturating_duration_since(Instant::now()))
             {
                 self.watched.retain(|(peer, _)| *peer != gone);
             }

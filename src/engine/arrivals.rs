@@ -8,7 +8,7 @@ use tracegate_operators::Time;
 use crate::program::{Program, Property};
 
 /// The instants of each signal's first few samples.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Arrivals(Vec<Vec<i64>>);
 
 impl Arrivals {

@@ -3,13 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use timely::WorkerConfig;
-use timely::communication::allocator::Allocator;
 use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::{Concatenate, Operator, Probe};
 use timely::dataflow::{InputHandleVec, ProbeHandle, StreamVec};
 use timely::worker::Worker;
-use tracegate_operators::dataflow::{Part, Parts};
+use tracegate_operators::dataflow::{Part, Parts, lone_worker};
 
 /// A timely worker with one dataflow, whose outputs are `D`s.
 pub(super) struct Driver<D> {
@@ -23,7 +21,7 @@ impl<D: Clone + 'static> Driver<D> {
     pub(super) fn new(
         build: impl for<'scope> FnOnce(Parts<'scope, u64>) -> Vec<StreamVec<'scope, u64, D>>,
     ) -> Self {
-        let mut worker = Worker::new(WorkerConfig::default(), Allocator::Thread(Default::default()), None);
+        let mut worker = lone_worker();
         let (mut input, probe) = (InputHandleVec::new(), ProbeHandle::new());
         let outputs = Rc::new(RefCell::new(Vec::new()));
         let gathered = outputs.clone();

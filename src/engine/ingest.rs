@@ -104,7 +104,9 @@ impl Ingest {
     fn part(&self, mut lanes: Vec<Chunk>, clock: Clock) -> Part {
         lanes.iter_mut().for_each(|lane| lane.numbers.through = clock.now);
         let origin = self.span.map_or(0, |(origin, _)| origin);
-        let round = Round { key: self.key, block: self.block, origin, clock, signals: self.names.clone() };
+        let texts = if clock.closed { self.symbols.texts() } else { Vec::new() };
+        let round =
+            Round { key: self.key, block: self.block, origin, clock, signals: self.names.clone(), texts };
         Part { round: Rc::new(round), lanes: lanes.into() }
     }
 }

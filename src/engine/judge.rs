@@ -11,11 +11,13 @@ use super::driver::Driver;
 use super::{Graph, Ingest, Judging, Notice, Output, ingest, properties, scenarios};
 use crate::error::{Error, Result};
 use crate::plan::Purpose;
+use crate::program::Program;
+use crate::report::counted;
 use crate::results::Findings;
 use crate::{Algorithm, Options, naive};
 
 /// One trace, judged at the points of one block.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Judged {
     /// Its number in its input.
     pub(crate) trace: usize,
@@ -28,6 +30,24 @@ pub(crate) struct Judged {
     /// The point of the first findings. The others follow.
     pub(crate) first_point: usize,
     pub(crate) findings: Vec<Findings>,
+}
+
+impl Judged {
+    /// What the user should know about the trace, a sentence each.
+    pub(crate) fn warnings(&self, program: &Program) -> Vec<String> {
+        let mut warnings = self.summary.warnings.clone();
+        if self.summary.replaced > 0 {
+            let samples = counted(self.summary.replaced, "sample");
+            warnings.push(format!("later rows with the same time replaced {samples}"));
+        }
+        warnings
+            .extend(program.properties.iter().filter_map(|it| self.arrivals.warning(program, it, self.last)));
+        for property in &self.findings[0].properties {
+            let doubts = property.explanation.iter().flat_map(|it| &it.warnings);
+            warnings.extend(doubts.map(|doubt| format!("`{}` passes, but {doubt}", property.name)));
+        }
+        warnings
+    }
 }
 
 /// A trace that is being read.
@@ -61,6 +81,8 @@ impl Judge {
                     (judging.properties.iter().enumerate(), judging.alarms.iter().enumerate());
                 outputs.extend(judged.map(|(index, &outlet)| properties::judge(&graph, index, outlet)));
                 outputs.extend(alarms.map(|(index, &outlet)| properties::alarm(&graph, index, outlet)));
+                let witnesses = judging.witnesses.iter().cloned().enumerate();
+                outputs.extend(witnesses.map(|(index, witness)| properties::explain(&graph, index, witness)));
                 outputs
             })
         };
@@ -173,10 +195,11 @@ impl Judge {
 fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
     outputs.sort_by_key(|output| match output {
         Output::Property(index, _) | Output::Scenario(index, _) => *index,
-        Output::Notice(_) => 0,
+        Output::Explanation(..) | Output::Notice(_) => usize::MAX,
     });
     let properties = outputs.iter().filter(|output| matches!(output, Output::Property(..))).count();
-    let (scenarios, mut findings) = (outputs.len() - properties, Vec::new());
+    let scenarios = outputs.iter().filter(|output| matches!(output, Output::Scenario(..))).count();
+    let mut findings = Vec::new();
     let room =
         || Findings { properties: Vec::with_capacity(properties), scenarios: Vec::with_capacity(scenarios) };
     for output in outputs {
@@ -189,6 +212,7 @@ fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
                 findings.resize_with(results.len(), room);
                 findings.iter_mut().zip(results).for_each(|(found, result)| found.scenarios.push(result));
             }
+            Output::Explanation(index, it) => findings[0].properties[index].explanation = Some(it),
             Output::Notice(_) => {}
         }
     }
@@ -197,11 +221,16 @@ fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
 
 /// A message that was left out might have shown a violation.
 fn doubt(findings: &mut Findings) {
-    for property in &mut findings.properties {
-        property.verdict = property.verdict.max(Verdict::Inconclusive);
+    const LATE: &str = "messages were left out for being late";
+    for property in findings.properties.iter_mut().filter(|property| property.verdict == Verdict::Satisfied) {
+        property.verdict = Verdict::Inconclusive;
+        property
+            .explanation
+            .iter_mut()
+            .for_each(|it| it.text = format!("{LATE}; in the others, {}", it.text));
     }
     for scenario in findings.scenarios.iter_mut().filter(|scenario| scenario.verdict == Verdict::Satisfied) {
         scenario.verdict = Verdict::Inconclusive;
-        scenario.reason = "messages were left out for being late".into();
+        scenario.reason = LATE.into();
     }
 }

@@ -51,12 +51,15 @@ pub(crate) fn look(
         return Ok(());
     }
     let points = Arc::new(Points::single(&program.point()));
-    let (mut planner, mut readers) = (Planner::new(program.clone(), &points), HashMap::<_, Vec<usize>>::default());
+    let (mut planner, mut readers) =
+        (Planner::new(program.clone(), &points), HashMap::<_, Vec<usize>>::default());
     for (index, &Probe { reading, settings, trace, .. }) in probes.iter().enumerate() {
         let mode = |robustness| Mode { settings, detail: Detail { robustness, eager: false } };
         let node = match reading {
             Reading::Truth(id) => planner.formula(id, mode(false)),
-            Reading::Robustness(id) => planner.formula(id, mode(settings.interpolation == Interpolation::Hold)),
+            Reading::Robustness(id) => {
+                planner.formula(id, mode(settings.interpolation == Interpolation::Hold))
+            }
             Reading::Value(id) => planner.value(id, settings),
         };
         readers.entry((trace, node)).or_default().push(index);
@@ -66,21 +69,30 @@ pub(crate) fn look(
         let graph = Graph::new(source, plan.clone(), points, 1);
         let nodes: std::collections::BTreeSet<_> = readers.keys().map(|&(_, node)| node).collect();
         let tap = |node| {
-            keyed("Look", vec![graph.stream(node)], |_| Intervals::default(), move |intervals, parts, out| {
-                let chunk = &parts[0].lanes[0];
-                let mut piece = Piece { numbers: chunk.numbers.clone(), ..Piece::default() };
-                intervals.step(&chunk.settled, &mut piece.intervals);
-                out.push(((parts[0].round.key as usize, node), piece));
-            })
+            keyed(
+                "Look",
+                vec![graph.stream(node)],
+                |_| Intervals::default(),
+                move |intervals, parts, out| {
+                    let chunk = &parts[0].lanes[0];
+                    let mut piece = Piece { numbers: chunk.numbers.clone(), ..Piece::default() };
+                    intervals.step(&chunk.settled, &mut piece.intervals);
+                    out.push(((parts[0].round.key as usize, node), piece));
+                },
+            )
         };
         nodes.into_iter().map(tap).collect()
     });
 
-    let mut traces: HashMap<_, _> = probes.iter().map(|it| (it.trace, Ingest::new(&plan, it.trace as u64, 0))).collect();
+    let mut traces: HashMap<_, _> =
+        probes.iter().map(|it| (it.trace, Ingest::new(&plan, it.trace as u64, 0))).collect();
     let mut request = super::request(program);
     request.spare_threads = options.workers() - 1;
-    let (mut reader, mut done) = (tracegate_traces::open(input, reading, &request)?, vec![false; probes.len()]);
-    while done.contains(&false) && let Some(event) = reader.next().transpose()? {
+    let (mut reader, mut done) =
+        (tracegate_traces::open(input, reading, &request)?, vec![false; probes.len()]);
+    while done.contains(&false)
+        && let Some(event) = reader.next().transpose()?
+    {
         let part = match event {
             Event::Rows { trace, batch } => traces.get_mut(&trace).map(|it| it.rows(&batch)).transpose(),
             Event::End { trace, .. } => Ok(traces.remove(&trace).and_then(Ingest::close)),

@@ -13,6 +13,8 @@ mod graph;
 mod ingest;
 mod judge;
 pub(crate) mod live;
+mod look;
+mod order;
 mod pool;
 mod properties;
 mod scenarios;
@@ -23,13 +25,15 @@ use std::sync::Arc;
 pub(crate) use graph::Graph;
 pub(crate) use ingest::{Ingest, extend};
 pub(crate) use judge::{Judge, Judged};
+pub(crate) use look::{Piece, Probe, Reading, look};
 pub(crate) use pool::Job;
 pub(crate) use series::{Watched, follow};
 use tracegate_operators::Time;
 use tracegate_operators::goals::State;
 use tracegate_traces::Request;
 
-use crate::plan::{Outlet, Plan, Planner, Points, Purpose, Scenarios};
+use crate::Explanation;
+use crate::plan::{Outlet, Plan, Planner, Points, Purpose, Scenarios, Witness};
 use crate::program::Program;
 use crate::results::{PropertyResult, ScenarioResult};
 
@@ -54,8 +58,10 @@ pub(crate) struct Judging {
     properties: Vec<Outlet>,
     /// By property if the run is live, and otherwise empty.
     alarms: Vec<Outlet>,
+    /// By property, unless only verdicts are wanted.
+    witnesses: Vec<Arc<Witness>>,
     scenarios: Arc<Scenarios>,
-    purpose: Purpose,
+    pub(crate) purpose: Purpose,
 }
 
 impl Judging {
@@ -63,12 +69,14 @@ impl Judging {
     pub(crate) fn new(program: &Arc<Program>, points: Arc<Points>, purpose: Purpose) -> Self {
         let mut planner = Planner::new(program.clone(), &points);
         let mut outlets = |purpose| program.properties.iter().map(|p| planner.property(p, purpose)).collect();
-        let (properties, alarms) = match purpose {
+        let (properties, alarms): (Vec<_>, _) = match purpose {
             Purpose::Alarm => (outlets(Purpose::Report), outlets(purpose)),
             _ => (outlets(purpose), Vec::new()),
         };
+        let explained = program.properties.iter().zip(&properties).filter(|_| purpose != Purpose::Verdict);
+        let witnesses = explained.map(|(p, &outlet)| Arc::new(planner.witness(p, outlet))).collect();
         let scenarios = Arc::new(planner.scenarios());
-        Self { plan: Arc::new(planner.finish()), points, properties, alarms, scenarios, purpose }
+        Self { plan: Arc::new(planner.finish()), points, properties, alarms, witnesses, scenarios, purpose }
     }
 }
 
@@ -79,6 +87,8 @@ enum Output {
     Property(usize, Vec<PropertyResult>),
     /// The same for a scenario.
     Scenario(usize, Vec<ScenarioResult>),
+    /// At the close, if there is one point: a property's position, and why it has its result.
+    Explanation(usize, Box<Explanation>),
     Notice(Notice),
 }
 

@@ -1,17 +1,19 @@
 //! Spreads inputs and blocks of points over the workers, and gives their results in order.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tracegate_traces::{Event, Input, Request};
 
+use super::order::{Order, Verdicts};
 use super::{Judge, Judged, Judging, STACK};
+use crate::cluster::{Link, fingerprint};
 use crate::error::{Error, Result};
 use crate::plan::{Block, Points, Purpose};
 use crate::program::Program;
@@ -23,6 +25,9 @@ const MOST_POINTS: usize = 16_384;
 const MOST_LANES: usize = 1024;
 /// The most steps that all lanes together write in a round.
 const MOST_STEPS: usize = 1 << 21;
+/// Processes must cut a job alike, whatever their cores, so each is taken to have this many.
+const CORES_OF_A_PEER: usize = 4;
+const LINK_EVERY: Duration = Duration::from_millis(2);
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 /// The units of progress in a task.
 const WHOLE: u64 = 1 << 16;
@@ -36,12 +41,12 @@ pub(crate) struct Job<'a> {
     request: Request,
     block_size: usize,
     blocks: usize,
+    /// The tasks whose results are reported: all, or those of a shard.
+    tasks: Range<usize>,
+    /// Those that this process does.
+    own: Vec<usize>,
     workers: usize,
 }
-
-/// An input's position, and the next of its results or why it has none. Results come by trace, and
-/// then by point.
-pub(crate) type Verdicts = (usize, Result<Judged>);
 
 /// What the workers share. A *task* is one block on one input.
 #[derive(Default)]
@@ -70,23 +75,44 @@ impl<'a> Job<'a> {
                 + judging.scenarios.further_lanes(program, &points, size)
         };
         // With fewer inputs than workers, the points are shared out instead.
-        let mut blocks = threads.div_ceil(inputs.len().max(1)).max(points.len().div_ceil(MOST_POINTS));
+        let (process, processes) = options.cluster.as_ref().map_or((0, 1), |it| (it.process, it.hosts.len()));
+        let (shard, shards) = options.shard.unwrap_or((0, 1));
+        let spread = if processes * shards > 1 { processes * shards * CORES_OF_A_PEER } else { threads };
+        let mut blocks = spread.div_ceil(inputs.len().max(1)).max(points.len().div_ceil(MOST_POINTS));
         while lanes(points.len().div_ceil(blocks)) > MOST_LANES + judging.plan.nodes.len() {
             blocks *= 2;
         }
         let block_size = points.len().div_ceil(blocks);
         let blocks = points.len().div_ceil(block_size);
-        let workers = threads.min(blocks * inputs.len()).max(1);
+        let edge = |shard: usize| (blocks * inputs.len() * shard).div_ceil(shards);
+        let tasks = edge(shard)..edge(shard + 1);
+        let own: Vec<_> = tasks.clone().filter(|task| task % processes == process).collect();
+        let workers = threads.min(own.len()).max(1);
 
         let mut request = super::request(program);
         let fitting = (MOST_STEPS / lanes(block_size).max(1)).clamp(256, request.batch_rows);
         request.batch_rows = options.batch_size.map_or(fitting, usize::from);
         request.spare_threads = threads / workers - 1;
-        Self { judging: Arc::new(judging), inputs, reading, options, request, block_size, blocks, workers }
+        Self {
+            judging: Arc::new(judging),
+            inputs,
+            reading,
+            options,
+            request,
+            block_size,
+            blocks,
+            tasks,
+            own,
+            workers,
+        }
     }
 
-    /// Runs it, and calls `sink` on this thread with the results of each input in turn.
+    /// Runs it, and calls `sink` on this thread with the results of each input in turn. In a cluster
+    /// only process 0 gets any.
     pub(crate) fn run(&self, mut sink: impl FnMut(Verdicts) -> Result<()>) -> Result<()> {
+        let job =
+            |cluster| fingerprint(cluster, &self.judging, self.inputs, self.reading, self.options.shard);
+        let mut link = self.options.cluster.as_ref().map(|it| Link::join(it, &job(it))).transpose()?;
         let tasks = Tasks::default();
         thread::scope(|scope| {
             let (sender, receiver) = sync_channel(self.workers * 64);
@@ -104,33 +130,49 @@ impl<'a> Job<'a> {
                     .map(drop)
             });
             drop(sender);
-            let (mut order, mut reported) =
-                (Order { blocks: self.blocks, ..Order::default() }, Instant::now());
-            let mut collect = || loop {
-                match receiver.recv_timeout(PROGRESS_EVERY) {
-                    Ok(finished) => order.add(finished?, &mut sink)?,
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
-                }
-                if reported.elapsed() >= PROGRESS_EVERY {
-                    reported = Instant::now();
-                    let whole = (self.blocks * self.inputs.len()) as f64 * WHOLE as f64;
-                    self.options.report_progress(tasks.done.load(Relaxed) as f64 / whole)?;
-                }
-            };
             let no_thread =
                 |error| Error::Invalid(format!("cannot start a worker: {error}; lower --workers"));
-            let result = spawned.map_err(no_thread).and_then(|()| collect());
+            let result = spawned
+                .map_err(no_thread)
+                .and_then(|()| self.collect(&tasks, receiver, link.as_mut(), &mut sink));
             tasks.cancelled.store(true, Relaxed);
+            link.into_iter().for_each(|link| link.leave(result.as_ref().err()));
             result
         })
     }
 
+    fn collect(
+        &self,
+        tasks: &Tasks,
+        results: Receiver<Finished>,
+        mut link: Option<&mut Link>,
+        sink: &mut impl FnMut(Verdicts) -> Result<()>,
+    ) -> Result<()> {
+        let (mut order, mut reported) = (Order::new(self.tasks.clone(), self.blocks), Instant::now());
+        let patience = if link.is_some() { LINK_EVERY } else { PROGRESS_EVERY };
+        while !link.as_ref().filter(|link| !link.reports()).map_or(order.is_complete(), |link| link.over) {
+            match (results.recv_timeout(patience), &mut link) {
+                (Ok(finished), Some(link)) if !link.reports() => link.send(finished?),
+                (Ok(finished), _) => order.add(finished?, sink)?,
+                (Err(RecvTimeoutError::Timeout), _) => {}
+                (Err(RecvTimeoutError::Disconnected), _) => thread::sleep(patience),
+            }
+            if let Some(link) = &mut link {
+                link.exchange()?.into_iter().try_for_each(|outcome| order.add(outcome, sink))?;
+            }
+            if reported.elapsed() >= PROGRESS_EVERY {
+                reported = Instant::now();
+                let whole = self.own.len().max(1) as f64 * WHOLE as f64;
+                self.options.report_progress(tasks.done.load(Relaxed) as f64 / whole)?;
+            }
+        }
+        Ok(())
+    }
+
     fn work(&self, tasks: &Tasks, results: &SyncSender<Finished>) {
         let mut judge = Judge::new(self.judging.clone(), self.block_size, self.options);
-        loop {
-            let task = tasks.next.fetch_add(1, Relaxed);
-            let Some(input) = self.inputs.get(task / self.blocks) else { return };
+        while let Some(&task) = self.own.get(tasks.next.fetch_add(1, Relaxed)) {
+            let input = &self.inputs[task / self.blocks];
             judge.block = task % self.blocks;
             let mut done = 0;
             let outcome = self.read(input, &mut judge, |now| {
@@ -172,48 +214,5 @@ impl<'a> Job<'a> {
         judged.extend(judge.settle(&name, |_, _| ())?);
         judged.sort_by_key(|judged| judged.trace);
         Ok(judged)
-    }
-}
-
-/// Puts the results of tasks, which end in any order, in the order of input, trace and point.
-#[derive(Default)]
-struct Order {
-    blocks: usize,
-    next: usize,
-    early: BTreeMap<usize, Result<Vec<Judged>>>,
-    /// The current input's traces after its first, which wait for its last block.
-    later: Vec<Judged>,
-    failed: bool,
-}
-
-impl Order {
-    fn add(
-        &mut self,
-        (task, outcome): (usize, Result<Vec<Judged>>),
-        sink: &mut impl FnMut(Verdicts) -> Result<()>,
-    ) -> Result<()> {
-        self.early.insert(task, outcome);
-        while let Some(outcome) = self.early.remove(&self.next) {
-            let input = self.next / self.blocks;
-            match outcome {
-                _ if self.failed => {}
-                Ok(traces) => {
-                    let mut traces = traces.into_iter();
-                    traces.next().map_or(Ok(()), |first| sink((input, Ok(first))))?;
-                    self.later.extend(traces);
-                }
-                Err(error) => {
-                    (self.failed, self.later) = (true, Vec::new());
-                    sink((input, Err(error)))?;
-                }
-            }
-            self.next += 1;
-            if self.next.is_multiple_of(self.blocks) {
-                self.failed = false;
-                self.later.sort_by_key(|judged| judged.trace);
-                self.later.drain(..).try_for_each(|judged| sink((input, Ok(judged))))?;
-            }
-        }
-        Ok(())
     }
 }

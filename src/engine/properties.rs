@@ -1,12 +1,15 @@
 //! Judges a property from the nodes of its [`Outlet`].
 
+use std::sync::Arc;
+
 use timely::dataflow::StreamVec;
 use tracegate_operators::dataflow::{Part, keyed};
 use tracegate_operators::kernels::{Bounds, Chunk, Interval, NEVER, Violations};
 use tracegate_operators::{Interpolation, Span, Time, Truth, Verdict};
 
 use super::{Graph, Notice, Output};
-use crate::plan::Outlet;
+use crate::explain::Tracker;
+use crate::plan::{Outlet, Witness};
 use crate::program::Property;
 use crate::results::{self, PropertyResult};
 
@@ -55,6 +58,26 @@ pub(super) fn judge<'scope>(
     })
 }
 
+/// Gives the explanation when the trace closes. There is one point.
+pub(super) fn explain<'scope>(
+    graph: &Graph<'scope, u64>,
+    index: usize,
+    witness: Arc<Witness>,
+) -> StreamVec<'scope, u64, (u64, Output)> {
+    let inputs = witness.nodes.iter().map(|&node| graph.stream(node)).collect();
+    let program = graph.context.plan.program.clone();
+    keyed(
+        "Explanation",
+        inputs,
+        move |_| Tracker::new(&program, index, &witness),
+        move |tracker, parts, out| {
+            out.extend(
+                tracker.step(parts).map(|it| (parts[0].round.key, Output::Explanation(index, Box::new(it)))),
+            );
+        },
+    )
+}
+
 /// A root's value at the first instant and at its start.
 fn judged(bounds: &Bounds, start: i64) -> [Interval; 2] {
     [0, if start == NEVER { 0 } else { start }].map(|time| bounds.at(time, Interval::UNKNOWN))
@@ -76,6 +99,7 @@ fn result(property: &Property, root: &Chunk, last: i64, violations: Option<Viola
         start: (root.start != NEVER).then(|| Time::from_nanos(root.start)),
         robustness: (property.settings.interpolation == Interpolation::Hold).then_some(robustness),
         violations: violations.map(|found| results::Violations { count: found.count, spans: found.spans }),
+        explanation: None,
     }
 }
 

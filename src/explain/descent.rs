@@ -142,7 +142,13 @@ impl Scene<'_> {
         let mut pending = terms[id].values();
         while let Some(value) = pending.pop() {
             let Some(&slot) = self.witness.values.get(&value) else {
-                pending.extend(terms[value].operands().into_iter().filter(|operand| !pending.contains(operand)).collect::<Vec<_>>());
+                pending.extend(
+                    terms[value]
+                        .operands()
+                        .into_iter()
+                        .filter(|operand| !pending.contains(operand))
+                        .collect::<Vec<_>>(),
+                );
                 pending.sort_unstable();
                 continue;
             };
@@ -170,7 +176,9 @@ impl Scene<'_> {
             fitting.map(|(time, _)| Place { id, negated, time })
         };
         match (self.program.terms[id], self.window(place)) {
-            (Formula::Rise(p), _) => find((p, false), (time, time)).or_else(|| find((p, true), (time - 1, time - 1))),
+            (Formula::Rise(p), _) => {
+                find((p, false), (time, time)).or_else(|| find((p, true), (time - 1, time - 1)))
+            }
             (Formula::Until(_, p, q) | Formula::Since(_, p, q), Some(window)) => {
                 let held = || find((p, false), (window.0.min(time), window.1.max(time)));
                 let witness = || find((q, false), window);

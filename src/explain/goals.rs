@@ -26,6 +26,9 @@ struct Missed<'a> {
 /// Adds the nearest approach to the failed goals of the runs that the text report shows. An input
 /// that cannot be read again, as on another machine of a cluster, is passed over.
 pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> {
+    if report.origin.inputs.is_empty() || report.program.scenarios.is_empty() {
+        return Ok(());
+    }
     let shown: Vec<_> = report.shown().iter().map(|run| run.source).collect();
     let Report { runs, program, origin, .. } = report;
     for runs in runs.chunk_by_mut(|a, b| a.source.0 == b.source.0) {
@@ -43,7 +46,12 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
         for (index, goal) in missed.iter().enumerate() {
             for &id in &goal.conditions {
                 let reading = Reading::Robustness(id);
-                probes.push(Probe { trace: goal.trace, reading, settings: &program.settings, until: goal.to });
+                probes.push(Probe {
+                    trace: goal.trace,
+                    reading,
+                    settings: &program.settings,
+                    until: goal.to,
+                });
                 owners.push((index, f64::NEG_INFINITY));
             }
         }
@@ -53,7 +61,10 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
             *before = steps.take(goal.from).values.last().map_or(*before, |value| value.lower.value());
             let within = steps.take(goal.to);
             let first = (within.through >= goal.from).then_some((*before, goal.from));
-            for (margin, time) in first.into_iter().chain(within.values.iter().map(|it| it.lower.value()).zip(within.times.iter().copied())) {
+            for (margin, time) in first
+                .into_iter()
+                .chain(within.values.iter().map(|it| it.lower.value()).zip(within.times.iter().copied()))
+            {
                 if goal.best.is_none_or(|(best, _)| margin > best) {
                     goal.best = Some((margin, time));
                 }
@@ -75,11 +86,20 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
     Ok(())
 }
 
-fn gather<'a>(program: &Program, id: GoalId, trace: usize, result: &'a mut GoalResult, missed: &mut Vec<Missed<'a>>) {
+fn gather<'a>(
+    program: &Program,
+    id: GoalId,
+    trace: usize,
+    result: &'a mut GoalResult,
+    missed: &mut Vec<Missed<'a>>,
+) {
     let (Some(mut from), Some(to)) = (result.start, result.end) else { return };
     let conditions = match &program.goals[id.0].kind {
         GoalKind::Complex { goals, .. } if result.state != State::Completed => {
-            return goals.iter().zip(&mut result.children).for_each(|(&id, child)| gather(program, id, trace, child, missed));
+            return goals
+                .iter()
+                .zip(&mut result.children)
+                .for_each(|(&id, child)| gather(program, id, trace, child, missed));
         }
         GoalKind::Repeat { goal, .. } => {
             return result.children.iter_mut().for_each(|child| gather(program, *goal, trace, child, missed));

@@ -20,7 +20,10 @@ pub(super) struct Kept {
 }
 
 fn size(round: &[Rc<[Chunk]>]) -> usize {
-    round.iter().map(|lanes| OVERHEAD + lanes[0].numbers.times.len() + lanes[0].settled.lower().times.len()).sum()
+    round
+        .iter()
+        .map(|lanes| OVERHEAD + lanes[0].numbers.times.len() + lanes[0].settled.lower().times.len())
+        .sum()
 }
 
 fn reach(chunk: &Chunk) -> i64 {
@@ -46,8 +49,9 @@ impl Kept {
     /// `most` steps. The latest stays.
     pub(super) fn trim(&mut self, time: i64, most: usize) {
         while self.rounds.len() > 1
-            && let Some(round) =
-                self.rounds.pop_front_if(|round| self.size > most || round.iter().all(|lanes| reach(&lanes[0]) < time))
+            && let Some(round) = self
+                .rounds
+                .pop_front_if(|round| self.size > most || round.iter().all(|lanes| reach(&lanes[0]) < time))
         {
             self.size -= size(&round);
             for ((through, interval, number), lanes) in self.before.iter_mut().zip(round) {
@@ -71,7 +75,13 @@ impl Kept {
         zip(&lower, &upper, |lower, upper| Interval { lower, upper })
     }
 
-    fn steps<V: Copy>(&self, slot: usize, (from, to): (i64, i64), before: V, of: impl Fn(&Chunk) -> View<V>) -> Vec<(i64, V)> {
+    fn steps<V: Copy>(
+        &self,
+        slot: usize,
+        (from, to): (i64, i64),
+        before: V,
+        of: impl Fn(&Chunk) -> View<V>,
+    ) -> Vec<(i64, V)> {
         let from = from.max(self.before[slot].0);
         if from > to {
             return Vec::new();
@@ -91,7 +101,11 @@ impl Kept {
 }
 
 /// Two step functions on one time axis, from where both have begun.
-pub(crate) fn zip<A: Copy, B: Copy, C>(a: &[(i64, A)], b: &[(i64, B)], join: impl Fn(A, B) -> C) -> Vec<(i64, C)> {
+pub(crate) fn zip<A: Copy, B: Copy, C>(
+    a: &[(i64, A)],
+    b: &[(i64, B)],
+    join: impl Fn(A, B) -> C,
+) -> Vec<(i64, C)> {
     let (mut steps, mut i, mut j) = (Vec::with_capacity(a.len().max(b.len())), 0, 0);
     while let Some(time) = a.get(i).map(|step| step.0).into_iter().chain(b.get(j).map(|step| step.0)).min() {
         i += usize::from(a.get(i).is_some_and(|step| step.0 == time));

@@ -60,13 +60,17 @@ proptest! {
     }
 }
 
-const LOG: &str = "time,z,req,ack,mode\n0,-1,0,0,idle\n1,-3.05,1,0,auto\n2,NaN,0,0,fault\n4,-2.5,0,1,idle\n5,-2,1,0,idle\n";
+const LOG: &str =
+    "time,z,req,ack,mode\n0,-1,0,0,idle\n1,-3.05,1,0,auto\n2,NaN,0,0,fault\n4,-2.5,0,1,idle\n5,-2,1,0,idle\n";
 
 #[test]
 fn a_violation_names_the_comparison_and_the_values() {
     assert_eq!(said("G(z > -3)", LOG), "at 1 s, `z` = -3.05, wanted `> -3`");
     assert_eq!(said("!F(3 < abs(z))", LOG), "at 1 s, `abs(z)` = 3.05, wanted `<= 3` (`z` = -3.05)");
-    assert_eq!(said("G(req -> F[0,1] ack)", LOG), "`F[0,1] ack` fails at 1 s: at 1 s, `ack` is false, wanted true");
+    assert_eq!(
+        said("G(req -> F[0,1] ack)", LOG),
+        "`F[0,1] ack` fails at 1 s: at 1 s, `ack` is false, wanted true"
+    );
     assert!(said("G(mode == 'idle' || mode == 'auto')", LOG).ends_with("(`mode` = \"fault\")"));
     assert_eq!(said("G[0,1](z > -4)", LOG), "closest at 1 s, `z` = -3.05, wanted `> -4`");
 }
@@ -74,7 +78,10 @@ fn a_violation_names_the_comparison_and_the_values() {
 #[test]
 fn an_inconclusive_verdict_says_what_is_missing() {
     assert_eq!(said("G(z > -4)", LOG), "`z` is unknown at 2 s, until 4 s");
-    assert_eq!(said("G(req -> F[0,3] ack)", LOG), "`F[0,3] ack`, begun at 5 s, is still open when the trace ends at 5 s");
+    assert_eq!(
+        said("G(req -> F[0,3] ack)", LOG),
+        "`F[0,3] ack`, begun at 5 s, is still open when the trace ends at 5 s"
+    );
 }
 
 #[test]

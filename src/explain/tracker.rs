@@ -6,10 +6,10 @@ use tracegate_operators::Truth;
 use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Extreme, Interval, NEVER, Peak};
 
+use super::Explanation;
 use super::descent::{Aim, Found, Place, Scene, negated_if, operands};
 use super::kept::Kept;
 use super::wording::Wording;
-use super::Explanation;
 use crate::plan::{Leaf, Witness};
 use crate::program::{Formula, FormulaId, Program};
 
@@ -54,7 +54,8 @@ impl Tracker {
                 Formula::Rise(p) => rises.push((p, None)),
                 _ => {}
             }
-            behind = behind.saturating_add(terms[id].past().map_or(0, |it| it.to.unwrap_or(it.from).nanos(&point)));
+            behind = behind
+                .saturating_add(terms[id].past().map_or(0, |it| it.to.unwrap_or(it.from).nanos(&point)));
         }
         premises.sort_unstable();
         premises.dedup();
@@ -109,8 +110,14 @@ impl Tracker {
         for (leaf, placements) in self.witness.leaves.iter().zip(&mut leads) {
             let Some((_, bounds, p)) = leaf.extreme_of else { continue };
             let p = &self.kept.latest(self.witness.formulas[&p].0).settled;
-            for (placement, (anchor, [lower, upper])) in self.anchors().into_iter().zip(placements).enumerate() {
-                let (first, last) = if anchor == NEVER || (placement, anchor) == (1, 0) { (1, 0) } else { scene.ahead(bounds, anchor) };
+            for (placement, (anchor, [lower, upper])) in
+                self.anchors().into_iter().zip(placements).enumerate()
+            {
+                let (first, last) = if anchor == NEVER || (placement, anchor) == (1, 0) {
+                    (1, 0)
+                } else {
+                    scene.ahead(bounds, anchor)
+                };
                 let alike = !p.is_split() && lower.peak == upper.peak;
                 lower.peak.step(p.lower(), first, last);
                 if alike { upper.peak = lower.peak.clone() } else { upper.peak.step(p.upper(), first, last) }
@@ -132,7 +139,8 @@ impl Tracker {
             let start = self.kept.latest(self.witness.formulas[&p].0).start;
             if held.is_none() && start != NEVER && self.settled(p) >= start {
                 let value = self.scene(now).over(p, false, (start, start));
-                self.rises[index].1 = Some(value.first().is_some_and(|(_, value)| value.truth() == Truth::True));
+                self.rises[index].1 =
+                    Some(value.first().is_some_and(|(_, value)| value.truth() == Truth::True));
             }
         }
     }
@@ -155,7 +163,9 @@ impl Tracker {
             for (anchor, bounds) in self.anchors().into_iter().zip(placements) {
                 for (upper, lead) in [false, true].into_iter().zip(bounds) {
                     let (start, value) = match (extreme_of, lead.peak.time) {
-                        (Some((.., id)), Some(time)) if lead.found.as_ref().is_none_or(|(from, _)| *from != time) => {
+                        (Some((.., id)), Some(time))
+                            if lead.found.as_ref().is_none_or(|(from, _)| *from != time) =>
+                        {
                             if time > settled {
                                 continue;
                             }
@@ -163,8 +173,12 @@ impl Tracker {
                             (Place { id, negated: false, time }, value)
                         }
                         (None, _) if lead.found.is_none() && anchor != NEVER => {
-                            let end = formula.future().filter(|it| it.to.is_some()).map(|it| scene.ahead(it, anchor).1);
-                            if !closed && end.is_none_or(|end| end > settled) && self.kept.size < MOST_AT_HEAD {
+                            let end = formula
+                                .future()
+                                .filter(|it| it.to.is_some())
+                                .map(|it| scene.ahead(it, anchor).1);
+                            if !closed && end.is_none_or(|end| end > settled) && self.kept.size < MOST_AT_HEAD
+                            {
                                 needed = needed.min(anchor);
                                 continue;
                             }
@@ -196,13 +210,17 @@ impl Tracker {
         let violated = at_first.truth() == Truth::False || at_start.truth() == Truth::False;
         let (mut place, aim) = match at_start.truth() {
             _ if violated && at_first.upper.below(at_start.upper) => (first, Aim::Upper(at_first.upper)),
-            Truth::True if at_first.truth() == Truth::Unknown && start > scene.settings.grace(now) => (first, Aim::Unknown),
+            Truth::True if at_first.truth() == Truth::Unknown && start > scene.settings.grace(now) => {
+                (first, Aim::Unknown)
+            }
             Truth::True if at_first.upper.below(at_start.lower) => (first, Aim::Upper(at_first.upper)),
             _ => (judged, Aim::of(at_start, violated)),
         };
         let inner = |place: Place| {
             let operands = operands(self.program.terms[place.id]).into_iter();
-            operands.map(|(id, flip)| Place { id, negated: place.negated != flip, ..place }).find(|&it| aim.fits(top(it)))
+            operands
+                .map(|(id, flip)| Place { id, negated: place.negated != flip, ..place })
+                .find(|&it| aim.fits(top(it)))
         };
         while let Some(operand) = inner(place) {
             place = operand;
@@ -211,12 +229,20 @@ impl Tracker {
         let leaf = self.witness.leaves.iter().position(|leaf| leaf.id == place.id);
         let leads = leaf.iter().flat_map(|&leaf| &self.leads[leaf][usize::from(place.time > 0)]);
         let mut founds = leads.filter_map(|lead| lead.found.clone()).map(|(_, found)| found);
-        let found = founds.find(|found| found.aim == aim.negated_if(place.negated) && (aim != Aim::Unknown || found.place.time <= now));
-        let found = found.map_or_else(|| Found::at(place, aim), |mut found| {
-            found.aim = aim;
-            [Some(&mut found.place), found.within.as_mut(), found.exclusive.as_mut()].into_iter().flatten().for_each(|it| it.negated ^= place.negated);
-            found
+        let found = founds.find(|found| {
+            found.aim == aim.negated_if(place.negated) && (aim != Aim::Unknown || found.place.time <= now)
         });
+        let found = found.map_or_else(
+            || Found::at(place, aim),
+            |mut found| {
+                found.aim = aim;
+                [Some(&mut found.place), found.within.as_mut(), found.exclusive.as_mut()]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|it| it.negated ^= place.negated);
+                found
+            },
+        );
 
         let wording = Wording { scene: &scene, texts: &round.texts };
         let mut explanation = wording.explanation(&found);

@@ -36,10 +36,16 @@ impl Wording<'_> {
                 });
                 let closest = if margin.holds() && margin.value().is_finite() { "closest " } else { "" };
                 let within = within.unwrap_or_default();
-                format!("{within}{closest}at {} s, {}", seconds(place.time), self.decided(found, margin.holds()))
+                format!(
+                    "{within}{closest}at {} s, {}",
+                    seconds(place.time),
+                    self.decided(found, margin.holds())
+                )
             }
         };
-        if let Some(until) = found.exclusive.filter(|until| !until.negated && margin.is_some_and(|it| !it.holds())) {
+        if let Some(until) =
+            found.exclusive.filter(|until| !until.negated && margin.is_some_and(|it| !it.holds()))
+        {
             text += &format!("; at {} s it would hold with `until = \"exclusive\"`", seconds(until.time));
         }
         let numbers = found.values.iter().filter(|(_, number)| Symbol::number(*number).is_none());
@@ -47,18 +53,29 @@ impl Wording<'_> {
             time: seconds(place.time),
             formula: self.wanted(place),
             robustness: margin.filter(|_| settings.interpolation == Interpolation::Hold).map(|it| it.value()),
-            values: numbers.map(|&(id, it)| (program.show_value(id, point), (!it.is_nan()).then_some(it))).collect(),
+            values: numbers
+                .map(|&(id, it)| (program.show_value(id, point), (!it.is_nan()).then_some(it)))
+                .collect(),
             text,
             warnings: Vec::new(),
         }
     }
 
     /// The reasons for which a pass may say less than it seems to.
-    pub(super) fn doubts(&self, root: FormulaId, start: i64, premises: &[FormulaId], risen: impl Iterator<Item = FormulaId>) -> Vec<String> {
+    pub(super) fn doubts(
+        &self,
+        root: FormulaId,
+        start: i64,
+        premises: &[FormulaId],
+        risen: impl Iterator<Item = FormulaId>,
+    ) -> Vec<String> {
         let Scene { program, point, now, .. } = self.scene;
         let show = |id| program.show(id, point);
-        let mut doubts: Vec<_> = premises.iter().map(|&p| format!("its premise `{}` never held", show(p))).collect();
-        doubts.extend(risen.map(|p| format!("`{}` already held at the start, which does not count as a rise", show(p))));
+        let mut doubts: Vec<_> =
+            premises.iter().map(|&p| format!("its premise `{}` never held", show(p))).collect();
+        doubts.extend(
+            risen.map(|p| format!("`{}` already held at the start, which does not count as a rise", show(p))),
+        );
         // For each sub-formula, the earliest instant at which it is looked at.
         let mut earliest = HashMap::from_iter([(root, start)]);
         for id in program.formulas_of(root).into_iter().rev() {
@@ -96,7 +113,8 @@ impl Wording<'_> {
             Formula::Compare(comparison, a, b) if !values.is_empty() => {
                 let comparison = if negated { comparison.opposite() } else { comparison };
                 let is_constant = |value| program.signals_under(&[value]).is_empty();
-                let (a, comparison, b) = if is_constant(a) { (b, comparison.mirrored(), a) } else { (a, comparison, b) };
+                let (a, comparison, b) =
+                    if is_constant(a) { (b, comparison.mirrored(), a) } else { (a, comparison, b) };
                 let [first, second] = [a, b].map(|side| rounded(program.evaluate(side, point, values)));
                 let other = if is_constant(b) { String::new() } else { format!(" = {second}") };
                 (format!("`{}` = {first}, wanted `{comparison} {}`{other}", show(a), show(b)), vec![a, b])
@@ -108,16 +126,22 @@ impl Wording<'_> {
             _ => (format!("`{}` is {}", program.show(id, point), holds != negated), Vec::new()),
         };
         let others = values.iter().filter(|(value, _)| !said.contains(value));
-        let others: Vec<_> = others.map(|&(value, number)| format!("`{}` = {}", show(value), self.spell(value, number))).collect();
+        let others: Vec<_> = others
+            .map(|&(value, number)| format!("`{}` = {}", show(value), self.spell(value, number)))
+            .collect();
         if others.is_empty() { sentence } else { format!("{sentence} ({})", others.join(", ")) }
     }
 
     fn spell(&self, value: ValueId, number: f64) -> String {
         let program = self.scene.program;
         match (Symbol::number(number), &program.terms[value]) {
-            (Some(symbol), _) => self.texts.get(symbol as usize).map_or("another text".into(), |text| format!("{text:?}")),
+            (Some(symbol), _) => {
+                self.texts.get(symbol as usize).map_or("another text".into(), |text| format!("{text:?}"))
+            }
             _ if number.is_nan() => "unknown".into(),
-            (_, Value::Signal(signal)) if program.signals[signal.0].kind == Kind::Boolean => (number != 0.0).to_string(),
+            (_, Value::Signal(signal)) if program.signals[signal.0].kind == Kind::Boolean => {
+                (number != 0.0).to_string()
+            }
             _ => rounded(number),
         }
     }
@@ -128,14 +152,21 @@ impl Wording<'_> {
         let unknown = found.values.iter().find(|(_, number)| !Symbol::is_known(*number));
         match (unknown, formula.future().map(|bounds| self.scene.ahead(bounds, time))) {
             (Some(&(value, _)), _) => {
-                let until = found.known_again.map_or(String::new(), |time| format!(", until {} s", seconds(time)));
+                let until =
+                    found.known_again.map_or(String::new(), |time| format!(", until {} s", seconds(time)));
                 format!("`{}` is unknown at {} s{until}", program.show_value(value, point), seconds(time))
             }
             (_, Some((opens, _))) if opens > *now => {
-                format!("the window of `{shown}` at {} s opens after the trace ends, at {end} s", seconds(time))
+                format!(
+                    "the window of `{shown}` at {} s opens after the trace ends, at {end} s",
+                    seconds(time)
+                )
             }
             (_, Some((_, closes))) if closes > *now => {
-                format!("`{shown}`, begun at {} s, is still open when the trace ends at {end} s", seconds(time))
+                format!(
+                    "`{shown}`, begun at {} s, is still open when the trace ends at {end} s",
+                    seconds(time)
+                )
             }
             _ => format!("`{shown}` is unknown at {} s", seconds(time)),
         }

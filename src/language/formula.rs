@@ -7,7 +7,7 @@ use tracegate_operators::{Comparison, Window};
 
 use super::parser::parse;
 use super::tree::Op;
-use super::{Level, spell_comparison, spell_name, spell_number, spell_text};
+use super::{Level, spell_name, spell_number, spell_text};
 use crate::diagnostics::{Place, Source, SpecError};
 
 /// A formula, or a value inside one, parsed from text or built from its parts.
@@ -59,7 +59,7 @@ impl Formula {
     /// `self < other`, or whichever comparison is given.
     #[must_use]
     pub fn compare(self, comparison: Comparison, other: impl Into<Self>) -> Self {
-        self.infix(spell_comparison(comparison), Level::Compare, other.into())
+        self.infix(comparison.symbol(), Level::Compare, other.into())
     }
 
     /// `self U[a,b] other`

@@ -23,7 +23,7 @@ pub use duration::{DurationError, parse_duration};
 pub use formula::Formula;
 pub(crate) use frames::{ANGLES, AXES, Frame};
 pub(crate) use kinds::Kinds;
-pub(crate) use syntax::{Level, spell_comparison, spell_name, spell_number, spell_text};
+pub(crate) use syntax::{Level, spell_name, spell_number, spell_text};
 
 /// How deep brackets may nest, and how deep operators may, counting through named expressions.
 /// Whatever walks a formula may therefore recurse.

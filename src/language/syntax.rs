@@ -45,7 +45,7 @@ const COMPARISONS: [Comparison; 6] = {
 };
 
 pub(super) fn comparison(spelling: &str) -> Option<Comparison> {
-    COMPARISONS.into_iter().find(|&comparison| spell_comparison(comparison) == spelling)
+    COMPARISONS.into_iter().find(|&comparison| comparison.symbol() == spelling)
 }
 
 /// The operator that this word or symbol is between two operands. Its window is `[0,inf]`.
@@ -88,17 +88,6 @@ pub(super) fn boolean(word: &str) -> Option<bool> {
         "true" | "True" => Some(true),
         "false" | "False" => Some(false),
         _ => None,
-    }
-}
-
-pub(crate) fn spell_comparison(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Less => "<",
-        Comparison::AtMost => "<=",
-        Comparison::Greater => ">",
-        Comparison::AtLeast => ">=",
-        Comparison::Equal => "==",
-        Comparison::NotEqual => "!=",
     }
 }
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use tracegate_operators::scoreboard::Entry;
+
 use super::Event;
 use crate::engine::Notice;
 use crate::program::{Goal, GoalId, GoalKind, Program};
-use crate::{State, Time};
+use crate::{State, Time, Verdict};
 
 /// A goal's state, and when it started and ended.
 #[derive(Clone, Copy)]
@@ -22,8 +24,8 @@ pub(crate) struct TraceBoard {
     pub(crate) key: Option<String>,
     /// Its first instant, on its own clock.
     pub(super) origin: i64,
-    /// By property: when it was first violated.
-    pub(crate) violations: Vec<Option<Time>>,
+    /// By property.
+    is_violated: Vec<bool>,
     /// By scenario: whether it has ended.
     pub(super) ended: Vec<bool>,
     /// The time of its latest change of a goal.
@@ -41,15 +43,18 @@ impl TraceBoard {
 pub(crate) struct Board {
     pub(crate) program: Arc<Program>,
     pub(crate) traces: Vec<TraceBoard>,
+    /// The checks whose verdicts have become certain, in that order. A property's margin is when
+    /// it was first violated, and a scenario's is its score.
+    pub(super) decided: Vec<Entry>,
 }
 
 impl Board {
     pub(super) fn begin(&mut self, key: Option<String>, origin: i64) {
-        let violations = vec![None; self.program.properties.len()];
+        let is_violated = vec![false; self.program.properties.len()];
         self.traces.push(TraceBoard {
             key,
             origin,
-            violations,
+            is_violated,
             ended: vec![false; self.program.scenarios.len()],
             latest: Time::ZERO,
             goals: BTreeMap::new(),
@@ -85,7 +90,14 @@ impl Board {
         let key = self.traces[trace].key.clone();
         Some(match *notice {
             Notice::Violation { property, time } => {
-                self.traces[trace].violations[property].get_or_insert(time);
+                if !std::mem::replace(&mut self.traces[trace].is_violated[property], true) {
+                    self.decided.push(Entry {
+                        cell: property,
+                        trace,
+                        verdict: Verdict::Violated,
+                        margin: Some(time.seconds()),
+                    });
+                }
                 Event::Violation { key, name: self.program.properties[property].name.clone(), time }
             }
             Notice::Goal { scenario, ref path, ref name, state, time, ref reason } => {
@@ -107,6 +119,8 @@ impl Board {
             }
             Notice::ScenarioEnded { scenario, ref result } => {
                 self.traces[trace].ended[scenario] = true;
+                let cell = self.program.properties.len() + scenario;
+                self.decided.push(Entry { cell, trace, verdict: result.verdict, margin: Some(result.score) });
                 Event::Scenario { key, result: result.clone() }
             }
             Notice::ScenarioOver { scenario } => {

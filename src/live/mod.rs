@@ -10,6 +10,7 @@ mod event;
 mod pump;
 mod replay;
 mod setup;
+mod standings;
 mod watch;
 
 use std::num::NonZeroUsize;
@@ -20,6 +21,7 @@ pub use event::{Event, Outcome};
 pub use pump::Stopper;
 pub(crate) use pump::Traffic;
 pub use replay::{Speed, replay};
+pub(crate) use standings::Standings;
 pub use tracegate_traces::messages::Counts;
 pub use watch::{Watch, record, watch};
 
@@ -39,4 +41,6 @@ pub struct WatchOptions {
     pub workers: Option<NonZeroUsize>,
     /// The most rows that are evaluated at a time.
     pub batch_size: Option<NonZeroUsize>,
+    /// Whether the recording is only for the plots, so that results do not go by its name.
+    pub(crate) is_scratch: bool,
 }

@@ -20,7 +20,8 @@ use crate::engine::live::Session;
 use crate::engine::{self, Judged};
 use crate::error::{Error, Result};
 use crate::program::Program;
-use crate::{Options, Report, Run, Spec, Verdict};
+use crate::report::Origin;
+use crate::{Input, Options, Report, Run, Spec, Verdict};
 
 /// The events that may wait for the caller. Then the run waits, and in the end has an outage.
 const UNREAD: usize = 65_536;
@@ -71,6 +72,7 @@ pub struct Watch {
     pub(crate) board: Board,
     dashboard: Option<Dashboard>,
     name: String,
+    recording: Option<Input>,
     is_judging: bool,
     fail_fast: bool,
     ends_with_scenarios: bool,
@@ -110,18 +112,20 @@ impl Watch {
         let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();
         let intake = Intake { listener, brokers, stopper: stopper.clone(), tick: setup.tick, deadline };
         let warnings = program.warnings.iter().cloned().chain(growth_warnings(&program)).map(Event::Warning);
+        let recording = options.record.as_ref().map(Input::file);
         Ok(Self {
             running: Some((heard, thread::spawn(move || pump.run(intake)))),
             ready: [Event::Ready].into_iter().chain(warnings).collect(),
             stopper,
             traffic,
             dashboard,
-            name: options.record.as_ref().map_or("live".into(), |directory| directory.display().to_string()),
+            name: recording.as_ref().filter(|_| !options.is_scratch).map_or("live".into(), Input::name),
+            recording,
             is_judging,
             fail_fast: options.fail_fast,
             // A fleet may always gain a key.
             ends_with_scenarios: program.properties.is_empty() && !setup.is_fleet(),
-            board: Board { program, traces: Vec::new() },
+            board: Board { program, traces: Vec::new(), decided: Vec::new() },
         })
     }
 
@@ -183,7 +187,8 @@ impl Watch {
         let (judged, counts) = pump.join().map_err(|panic| Error::of_panic(&*panic))??;
         let program = &self.board.program;
         let runs = judged.into_iter().map(|judged| Run::new(program, self.name.clone(), 0, judged)).collect();
-        let report = self.is_judging.then(|| Report { runs, ..Report::new(program) });
+        let origin = Origin { inputs: self.recording.take().into_iter().collect(), ..Origin::default() };
+        let report = self.is_judging.then(|| Report { runs, origin, ..Report::new(program) });
         let result = Event::Result(Box::new(Outcome { report, counts }));
         if let Some(dashboard) = self.dashboard.take() {
             dashboard.log(&result);

@@ -47,7 +47,9 @@ pub(super) fn of(program: &Program, root: FormulaId, param: ParamId, (low, high)
         let anyhow = a.or(b).times(BOTH);
         values.push(match *value {
             Value::Param(other) if other == param => (UP, Ways::of(low, high)),
-            Value::Param(other) => (NEITHER, Ways::of(program.params[other.0].value, program.params[other.0].value)),
+            Value::Param(other) => {
+                (NEITHER, Ways::of(program.params[other.0].value, program.params[other.0].value))
+            }
             Value::Number(number) => (NEITHER, Ways::of(number.0, number.0)),
             Value::Unary(Unary::Negate, _) => (a.reversed(), a_sign.reversed()),
             Value::Unary(Unary::Abs, _) => (a.times(a_sign), UP),
@@ -56,7 +58,9 @@ pub(super) fn of(program: &Program, root: FormulaId, param: ParamId, (low, high)
             Value::Unary(Unary::Ln, _) => (if a_sign.down { anyhow } else { a }, BOTH),
             Value::Binary(Binary::Add | Binary::Min | Binary::Max, ..) => (a.or(b), a_sign.or(b_sign)),
             Value::Binary(Binary::Subtract, ..) => (a.or(b.reversed()), a_sign.or(b_sign.reversed())),
-            Value::Binary(Binary::Multiply, ..) => (a.times(b_sign).or(b.times(a_sign)), a_sign.times(b_sign)),
+            Value::Binary(Binary::Multiply, ..) => {
+                (a.times(b_sign).or(b.times(a_sign)), a_sign.times(b_sign))
+            }
             Value::Binary(Binary::Divide, ..) if b == NEITHER || !b_sign.down => {
                 (a.times(b_sign).or(b.reversed().times(a_sign)), a_sign.times(b_sign))
             }
@@ -74,12 +78,18 @@ pub(super) fn of(program: &Program, root: FormulaId, param: ParamId, (low, high)
     for id in program.formulas_of(root) {
         let (formula, of) = (program.terms[id], |p| formulas[&p]);
         let ways = match formula {
-            Formula::Compare(Comparison::Greater | Comparison::AtLeast, a, b) => values[a.0].0.or(values[b.0].0.reversed()),
-            Formula::Compare(Comparison::Less | Comparison::AtMost, a, b) => values[b.0].0.or(values[a.0].0.reversed()),
+            Formula::Compare(Comparison::Greater | Comparison::AtLeast, a, b) => {
+                values[a.0].0.or(values[b.0].0.reversed())
+            }
+            Formula::Compare(Comparison::Less | Comparison::AtMost, a, b) => {
+                values[b.0].0.or(values[a.0].0.reversed())
+            }
             Formula::Not(p) => of(p).reversed(),
             Formula::And(p, q) | Formula::Or(p, q) => of(p).or(of(q)),
             Formula::Implies(p, q) => of(p).reversed().or(of(q)),
-            Formula::Always(bounds, p) | Formula::Historically(bounds, p) => of(p).or(widens(bounds).reversed()),
+            Formula::Always(bounds, p) | Formula::Historically(bounds, p) => {
+                of(p).or(widens(bounds).reversed())
+            }
             Formula::Eventually(bounds, p) | Formula::Once(bounds, p) => of(p).or(widens(bounds)),
             Formula::Until(bounds, p, q) | Formula::Since(bounds, p, q) => of(p).or(of(q)).or(widens(bounds)),
             _ => {
@@ -120,7 +130,11 @@ mod tests {
             let mut spec = Spec::from_formula(formula);
             spec.set_param("c", "1");
             let program = spec.compile().unwrap();
-            assert_eq!(of(&program, program.properties[0].formula, ParamId(0), (1.0, 5.0)), ways, "{formula}");
+            assert_eq!(
+                of(&program, program.properties[0].formula, ParamId(0), (1.0, 5.0)),
+                ways,
+                "{formula}"
+            );
         }
     }
 }

@@ -91,7 +91,9 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let (range, least) = (high - low, low.abs().max(high.abs()) * 1e-15);
     let tolerance = search.tolerance.unwrap_or((range / 1e6).max(least));
     if !(range > 0.0 && range.is_finite()) {
-        return refuse(format!("the range of `{name}` is {low} to {high}; give two finite numbers, the lower first"));
+        return refuse(format!(
+            "the range of `{name}` is {low} to {high}; give two finite numbers, the lower first"
+        ));
     } else if !(tolerance >= least && tolerance > 0.0 && tolerance.is_finite()) {
         return refuse(format!("the tolerance must be finite, and at least {least:e}"));
     }
@@ -102,7 +104,9 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let (param, property) = (position(&program, name)?, program.properties[0].name.clone());
     let ways = direction::of(&program, program.properties[0].formula, ParamId(param), (*low, *high));
     if ways.up && ways.down {
-        return refuse(format!("`{property}` is not monotone in `{name}`, as far as its formula shows; sweep it instead"));
+        return refuse(format!(
+            "`{property}` is not monotone in `{name}`, as far as its formula shows; sweep it instead"
+        ));
     } else if !ways.up && !ways.down {
         return refuse(format!("`{property}` does not depend on `{name}`"));
     }
@@ -112,7 +116,8 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let multiple = |value: f64| value / decimal(1, exponent);
     let (first, last) = (multiple(*low).floor() as i128 - 1, multiple(*high).ceil() as i128 + 1);
     let value = |k: i128| decimal(if ways.up { first + k } else { last - k }, exponent).clamp(*low, *high);
-    let mut trial = Trial { program: Arc::new(program.clone()), param, spec: &spec, inputs: inputs.to_vec(), options };
+    let mut trial =
+        Trial { program: Arc::new(program.clone()), param, spec: &spec, inputs: inputs.to_vec(), options };
     let (mut fails, mut passes) = (0, last - first);
     while passes - fails > 1 {
         let mut tried: Vec<_> = (0..=PARTS).map(|part| fails + (passes - fails) * part / PARTS).collect();
@@ -120,7 +125,9 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         match trial.last_failure(tried.iter().map(|&k| value(k)))? {
             None => {
                 let end = value(0);
-                return refuse(format!("`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range"));
+                return refuse(format!(
+                    "`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range"
+                ));
             }
             Some(index) if index + 1 == tried.len() => {
                 let (end, trace) = (value(passes), trial.inputs[0].name());
@@ -135,7 +142,8 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     program.params[param].value = value(fails);
     let mut report = crate::check::check_program(&Arc::new(program), &spec, &trial.inputs[..1], options)?;
     let Some(run) = report.runs.iter().find(|run| run.verdict() != Verdict::Satisfied) else {
-        let changed = || Error::Invalid(format!("{}: changed while it was being read", trial.inputs[0].name()));
+        let changed =
+            || Error::Invalid(format!("{}: changed while it was being read", trial.inputs[0].name()));
         return Err(report.errors.pop().unwrap_or_else(changed));
     };
     let explanation = run.properties[0].explanation.as_deref();
@@ -158,8 +166,12 @@ fn only_property(spec: &Spec, name: Option<&str>) -> Result<Program> {
     program.scenarios.clear();
     match (program.properties.len(), name) {
         (1, _) => Ok(program),
-        _ if names.is_empty() => Err(Error::Invalid("the spec has no property to mine; sweep a scenario instead".into())),
-        (_, Some(name)) => Err(Error::Invalid(format!("there is no property `{name}`; the spec has {names}"))),
+        _ if names.is_empty() => {
+            Err(Error::Invalid("the spec has no property to mine; sweep a scenario instead".into()))
+        }
+        (_, Some(name)) => {
+            Err(Error::Invalid(format!("there is no property `{name}`; the spec has {names}")))
+        }
         (_, None) => Err(Error::Invalid(format!("name one of {names} with --property"))),
     }
 }
@@ -184,10 +196,12 @@ impl Trial<'_> {
             points.push(&point);
         }
         let (reading, mut lasts) = (self.options.reading_for(self.spec)?, vec![None; self.inputs.len()]);
-        let job = Job::new(&self.program, Arc::new(points), Purpose::Verdict, &self.inputs, &reading, self.options);
+        let job =
+            Job::new(&self.program, Arc::new(points), Purpose::Verdict, &self.inputs, &reading, self.options);
         job.run(|(input, judged)| {
             let judged = judged?;
-            let failed = judged.findings.iter().rposition(|found| found.properties[0].verdict != Verdict::Satisfied);
+            let failed =
+                judged.findings.iter().rposition(|found| found.properties[0].verdict != Verdict::Satisfied);
             lasts[input] = lasts[input].max(failed.map(|index| judged.first_point + index));
             Ok(())
         })?;
@@ -212,7 +226,8 @@ impl Mined {
 impl fmt::Display for Mined {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { value, beyond, verdict, .. } = self;
-        let [property, param, trace, reason] = [&self.property, &self.param, &self.trace, &self.reason].map(|it| inert(it));
+        let [property, param, trace, reason] =
+            [&self.property, &self.param, &self.trace, &self.reason].map(|it| inert(it));
         let tightest = if beyond < value { "least" } else { "greatest" };
         writeln!(f, "{param} = {value} is the {tightest} value at which every trace satisfies {property}.")?;
         writeln!(f, "At {beyond}, {trace} is {verdict}{}{reason}", if reason.is_empty() { "" } else { ": " })

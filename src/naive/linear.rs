@@ -42,7 +42,12 @@ pub(super) fn compare(values: &Values, comparison: Comparison, a: ValueId, b: Va
     }
     // A line cannot be drawn until both of its ends are known.
     let known = sides.known_until();
-    answers.after(knots.instants().filter(|&knot| knot <= known).last().unwrap_or(-1), Answer::UNKNOWN)
+    let through =
+        knots.pieces(0, FOR_EVER).filter(|&(knot, ..)| knot <= known).last().map(|(knot, last, ())| {
+            let is_flat = !sides.difference(knot, knot).is_finite() || sides.all_hold(knot);
+            if is_flat { last.min(values.known_until(sides.names())) } else { knot }
+        });
+    answers.after(through.unwrap_or(-1), Answer::UNKNOWN)
 }
 
 /// The line between two points, or the first of them held if either is not finite.
@@ -112,15 +117,26 @@ impl<'v, 'a> Sides<'v, 'a> {
         })
     }
 
+    fn names(&self) -> impl Iterator<Item = &'a str> {
+        [self.a, self.b].into_iter().flat_map(|side| self.values.reads(side).into_keys())
+    }
+
+    /// Whether no signal is on its way anywhere from `knot`, whatever samples come.
+    fn all_hold(&self, knot: i64) -> bool {
+        self.signals.values().all(|samples| {
+            let latest = samples.iter().rfind(|&&(at, _)| at <= knot);
+            latest.is_none_or(|&(at, x)| !x.is_finite() || self.values.stale_at(at) <= knot)
+        })
+    }
+
     /// The instant up to which both sides are known in an open trace. After its latest sample, a
     /// signal is on its way to one that has not come, unless it is sure to be held.
     fn known_until(&self) -> i64 {
         let values = self.values;
-        let names = [self.a, self.b].into_iter().flat_map(|side| values.reads(side).into_keys());
         let on_its_way = self.signals.iter().filter_map(|(name, samples)| {
             let &(t, x) = samples.last()?;
             (x.is_finite() && values.trace.known_until(name) < values.stale_at(t)).then_some(t)
         });
-        on_its_way.fold(values.known_until(names), i64::min)
+        on_its_way.fold(values.known_until(self.names()), i64::min)
     }
 }

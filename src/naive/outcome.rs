@@ -84,6 +84,7 @@ impl Outcome {
 
     pub(super) fn result(&self, program: &Program, last: i64) -> GoalResult {
         GoalResult {
+            nearest: None,
             name: program.goals[self.goal.0].name.clone(),
             state: self.state(),
             start: self.life.map(|(start, _)| Time::from_nanos(start)),

@@ -22,6 +22,7 @@ pub(super) fn judge(formulas: &Formulas, property: &Property) -> PropertyResult 
     let robustness =
         Robustness { lower: at_start.lower.min(at_first.upper), upper: at_start.upper.min(at_first.upper) };
     PropertyResult {
+        explanation: None,
         name: property.name.clone(),
         verdict,
         start: start.map(Time::from_nanos),

@@ -1,7 +1,7 @@
 //! Plans a formula's value at every instant.
 
+use tracegate_operators::Interpolation;
 use tracegate_operators::kernels::{Detail, Extreme};
-use tracegate_operators::{Comparison, Interpolation};
 
 use super::{Atom, Mode, NodeId, Planner, Task};
 use crate::program::{Bounds, Formula, FormulaId, Length};
@@ -74,7 +74,7 @@ impl Planner {
     /// The node that gives `!p`. A comparison is turned round, which costs nothing.
     pub(super) fn negation(&mut self, p: FormulaId, mode: Mode) -> NodeId {
         match self.program().terms[p] {
-            Formula::Compare(comparison, a, b) => self.atom(Atom::Compare(opposite(comparison), a, b), mode),
+            Formula::Compare(comparison, a, b) => self.atom(Atom::Compare(comparison.opposite(), a, b), mode),
             Formula::Not(p) => self.formula(p, mode),
             _ => {
                 let p = self.formula(p, mode);
@@ -109,15 +109,4 @@ pub(super) fn temporal(formula: Formula, Mode { settings, .. }: Mode) -> Option<
         Formula::Since(bounds, ..) => Task::Since(bounds, settings.until),
         _ => return None,
     })
-}
-
-fn opposite(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Less => Comparison::AtLeast,
-        Comparison::AtLeast => Comparison::Less,
-        Comparison::Greater => Comparison::AtMost,
-        Comparison::AtMost => Comparison::Greater,
-        Comparison::Equal => Comparison::NotEqual,
-        Comparison::NotEqual => Comparison::Equal,
-    }
 }

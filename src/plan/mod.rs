@@ -12,6 +12,7 @@ mod properties;
 mod symbols;
 mod thresholds;
 mod values;
+mod witness;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use symbols::Symbols;
 use tracegate_operators::kernels::{Detail, Extreme, Folded, History};
 use tracegate_operators::{AtEnd, Comparison, UntilMode};
+pub(crate) use witness::{Leaf, Witness};
 
 use crate::program::{Bounds, FormulaId, Length, ParamId, Program, Settings, SignalId, Value, ValueId};
 

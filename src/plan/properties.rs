@@ -45,17 +45,13 @@ impl Planner {
     }
 
     /// A part of the property `root`, at the trace's first instant and at the start of `root`.
-    fn judged(&mut self, id: FormulaId, root: FormulaId, mode: Mode) -> NodeId {
+    pub(super) fn judged(&mut self, id: FormulaId, root: FormulaId, mode: Mode) -> NodeId {
         let key = (id, root, self.settings_id(mode.settings), mode.detail);
         if let Some(&node) = self.judged.get(&key) {
             return node;
         }
         let node = match self.program().terms[id] {
-            formula @ (Formula::Not(_)
-            | Formula::And(..)
-            | Formula::Or(..)
-            | Formula::Implies(..)
-            | Formula::Iff(..)) => self.connective(formula, &mut |planner, p, negated| {
+            formula if formula.is_boolean() => self.connective(formula, &mut |planner, p, negated| {
                 let p = planner.judged(p, root, mode);
                 if negated { planner.node(Task::Not, vec![p]) } else { p }
             }),
@@ -77,7 +73,7 @@ impl Planner {
                 let operands = [self.formula(p, mode), self.formula(q, mode)];
                 return fold(self, Folded::Until(mode.settings.until), bounds, &operands);
             }
-            _ => (Extreme::Min, Bounds { from: Length::Nanos(0), to: Some(Length::Nanos(0)) }, id),
+            _ => (Extreme::Min, Bounds::NOW, id),
         };
         if let Some(mut hoist) = self.hoist(p, mode) {
             hoist.level = fold(self, Folded::One(extreme), bounds, &[hoist.level]);

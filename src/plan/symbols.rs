@@ -9,10 +9,14 @@ use crate::program::{Formula, Program, Value};
 #[derive(Clone, Debug)]
 pub(crate) struct Symbols {
     numbers: HashMap<String, u64>,
-    /// Whether two signals are compared. If not, all the texts that the program does not mention
-    /// are one symbol, and the dictionary never grows.
+    /// Whether two signals are compared. If not, only a few short texts beyond the program's own
+    /// are numbered, for explanations to quote, and all others are one symbol.
     open: bool,
 }
+
+const MOST_QUOTED: usize = 64;
+const LONGEST_QUOTED: usize = 64;
+const OTHER: u64 = 1 << 40;
 
 impl Symbols {
     pub(crate) fn of(program: &Program) -> Self {
@@ -37,11 +41,19 @@ impl Symbols {
     pub(crate) fn sample(&mut self, text: &str, loose: bool) -> f64 {
         let next = self.numbers.len() as u64;
         self.find(text, loose).unwrap_or_else(|| {
-            if self.open {
-                self.numbers.insert(text.to_owned(), next);
+            if !self.open && (self.numbers.len() >= MOST_QUOTED || text.len() > LONGEST_QUOTED) {
+                return Symbol::value(OTHER);
             }
+            self.numbers.insert(text.to_owned(), next);
             Symbol::value(next)
         })
+    }
+
+    /// The texts, by number.
+    pub(crate) fn texts(&self) -> Vec<String> {
+        let mut texts = vec![String::new(); self.numbers.len()];
+        self.numbers.iter().for_each(|(text, &number)| texts[number as usize].clone_from(text));
+        texts
     }
 
     /// The value of a text in the program.

@@ -44,7 +44,8 @@ impl Planner {
     pub(crate) fn witness(&mut self, property: &Property, outlet: Outlet) -> Witness {
         let (program, root, settings) = (self.program().clone(), property.formula, &property.settings);
         let robustness = settings.interpolation == Interpolation::Hold;
-        let (mode, mut witness) = (Mode { settings, detail: Detail { robustness, eager: false } }, Witness::default());
+        let (mode, mut witness) =
+            (Mode { settings, detail: Detail { robustness, eager: false } }, Witness::default());
         let (mut pending, mut below) = (vec![root], BTreeSet::new());
         while let Some(id) = pending.pop() {
             let slot = witness.slot(if id == root { outlet.root } else { self.judged(id, root, mode) });
@@ -66,9 +67,11 @@ impl Planner {
         }
         // Parents come first, and plan each operand one way round or the other.
         let settings_id = self.settings_id(settings);
-        let operands: Vec<_> = witness.leaves.iter().filter_map(|leaf| leaf.extreme_of).map(|(.., p)| p).collect();
+        let operands: Vec<_> =
+            witness.leaves.iter().filter_map(|leaf| leaf.extreme_of).map(|(.., p)| p).collect();
         for id in below.into_iter().rev() {
-            let negated = !(operands.contains(&id) || self.formulas.contains_key(&(id, settings_id, mode.detail)));
+            let negated =
+                !(operands.contains(&id) || self.formulas.contains_key(&(id, settings_id, mode.detail)));
             let node = if negated { self.negation(id, mode) } else { self.formula(id, mode) };
             let slot = witness.slot(node);
             witness.formulas.insert(id, (slot, negated));

@@ -77,6 +77,23 @@ impl Program {
         }
     }
 
+    /// A number, from those of the signals and the functions of history under it.
+    pub(crate) fn evaluate(&self, value: ValueId, point: &[f64], given: &[(ValueId, f64)]) -> f64 {
+        let mut numbers: HashMap<_, _> = given.iter().copied().collect();
+        for (id, _) in self.values_under(&[value]).into_iter().rev() {
+            let number = match self.terms[id] {
+                Value::Number(number) => number.0,
+                Value::Boolean(holds) => f64::from(holds),
+                Value::Param(param) => point[param.0],
+                Value::Unary(function, x) => function.apply(numbers[&x]),
+                Value::Binary(function, a, b) => function.apply(numbers[&a], numbers[&b]),
+                _ => f64::NAN,
+            };
+            numbers.entry(id).or_insert(number);
+        }
+        numbers[&value]
+    }
+
     /// The values that a formula's atoms read directly.
     fn read_by(&self, formula: FormulaId) -> Vec<ValueId> {
         self.formulas_of(formula).into_iter().flat_map(|id| self.terms[id].values()).collect()

@@ -27,10 +27,6 @@ pub(crate) enum Shape {
         center: [Quantity; 2],
         radius: Quantity,
     },
-    MovingCircle {
-        follow: String,
-        radius: Quantity,
-    },
     /// The target of a `position` or a `pose`, or the waypoints in order, as far as they name x and y.
     /// Each is a square that reaches `deviation` to every side.
     Targets {

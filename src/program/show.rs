@@ -4,7 +4,7 @@ use tracegate_operators::Time;
 use tracegate_operators::math::{Binary, Unary};
 
 use super::{Bounds, Formula, FormulaId, Program, Value, ValueId};
-use crate::language::{Level, spell_comparison, spell_name, spell_number, spell_text};
+use crate::language::{Level, spell_name, spell_number, spell_text};
 
 /// The most bytes shown. A graph of terms can expand to text of any length.
 const MAX_SHOWN: usize = 400;
@@ -64,7 +64,7 @@ impl Program {
         };
         match self.terms[id] {
             Formula::Constant(truth) => atom(truth.to_string()),
-            Formula::Compare(comparison, a, b) => compare(a, spell_comparison(comparison), b),
+            Formula::Compare(comparison, a, b) => compare(a, comparison.symbol(), b),
             Formula::Same(a, b) => compare(a, "==", b),
             Formula::NonZero(value) => self.value_pieces(value, point),
             Formula::Known(value) => call("known", [Piece::Value(value, Level::Implies)]),

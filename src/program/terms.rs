@@ -68,6 +68,11 @@ pub(crate) struct Bounds {
     pub(crate) to: Option<Length>,
 }
 
+impl Bounds {
+    /// `[0,0]`.
+    pub(crate) const NOW: Self = Self { from: Length::Nanos(0), to: Some(Length::Nanos(0)) };
+}
+
 /// Something with a number, a Boolean or text at each instant, or unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
@@ -194,6 +199,11 @@ impl Formula {
             | Self::Until(_, p, q)
             | Self::Since(_, p, q) => vec![p, q],
         }
+    }
+
+    /// Whether it is `!`, `&&`, `||`, `->` or `<->`.
+    pub(crate) fn is_boolean(&self) -> bool {
+        matches!(self, Self::Not(_) | Self::And(..) | Self::Or(..) | Self::Implies(..) | Self::Iff(..))
     }
 
     /// The values that it reads directly.

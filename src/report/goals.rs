@@ -19,8 +19,8 @@ enum Line<'a> {
     Note(String),
 }
 
-/// Writes a line for each goal, indented by `margin` and its depth.
-pub(super) fn tree(f: &mut fmt::Formatter<'_>, scenario: &ScenarioResult, margin: usize) -> fmt::Result {
+/// Writes a line for each goal, indented by its depth.
+pub(super) fn tree(f: &mut fmt::Formatter<'_>, scenario: &ScenarioResult, colours: bool) -> fmt::Result {
     let mut lines = Vec::new();
     for (goals, role) in
         [(&scenario.goals, ""), (&scenario.anti_goals, " (anti)"), (&scenario.fatal_goals, " (fatal)")]
@@ -35,11 +35,11 @@ pub(super) fn tree(f: &mut fmt::Formatter<'_>, scenario: &ScenarioResult, margin
         }
     }
     lines.iter().try_for_each(|line| match line {
-        Line::Note(note) => writeln!(f, "{:margin$}{note}", ""),
+        Line::Note(note) => writeln!(f, "{note}"),
         Line::Goal { name, result, is_wanted } => {
-            let style = styled(colour(result.state, *is_wanted), f.alternate());
+            let style = styled(colour(result.state, *is_wanted), colours);
             let (state, span, reason) = (result.state, span(result), inert(&result.reason));
-            writeln!(f, "{:margin$}{name:names$}  {style}{state:10}{style:#}  {span:spans$}  {reason}", "")
+            writeln!(f, "{name:names$}  {style}{state:10}{style:#}  {span:spans$}  {reason}")
         }
     })
 }

@@ -1,31 +1,58 @@
 //! The report as JSON.
 
+use std::io;
+
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use tracegate_operators::Time;
 
 use super::{Report, Run};
-use crate::{GoalResult, PropertyResult, ScenarioResult};
+use crate::{Explanation, GoalResult, PropertyResult, ScenarioResult};
 
 /// Keys may be added within a version, and none is removed or changes its meaning.
 const VERSION: u32 = 1;
 
+/// A report whose runs become JSON one at a time.
+#[derive(Serialize)]
+struct Streamed<'a> {
+    #[serde(flatten)]
+    head: Value,
+    #[serde(serialize_with = "runs")]
+    runs: &'a Report,
+}
+
+fn runs<S: Serializer>(report: &Report, out: S) -> Result<S::Ok, S::Error> {
+    let params = report.program.params.iter().map(|param| (param.name.clone(), number(param.value)));
+    let params = Value::Object(params.collect());
+    out.collect_seq(report.runs.iter().map(|each| run(each, &params)))
+}
+
 impl Report {
     /// What `check --format json` prints.
     pub fn to_json(&self) -> String {
-        self.json().to_string()
+        serde_json::to_string(&self.streamed()).expect("its keys are text")
+    }
+
+    pub(crate) fn write_json(&self, out: impl io::Write) -> io::Result<()> {
+        Ok(serde_json::to_writer(out, &self.streamed())?)
     }
 
     pub(crate) fn json(&self) -> Value {
-        let params = self.program.params.iter().map(|param| (param.name.clone(), number(param.value)));
-        let params = Value::Object(params.collect());
-        object([
+        serde_json::to_value(self.streamed()).expect("its keys are text")
+    }
+
+    fn streamed(&self) -> Streamed<'_> {
+        let summary =
+            self.summary().map(|it| it.tallies.keys().map(|&cell| it.json(cell)).collect::<Value>());
+        let head = object([
             ("version", VERSION.into()),
-            ("verdict", self.verdict().to_string().into()),
+            ("verdict", self.verdict().word().into()),
             ("digest", self.digest().into()),
             ("warnings", self.warnings.clone().into()),
             ("errors", self.errors.iter().map(ToString::to_string).collect()),
-            ("runs", self.runs.iter().map(|each| run(each, &params)).collect()),
-        ])
+            ("summary", summary.into()),
+        ]);
+        Streamed { head, runs: self }
     }
 }
 
@@ -62,6 +89,7 @@ fn property(property: &PropertyResult) -> Value {
         ("verdict", property.verdict.to_string().into()),
         ("start", property.start.map(Time::seconds).into()),
         ("robustness", robustness.into()),
+        ("explanation", property.explanation.as_deref().map(explanation).into()),
     ]);
     if let Some(violations) = &property.violations {
         let spans = violations
@@ -72,6 +100,16 @@ fn property(property: &PropertyResult) -> Value {
         value["violations"] = spans.collect();
     }
     value
+}
+
+fn explanation(it: &Explanation) -> Value {
+    object([
+        ("time", it.time.seconds().into()),
+        ("formula", it.formula.clone().into()),
+        ("robustness", it.robustness.map(number).into()),
+        ("values", it.values.iter().map(|(name, value)| (name, value.map(number))).collect()),
+        ("text", it.text.clone().into()),
+    ])
 }
 
 fn scenario(scenario: &ScenarioResult) -> Value {
@@ -98,6 +136,7 @@ fn goal(result: &GoalResult) -> Value {
         ("start", result.start.map(Time::seconds).into()),
         ("end", result.end.map(Time::seconds).into()),
         ("reason", result.reason.clone().into()),
+        ("nearest", result.nearest.map(|(by, time)| json!({"missed_by": by, "time": time.seconds()})).into()),
         ("reached", result.reached.iter().copied().map(Time::seconds).collect()),
         ("children", result.children.iter().map(goal).collect()),
     ])

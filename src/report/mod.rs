@@ -1,21 +1,26 @@
 //! What `check` and `watch` conclude, and the forms in which it is shown.
 
+mod checks;
 mod digest;
 mod goals;
 mod json;
+mod junit;
 mod text;
 mod words;
 
 use std::sync::Arc;
 
+pub(crate) use checks::Check;
 pub(crate) use digest::Digest;
 pub(crate) use json::number;
+use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
-pub(crate) use words::{counted, inert, rounded, styled};
+pub(crate) use words::{counted, inert, markup, rounded, styled, title};
 
 use crate::engine::Judged;
 use crate::program::Program;
-use crate::{Error, PropertyResult, ScenarioResult};
+use crate::summary::{self, Summary};
+use crate::{Error, Input, PropertyResult, ReadOptions, ScenarioResult};
 
 /// The results of a spec on some traces. It prints as the text report.
 #[derive(Debug)]
@@ -28,6 +33,14 @@ pub struct Report {
     /// About the spec itself, a sentence each.
     pub warnings: Vec<String>,
     pub(crate) program: Arc<Program>,
+    pub(crate) origin: Origin,
+}
+
+/// Where the traces can be read again. A live run that was not recorded has no inputs.
+#[derive(Debug, Default)]
+pub(crate) struct Origin {
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) reading: ReadOptions,
 }
 
 /// The results of a spec on one trace.
@@ -63,6 +76,7 @@ impl Report {
             errors: Vec::new(),
             warnings: program.warnings.clone(),
             program: program.clone(),
+            origin: Origin::default(),
         }
     }
 
@@ -84,20 +98,25 @@ impl Report {
         }
         digest.finish()
     }
+
+    /// How each check fared, if there are several traces.
+    pub(crate) fn summary(&self) -> Option<Summary> {
+        (self.runs.len() > 1).then(|| {
+            let mut board = Scoreboard::new();
+            for (trace, run) in self.runs.iter().enumerate() {
+                summary::enter(&mut board, (trace, 0), &run.properties, &run.scenarios);
+            }
+            Summary::new(&self.program, self.runs.iter().map(Run::title).collect(), board)
+        })
+    }
 }
 
 impl Run {
     /// From a trace that was judged at one point.
     pub(crate) fn new(program: &Program, trace: String, input: usize, judged: Judged) -> Self {
-        let Judged { summary, mut findings, arrivals, last, .. } = judged;
-        let (findings, mut warnings) = (findings.swap_remove(0), summary.warnings);
-        if summary.replaced > 0 {
-            let samples = counted(summary.replaced, "sample");
-            warnings.push(format!("later rows with the same time replaced {samples}"));
-        }
-        warnings.extend(
-            program.properties.iter().filter_map(|property| arrivals.warning(program, property, last)),
-        );
+        let warnings = judged.warnings(program);
+        let Judged { summary, mut findings, last, .. } = judged;
+        let findings = findings.swap_remove(0);
         Self {
             trace,
             key: summary.key,
@@ -124,6 +143,6 @@ impl Run {
 
     /// Its input's name, with its key if it has one.
     pub(crate) fn title(&self) -> String {
-        self.key.as_ref().map_or_else(|| self.trace.clone(), |key| format!("{} [{key}]", self.trace))
+        title(&self.trace, self.key.as_deref())
     }
 }

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use tracegate_operators::{Robustness, Verdict};
+use tracegate_operators::Verdict;
 
-use super::{Report, Run, counted, goals, inert, rounded, styled};
-use crate::{PropertyResult, Violations};
+use super::{Check, Report, Run, counted, inert, styled};
+use crate::summary::aligned;
 
 /// With more traces than this, only so many of those that did not pass are shown.
 const MOST_RUNS: usize = 20;
-const MOST_SPANS: usize = 5;
 /// Where the lines under a verdict begin.
 const MARGIN: usize = 16;
 
@@ -22,6 +21,7 @@ impl fmt::Display for Report {
             let hidden = counted((self.runs.len() - shown.len()) as u64, "other trace");
             writeln!(f, "{hidden} not shown; --format json has them all.\n")?;
         }
+        self.summary().map_or(Ok(()), |summary| writeln!(f, "{}", aligned(&summary.table())))?;
         let count = |verdict| self.runs.iter().filter(|run| run.verdict() == verdict).count();
         let counts = [Verdict::Violated, Verdict::Inconclusive, Verdict::Satisfied].map(|v| (v, count(v)));
         let mut parts: Vec<_> =
@@ -58,42 +58,14 @@ impl Report {
 fn run(f: &mut fmt::Formatter<'_>, run: &Run) -> fmt::Result {
     let (title, rows) = (inert(&run.title()), counted(run.rows, "row"));
     writeln!(f, "{title}: {} s, {rows}; time from {}", run.duration, inert(&run.clock))?;
-    let names = run.properties.iter().map(|it| &it.name).chain(run.scenarios.iter().map(|it| &it.name));
-    let width = names.map(|name| inert(name).chars().count()).max().unwrap_or(0).min(40);
-    let line = |f: &mut fmt::Formatter<'_>, verdict: Verdict, name: &str, measure: String| {
-        let style = styled(verdict, f.alternate());
-        let rest = format!("{:width$}  {measure}", inert(name));
-        writeln!(f, "  {style}{verdict:12}{style:#}  {}", rest.trim_end())
-    };
-    for property in &run.properties {
-        line(f, property.verdict, &property.name, property.robustness.map_or_else(String::new, robustness))?;
-        details(f, property)?;
-    }
-    for scenario in &run.scenarios {
-        let measure = format!("score {}: {}", rounded(scenario.score), inert(&scenario.reason));
-        line(f, scenario.verdict, &scenario.name, measure)?;
-        goals::tree(f, scenario, MARGIN)?;
+    let checks = run.checks(f.alternate());
+    let width = checks.iter().map(|check| inert(check.name).chars().count()).max().unwrap_or(0).min(40);
+    for Check { name, verdict, measure, details, tree } in checks {
+        let (style, rest) =
+            (styled(verdict, f.alternate()), format!("{:width$}  {}", inert(name), inert(&measure)));
+        writeln!(f, "  {style}{verdict:12}{style:#}  {}", rest.trim_end())?;
+        details.iter().try_for_each(|line| writeln!(f, "{:MARGIN$}{}", "", inert(line)))?;
+        tree.lines().try_for_each(|line| writeln!(f, "{:MARGIN$}{line}", ""))?;
     }
     writeln!(f)
-}
-
-fn robustness(bounds: Robustness) -> String {
-    let [lower, upper] = [bounds.lower, bounds.upper].map(rounded);
-    match (bounds.lower == f64::NEG_INFINITY, bounds.upper == f64::INFINITY) {
-        _ if bounds.exact().is_some() => format!("robustness {lower}"),
-        (true, true) => "robustness unknown".into(),
-        (true, false) => format!("robustness at most {upper}"),
-        (false, true) => format!("robustness at least {lower}"),
-        (false, false) => format!("robustness between {lower} and {upper}"),
-    }
-}
-
-fn details(f: &mut fmt::Formatter<'_>, property: &PropertyResult) -> fmt::Result {
-    if let Some(Violations { count: count @ 1.., spans }) = &property.violations {
-        let mut listed: Vec<_> =
-            spans.iter().take(MOST_SPANS).map(|it| format!("{} to {} s", it.start, it.end)).collect();
-        listed.extend((*count > MOST_SPANS as u64).then(|| "…".to_owned()));
-        writeln!(f, "{:MARGIN$}{}: {}", "", counted(*count, "violation"), listed.join(", "))?;
-    }
-    Ok(())
 }

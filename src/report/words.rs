@@ -18,6 +18,21 @@ pub(crate) fn inert(text: &str) -> String {
     shown
 }
 
+/// Text that stays text in HTML and XML, in an element or in a quoted attribute.
+pub(crate) fn markup(text: &str) -> String {
+    let escape = |c: char| match c {
+        '<' | '>' | '&' | '"' | '\'' => format!("&#{};", u32::from(c)),
+        '\u{fffe}' | '\u{ffff}' => c.escape_default().to_string(),
+        _ => c.to_string(),
+    };
+    inert(text).chars().map(escape).collect()
+}
+
+/// An input's name, with the key of one of its traces.
+pub(crate) fn title(input: &str, key: Option<&str>) -> String {
+    key.map_or_else(|| input.to_owned(), |key| format!("{input} [{key}]"))
+}
+
 /// To six significant digits, so that 0.3 − 0.1 reads 0.2.
 pub(crate) fn rounded(number: f64) -> String {
     let short = format!("{number:.5e}").parse().unwrap_or(number);

@@ -63,7 +63,7 @@ impl Goals<'_, '_> {
             return table.get("entities")?.refuse("needs an entity besides the one that is followed");
         }
         let conditions = self.for_each(named, entities, |this, at| this.within(at, middle, radius))?;
-        Some((conditions, Some(Shape::MovingCircle { follow: follow.0, radius })))
+        Some((conditions, None))
     }
 
     /// A `position`, an `orientation` or a `pose`.

@@ -55,7 +55,9 @@ impl Combinations {
         let (mut spec, mut texts) = (spec.clone(), spec.sweep()?);
         let in_table = |name: &str| axes.iter().flatten().any(|(other, _)| other == name);
         if let Some((name, _)) = self.axes.iter().find(|(name, _)| in_table(name)) {
-            return Err(Error::Invalid(format!("the parameter `{name}` is in the table too; give it in one place")));
+            return Err(Error::Invalid(format!(
+                "the parameter `{name}` is in the table too; give it in one place"
+            )));
         }
         texts.retain(|(name, _)| !in_table(name) && self.axes.iter().all(|(other, _)| other != name));
         for (name, text) in texts.iter().chain(&self.axes) {
@@ -63,12 +65,16 @@ impl Combinations {
                 Ok(values) => axes.push(vec![(name.clone(), values)]),
                 // One value need not be a number.
                 Err(_) if !text.contains([',', ':']) => spec.set_param(name, text),
-                Err(problem) => return Err(Error::Invalid(format!("the parameter `{name}` is `{text}`: {problem}"))),
+                Err(problem) => {
+                    return Err(Error::Invalid(format!("the parameter `{name}` is `{text}`: {problem}")));
+                }
             }
         }
         let count = axes.iter().try_fold(1usize, |count, axis| count.checked_mul(axis[0].1.len()));
         let count = count.filter(|&count| count <= MOST_COMBINATIONS).ok_or_else(|| {
-            Error::Invalid(format!("there are more combinations than the limit of {MOST_COMBINATIONS}; take larger steps"))
+            Error::Invalid(format!(
+                "there are more combinations than the limit of {MOST_COMBINATIONS}; take larger steps"
+            ))
         })?;
 
         axes.iter().flatten().for_each(|(name, values)| spec.set_param(name, &values[0].to_string()));
@@ -80,11 +86,15 @@ impl Combinations {
             let (mut rest, mut params) = (combination, columns.iter().rev());
             for axis in axes.iter().rev() {
                 let rows = axis[0].1.len();
-                axis.iter().rev().zip(&mut params).for_each(|((_, values), &param)| point[param] = values[rest % rows]);
+                axis.iter()
+                    .rev()
+                    .zip(&mut params)
+                    .for_each(|((_, values), &param)| point[param] = values[rest % rows]);
                 rest /= rows;
             }
             program.validate(&point).map_err(|problem| {
-                let values = columns.iter().map(|&param| format!("{}={}", program.params[param].name, point[param]));
+                let values =
+                    columns.iter().map(|&param| format!("{}={}", program.params[param].name, point[param]));
                 Error::Invalid(format!("at {}: {problem}", values.collect::<Vec<_>>().join(", ")))
             })?;
             points.push(&point);
@@ -98,7 +108,8 @@ impl Combinations {
 /// Where a numeric parameter is in a point.
 pub(crate) fn position(program: &Program, name: &str) -> Result<usize> {
     let position = program.params.iter().position(|param| param.name == name);
-    position.ok_or_else(|| Error::Invalid(format!("the parameter `{name}` is not a number, so it cannot vary")))
+    position
+        .ok_or_else(|| Error::Invalid(format!("the parameter `{name}` is not a number, so it cannot vary")))
 }
 
 fn rows(table: &Input) -> Result<Axis> {
@@ -109,7 +120,9 @@ fn rows(table: &Input) -> Result<Axis> {
     }
     let column = |(name, cells): (String, Vec<String>)| {
         let value = |(row, cell): (usize, &String)| {
-            let problem = || format!("`{name}` is `{cell}` in combination {}, and must be a number or a duration", row + 1);
+            let problem = || {
+                format!("`{name}` is `{cell}` in combination {}, and must be a number or a duration", row + 1)
+            };
             values::number(cell).ok_or_else(|| invalid(problem()))
         };
         let values = cells.iter().enumerate().map(value).collect::<Result<_>>()?;

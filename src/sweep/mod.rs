@@ -94,31 +94,43 @@ pub(crate) fn stream(
     let (mut board, mut digest, reading) = (Scoreboard::new(), Digest::default(), options.reading_for(spec)?);
     let (mut traces, mut failures) = (Vec::<String>::new(), Vec::new());
     let (mut errors, mut warnings, mut current) = (Vec::new(), program.warnings.clone(), None);
-    Job::new(program, points.clone(), Purpose::Verdict, inputs, &reading, options).run(|(input, judged)| {
-        let Ok(judged) = judged.map_err(|error| errors.push(error)) else { return Ok(()) };
-        if current.replace((input, judged.trace)) != Some((input, judged.trace)) {
-            let (key, name) = (judged.summary.key.as_deref(), inputs[input].name());
-            digest.trace(key, Time::from_nanos(judged.origin), Time::from_nanos(judged.last));
-            warnings.extend(judged.warnings(program).iter().map(|warning| format!("{}: {warning}", title(&name, key))));
-            traces.push(title(&name, key));
-            failures.push(0);
-        }
-        let number = traces.len() - 1;
-        for (index, found) in (judged.first_point..).zip(&judged.findings) {
-            let (trace, point) = (traces[number].as_str(), points.get(index));
-            digest.results(point, &found.properties, &found.scenarios);
-            summary::enter(&mut board, (number, index), &found.properties, &found.scenarios);
-            let properties = found.properties.iter().map(|it| {
-                (&it.name, it.verdict, [it.robustness.map(|it| it.lower), it.robustness.map(|it| it.upper), None])
-            });
-            let scenarios = found.scenarios.iter().map(|it| (&it.name, it.verdict, [None, None, Some(it.score)]));
-            for (name, verdict, numbers) in properties.chain(scenarios) {
-                failures[number] += u64::from(verdict != Verdict::Satisfied);
-                sink(&Row { trace, point, name, verdict, numbers })?;
+    Job::new(program, points.clone(), Purpose::Verdict, inputs, &reading, options).run(
+        |(input, judged)| {
+            let Ok(judged) = judged.map_err(|error| errors.push(error)) else { return Ok(()) };
+            if current.replace((input, judged.trace)) != Some((input, judged.trace)) {
+                let (key, name) = (judged.summary.key.as_deref(), inputs[input].name());
+                digest.trace(key, Time::from_nanos(judged.origin), Time::from_nanos(judged.last));
+                warnings.extend(
+                    judged
+                        .warnings(program)
+                        .iter()
+                        .map(|warning| format!("{}: {warning}", title(&name, key))),
+                );
+                traces.push(title(&name, key));
+                failures.push(0);
             }
-        }
-        Ok(())
-    })?;
+            let number = traces.len() - 1;
+            for (index, found) in (judged.first_point..).zip(&judged.findings) {
+                let (trace, point) = (traces[number].as_str(), points.get(index));
+                digest.results(point, &found.properties, &found.scenarios);
+                summary::enter(&mut board, (number, index), &found.properties, &found.scenarios);
+                let properties = found.properties.iter().map(|it| {
+                    (
+                        &it.name,
+                        it.verdict,
+                        [it.robustness.map(|it| it.lower), it.robustness.map(|it| it.upper), None],
+                    )
+                });
+                let scenarios =
+                    found.scenarios.iter().map(|it| (&it.name, it.verdict, [None, None, Some(it.score)]));
+                for (name, verdict, numbers) in properties.chain(scenarios) {
+                    failures[number] += u64::from(verdict != Verdict::Satisfied);
+                    sink(&Row { trace, point, name, verdict, numbers })?;
+                }
+            }
+            Ok(())
+        },
+    )?;
     if traces.is_empty() && errors.len() == 1 {
         return Err(errors.remove(0));
     }

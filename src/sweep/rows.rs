@@ -24,8 +24,13 @@ const OWN: [&str; 6] = ["trace", "name", "verdict", "lower", "upper", "score"];
 /// A parameter that is named like another column keeps its `$`.
 fn headings(grid: &Grid) -> Vec<String> {
     let params = grid.columns.iter().map(|&param| &grid.program.params[param].name);
-    let params = params.map(|name| if OWN.contains(&name.as_str()) { format!("${name}") } else { name.clone() });
-    [OWN[0].to_owned()].into_iter().chain(params).chain(OWN[1..].iter().map(|&name| name.to_owned())).collect()
+    let params =
+        params.map(|name| if OWN.contains(&name.as_str()) { format!("${name}") } else { name.clone() });
+    [OWN[0].to_owned()]
+        .into_iter()
+        .chain(params)
+        .chain(OWN[1..].iter().map(|&name| name.to_owned()))
+        .collect()
 }
 
 /// Gathers rows into batches.
@@ -56,8 +61,10 @@ impl<'a> Batches<'a> {
 
     /// The rows that have not been given yet.
     pub(crate) fn take(&mut self) -> RecordBatch {
-        let [trace, name, verdict] = self.texts.each_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
-        let mut numbers: Vec<_> = self.numbers.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef).collect();
+        let [trace, name, verdict] =
+            self.texts.each_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
+        let mut numbers: Vec<_> =
+            self.numbers.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef).collect();
         let results = numbers.split_off(self.grid.columns.len());
         let columns = [trace].into_iter().chain(numbers).chain([name, verdict]).chain(results);
         let named = headings(self.grid).into_iter().zip(columns).map(|(name, column)| (name, column, true));
@@ -95,7 +102,8 @@ impl<'a, W: Write> Csv<'a, W> {
     /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
     fn text(&mut self, text: &str) -> io::Result<()> {
         let runs = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        if runs { self.writer.write_field(format!("'{text}")) } else { self.writer.write_field(text) }.map_err(cause)
+        if runs { self.writer.write_field(format!("'{text}")) } else { self.writer.write_field(text) }
+            .map_err(cause)
     }
 
     fn number(&mut self, number: Option<f64>) -> io::Result<()> {

@@ -18,10 +18,14 @@ impl Sweep {
     pub fn to_json(&self) -> String {
         let cell = |&cell: &usize| {
             let (mut value, point) = (self.summary.json(cell), self.points.get(self.summary.point(cell)));
-            value["params"] = self.program.params.iter().zip(point).map(|(param, &it)| (&param.name, number(it))).collect();
+            value["params"] =
+                self.program.params.iter().zip(point).map(|(param, &it)| (&param.name, number(it))).collect();
             value.to_string()
         };
-        let worst = self.worst_traces().into_iter().map(|(trace, rows)| json!({"trace": trace, "rows_not_satisfied": rows}));
+        let worst = self
+            .worst_traces()
+            .into_iter()
+            .map(|(trace, rows)| json!({"trace": trace, "rows_not_satisfied": rows}));
         let head = json!({
             "version": 1,
             "digest": self.digest,
@@ -40,7 +44,8 @@ impl Sweep {
 
     /// The traces with the most rows that are not satisfied, with the number of those.
     pub(crate) fn worst_traces(&self) -> Vec<(&str, u64)> {
-        let mut traces: Vec<_> = self.summary.traces.iter().map(String::as_str).zip(self.failures.iter().copied()).collect();
+        let mut traces: Vec<_> =
+            self.summary.traces.iter().map(String::as_str).zip(self.failures.iter().copied()).collect();
         traces.retain(|&(_, rows)| rows > 0);
         traces.sort_by_key(|&(_, rows)| Reverse(rows));
         traces.truncate(MOST_TRACES);
@@ -86,7 +91,10 @@ impl Sweep {
             let point = self.points.get(self.summary.point(cell));
             self.varied.iter().map(|&param| point[param].to_string()).chain(self.summary.line(cell)).collect()
         };
-        [names.chain(Summary::HEADINGS.map(String::from)).collect()].into_iter().chain(cells.into_iter().map(line)).collect()
+        [names.chain(Summary::HEADINGS.map(String::from)).collect()]
+            .into_iter()
+            .chain(cells.into_iter().map(line))
+            .collect()
     }
 }
 
@@ -96,7 +104,11 @@ impl fmt::Display for Sweep {
         f.write_str(&aligned(&table))?;
         if table.len() <= self.summary.tallies.len() {
             let lines = counted(self.summary.tallies.len() as u64, "line");
-            writeln!(f, "These are {} of {lines}, from where the verdict turns; --format json has them all.", table.len() - 1)?;
+            writeln!(
+                f,
+                "These are {} of {lines}, from where the verdict turns; --format json has them all.",
+                table.len() - 1
+            )?;
         }
         if self.summary.traces.len() > 1 && !self.worst_traces().is_empty() {
             writeln!(f, "\nWorst traces:")?;

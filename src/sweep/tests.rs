@@ -41,11 +41,20 @@ fn each_row_is_a_check(spec: &str, table: &Table, workers: usize) -> Result<(), 
             spec.set_param(name, &number(name, row).unwrap().to_string());
         }
         let run = crate::check(&spec, &inputs, &options)?.runs.remove(0);
-        let properties = run.properties.iter().map(|it| (it.verdict, [it.robustness.map(|it| it.lower), it.robustness.map(|it| it.upper), None]));
-        for (verdict, numbers) in properties.chain(run.scenarios.iter().map(|it| (it.verdict, [None, None, Some(it.score)]))) {
+        let properties = run.properties.iter().map(|it| {
+            (it.verdict, [it.robustness.map(|it| it.lower), it.robustness.map(|it| it.upper), None])
+        });
+        for (verdict, numbers) in
+            properties.chain(run.scenarios.iter().map(|it| (it.verdict, [None, None, Some(it.score)])))
+        {
             prop_assert_eq!(rows["verdict"].as_string::<i32>().value(row), verdict.word(), "row {}", row);
             let bits = |numbers: [Option<f64>; 3]| numbers.map(|number| number.map(f64::to_bits));
-            prop_assert_eq!(bits(["lower", "upper", "score"].map(|name| number(name, row))), bits(numbers), "row {}", row);
+            prop_assert_eq!(
+                bits(["lower", "upper", "score"].map(|name| number(name, row))),
+                bits(numbers),
+                "row {}",
+                row
+            );
             row += 1;
         }
     }

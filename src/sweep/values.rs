@@ -21,12 +21,17 @@ fn digits(number: f64) -> (i128, i32) {
     let text = format!("{number:e}");
     let (mantissa, exponent) = text.split_once('e').expect("it was asked for");
     let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-    (mantissa.replace('.', "").parse().expect("at most 17 digits"), exponent.parse::<i32>().expect("a number") - places)
+    (
+        mantissa.replace('.', "").parse().expect("at most 17 digits"),
+        exponent.parse::<i32>().expect("a number") - places,
+    )
 }
 
 /// Reads `FROM:TO:STEP` or `A,B,C`.
 pub(super) fn parse(text: &str) -> Result<Vec<f64>, String> {
-    let read = |text: &str| number(text).ok_or_else(|| format!("`{}` is not a finite number or a duration", text.trim()));
+    let read = |text: &str| {
+        number(text).ok_or_else(|| format!("`{}` is not a finite number or a duration", text.trim()))
+    };
     match text.split(':').collect::<Vec<_>>()[..] {
         [list] => list.split(',').map(read).collect(),
         [from, to, step] => range(read(from)?, read(to)?, read(step)?),
@@ -38,12 +43,14 @@ fn range(from: f64, to: f64, step: f64) -> Result<Vec<f64>, String> {
     if step <= 0.0 || to < from {
         return Err("the step must be above zero, and the range must not run backwards".into());
     }
-    let too_many = || format!("the range has more values than the limit of {MOST_COMBINATIONS}; take a larger step");
+    let too_many =
+        || format!("the range has more values than the limit of {MOST_COMBINATIONS}; take a larger step");
     if (to - from) / step > 2.0 * MOST_COMBINATIONS as f64 {
         return Err(too_many());
     }
     let numbers = [from, to, step].map(digits);
-    let exponent = numbers.iter().filter(|(digits, _)| *digits != 0).map(|(_, exponent)| *exponent).min().unwrap_or(0);
+    let exponent =
+        numbers.iter().filter(|(digits, _)| *digits != 0).map(|(_, exponent)| *exponent).min().unwrap_or(0);
     let scaled = numbers.map(|(digits, own)| {
         let factor = if digits == 0 { Some(0) } else { 10i128.checked_pow((own - exponent) as u32) };
         digits.checked_mul(factor?).filter(|digits| digits.abs() < i128::MAX / 2)
@@ -52,7 +59,9 @@ fn range(from: f64, to: f64, step: f64) -> Result<Vec<f64>, String> {
         return Err("the numbers of the range differ too much in size; list the values instead".into());
     };
     match (to - from) / step {
-        steps if steps < MOST_COMBINATIONS as i128 => Ok((0..=steps).map(|k| decimal(from + k * step, exponent)).collect()),
+        steps if steps < MOST_COMBINATIONS as i128 => {
+            Ok((0..=steps).map(|k| decimal(from + k * step, exponent)).collect())
+        }
         _ => Err(too_many()),
     }
 }
@@ -71,7 +80,18 @@ mod tests {
 
     #[test]
     fn bad_ranges_are_refused() {
-        for text in ["0:1:0", "0:1:-1", "1:0:1", "0:1", "0:1:1e-6", "0:1e300:1e-300", "1e-300:1:1", "1,,2", "1,nan", "inf"] {
+        for text in [
+            "0:1:0",
+            "0:1:-1",
+            "1:0:1",
+            "0:1",
+            "0:1:1e-6",
+            "0:1e300:1e-300",
+            "1e-300:1:1",
+            "1,,2",
+            "1,nan",
+            "inf",
+        ] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -3,8 +3,8 @@
 mod brokers;
 mod check;
 mod goals;
-mod live;
 mod inspect;
+mod live;
 mod support;
 mod watching;
 mod worked_examples;

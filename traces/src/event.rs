@@ -30,7 +30,7 @@ pub enum Event {
 }
 
 /// What there is to say about a trace besides its samples.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// The value that picks this trace out of its input: a `--by` key or a fleet's id.

@@ -34,6 +34,6 @@ pub use event::{Event, Summary};
 pub use input::Input;
 pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
 pub use options::Options;
-pub use reader::{Reader, open};
+pub use reader::{Reader, cells, open};
 pub use request::{Entity, Kind, Request, Wanted};
 pub use time::{TimeUnit, parse_decimal};

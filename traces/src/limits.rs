@@ -16,6 +16,8 @@ pub(crate) const MAX_KEYS: usize = 100_000;
 pub(crate) const MAX_KEY_BYTES: usize = 1_024;
 /// What `--sort` holds: about 8 bytes for each row of each column in use, with time as one of them.
 pub(crate) const MAX_SORTED_BYTES: usize = 400_000_000;
+/// In a table of parameters.
+pub(crate) const MAX_PLAIN_CELLS: usize = 10_000_000;
 /// The bytes in one record of an MCAP file, such as a message.
 pub(crate) const MAX_RECORD_BYTES: usize = 256 << 20;
 /// How many times its own size a gzip or zstd file may expand to.

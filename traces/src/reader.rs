@@ -9,7 +9,7 @@ use crate::input::{Location, Origin};
 use crate::lines::Text;
 use crate::messages::Log;
 use crate::recording::Recording;
-use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet};
+use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet, Table};
 use crate::{Event, Input, Options, Problem, Request, bags, merge};
 
 /// The events of one input, in any format.
@@ -93,6 +93,21 @@ fn open_text(mut text: Text, options: &Options, request: &Request, progress: &Pr
         return Err(Problem::Unsupported(remedy.to_owned()).into());
     }
     tables::read(Delimited::open(text, options)?, options, request, progress)
+}
+
+/// The named columns of a table with no time in it, each with its cells as text.
+pub fn cells(input: &Input, options: &Options) -> Result<Vec<(String, Vec<String>)>> {
+    let table = || -> Result<Box<dyn Table>> {
+        Ok(match &input.0 {
+            Origin::Table(_, batches) => Nested::new(InMemory::new(batches)?)?,
+            Origin::Merge(_) => Err(Problem::Unsupported("is several files; name one".into()))?,
+            Origin::File(location) => match location.open()? {
+                file if file.magic()?.starts_with(b"PAR1") => Nested::new(Parquet::open(file)?)?,
+                file => Delimited::open(Text::open(file, options)?, options)?,
+            },
+        })
+    };
+    table().and_then(tables::cells).map_err(|error| error.within(&input.name()))
 }
 
 /// What to do with a file that is plainly not delimited text.

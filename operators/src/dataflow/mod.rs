@@ -16,7 +16,10 @@ use std::rc::Rc;
 
 pub use keyed::keyed;
 pub use lanes::{Lane, lanes};
+use timely::WorkerConfig;
+use timely::communication::allocator::Allocator;
 use timely::dataflow::StreamVec;
+use timely::worker::Worker;
 
 use crate::kernels::{Chunk, Clock};
 
@@ -33,6 +36,8 @@ pub struct Round {
     pub clock: Clock,
     /// The names of the signals in the source's lanes. Later rounds may add to them.
     pub signals: Rc<[String]>,
+    /// In the last round: the trace's texts, by [`Symbol`](crate::kernels::Symbol).
+    pub texts: Vec<String>,
 }
 
 /// What one operator gives in one round.
@@ -46,3 +51,8 @@ pub struct Part {
 
 /// The output of an operator.
 pub type Parts<'scope, T> = StreamVec<'scope, T, Part>;
+
+/// A worker on the calling thread, with no peers to wait for.
+pub fn lone_worker() -> Worker {
+    Worker::new(WorkerConfig::default(), Allocator::Thread(Default::default()), None)
+}

@@ -1,7 +1,7 @@
 //! The named alternatives of goals and scenarios.
 
 /// Where a goal is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum State {
     /// Not started.
     Idle,

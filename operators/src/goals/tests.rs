@@ -68,7 +68,14 @@ impl Bench {
         source.numbers.through = clock.now;
         let earlier = std::mem::replace(&mut self.delayed, source.clone());
         self.lagging.step(Inputs::All(&[&earlier]), clock, &mut given);
-        let round = Rc::new(Round { key: 0, block: 0, origin: 0, clock, signals: ["e.x".to_owned()].into() });
+        let round = Rc::new(Round {
+            key: 0,
+            block: 0,
+            origin: 0,
+            clock,
+            signals: ["e.x".to_owned()].into(),
+            texts: Vec::new(),
+        });
         let parts = [source, given].map(|chunk| Part { round: round.clone(), lanes: [chunk].into() });
         self.court.step(&parts).into_iter().map(|(_, event)| event).collect()
     }

@@ -10,7 +10,7 @@ use crate::{Robustness, Truth};
 /// +0. Min and max then treat truth and robustness alike, whatever the order of their operands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
 #[repr(transparent)]
-pub struct Margin(i64);
+pub struct Margin(pub(crate) i64);
 
 impl Margin {
     /// +inf.
@@ -49,18 +49,21 @@ impl Margin {
         self.0 >= 0
     }
 
+    /// The lesser.
     #[inline(always)]
-    pub(crate) fn min(self, other: Self) -> Self {
+    pub fn min(self, other: Self) -> Self {
         Self(self.0.min(other.0))
     }
 
+    /// The greater.
     #[inline(always)]
-    pub(crate) fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         Self(self.0.max(other.0))
     }
 
+    /// Whether it is less than `other`.
     #[inline(always)]
-    pub(crate) fn below(self, other: Self) -> bool {
+    pub fn below(self, other: Self) -> bool {
         self.0 < other.0
     }
 

@@ -79,6 +79,7 @@ impl Teller<'_> {
 
     fn goals(&self, outcomes: &[Outcome]) -> Vec<GoalResult> {
         let result = |outcome: &Outcome| GoalResult {
+            nearest: None,
             name: self.program.goals[outcome.label].name.clone(),
             state: outcome.state(),
             start: outcome.life.map(|(start, _)| Time::from_nanos(start)),

@@ -3,6 +3,7 @@
 //! A format only finds columns and gives their cells, as a [`Table`]. Choosing the time column,
 //! reading cells as samples and splitting rows into traces are the same for all formats.
 
+mod cells;
 mod clock;
 mod convert;
 mod delimited;
@@ -22,6 +23,7 @@ mod traces;
 use arrow_array::ArrayRef;
 
 pub(crate) use self::parquet::Parquet;
+pub(crate) use cells::cells;
 pub(crate) use clock::Clock;
 pub(crate) use delimited::Delimited;
 pub(crate) use ipc::Ipc;

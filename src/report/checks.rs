@@ -1,0 +1,71 @@
+//! What every form of report says about a property or a scenario.
+
+use std::fmt;
+
+use tracegate_operators::{Robustness, Verdict};
+
+use super::{Run, counted, goals, rounded};
+use crate::{PropertyResult, Violations};
+
+const MOST_SPANS: usize = 5;
+
+pub(crate) struct Check<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) verdict: Verdict,
+    /// Its robustness or its score.
+    pub(crate) measure: String,
+    /// A sentence each.
+    pub(crate) details: Vec<String>,
+    /// A scenario's goals, a line each, ready for a terminal.
+    pub(crate) tree: String,
+}
+
+impl Check<'_> {
+    /// The measure and the details.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        [&self.measure].into_iter().chain(&self.details).map(String::as_str).filter(|line| !line.is_empty())
+    }
+}
+
+impl Run {
+    /// Its properties, and then its scenarios.
+    pub(crate) fn checks(&self, colours: bool) -> Vec<Check<'_>> {
+        let properties = self.properties.iter().map(|property| Check {
+            name: &property.name,
+            verdict: property.verdict,
+            measure: property.robustness.map_or_else(String::new, robustness),
+            details: details(property),
+            tree: String::new(),
+        });
+        let scenarios = self.scenarios.iter().map(|scenario| Check {
+            name: &scenario.name,
+            verdict: scenario.verdict,
+            measure: format!("score {}: {}", rounded(scenario.score), scenario.reason),
+            details: Vec::new(),
+            tree: fmt::from_fn(|f| goals::tree(f, scenario, colours)).to_string(),
+        });
+        properties.chain(scenarios).collect()
+    }
+}
+
+fn robustness(bounds: Robustness) -> String {
+    let [lower, upper] = [bounds.lower, bounds.upper].map(rounded);
+    match (bounds.lower == f64::NEG_INFINITY, bounds.upper == f64::INFINITY) {
+        _ if bounds.exact().is_some() => format!("robustness {lower}"),
+        (true, true) => "robustness unknown".into(),
+        (true, false) => format!("robustness at most {upper}"),
+        (false, true) => format!("robustness at least {lower}"),
+        (false, false) => format!("robustness between {lower} and {upper}"),
+    }
+}
+
+fn details(property: &PropertyResult) -> Vec<String> {
+    let mut details: Vec<_> = property.explanation.iter().map(|it| it.text.clone()).collect();
+    if let Some(Violations { count: count @ 1.., spans }) = &property.violations {
+        let mut listed: Vec<_> =
+            spans.iter().take(MOST_SPANS).map(|it| format!("{} to {} s", it.start, it.end)).collect();
+        listed.extend((*count > MOST_SPANS as u64).then(|| "…".to_owned()));
+        details.push(format!("{}: {}", counted(*count, "violation"), listed.join(", ")));
+    }
+    details
+}
