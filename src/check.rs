@@ -20,7 +20,7 @@ use crate::{Input, Options, Report, Run, Spec};
 /// let log = tempfile::NamedTempFile::new()?;
 /// std::fs::write(&log, "time,speed\n0,1.0\n1,1.75\n2,0.5\n")?;
 ///
-/// let spec = Spec::from_formula("G(speed <= 1.5)")?;
+/// let spec = Spec::from_formula("G(speed <= 1.5)");
 /// let report = tracegate::check(&spec, &[Input::file(log.path())], &Options::default())?;
 /// assert_eq!(report.verdict(), Verdict::Violated);
 /// assert_eq!(report.runs[0].properties[0].robustness.unwrap().upper, -0.25);

@@ -71,7 +71,7 @@ pub(crate) fn table(semantics: Semantics, steps: &[Step]) -> RecordBatch {
 /// let log = tempfile::NamedTempFile::new()?;
 /// std::fs::write(&log, "time,x\n0,1\n5,-1\n10,-1\n")?;
 ///
-/// let (spec, input) = (Spec::from_formula("F[0,2](x < 0)")?, Input::file(log.path()));
+/// let (spec, input) = (Spec::from_formula("F[0,2](x < 0)"), Input::file(log.path()));
 /// let series = tracegate::eval(&spec, &input, Semantics::DelayedQualitative, &Options::default())?;
 /// assert_eq!(series.steps[1].time.seconds(), 3.0);
 /// assert_eq!(series.steps[1].answer, Answer::Truth(Truth::True));
@@ -99,11 +99,7 @@ pub(crate) fn stream(
     sink: &mut dyn FnMut(&[Step]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let (program, reading) = (crate::check::runnable(spec)?, options.reading_for(spec)?);
-    if program.properties.len() != 1 || !program.scenarios.is_empty() {
-        return Err(Error::Invalid(
-            "eval follows one formula; give it with -f, or as the spec's only property".into(),
-        ));
-    }
+    program.only_property(semantics)?;
     if !options.cross_check {
         return follow((&program, 0), (input, &reading), semantics, options, sink);
     }

@@ -1,8 +1,9 @@
 //! Runtime verification for robots and vehicles: Signal Temporal Logic and goals, on logs and live.
 //!
-//! A [`Spec`] holds properties, goals and scenarios. [`check`] judges recorded traces against it,
-//! [`eval`] gives a formula's value over time, and a [`Monitor`] follows a formula a sample at a
-//! time. A result depends only on the spec and the timestamped data.
+//! A [`Spec`] holds properties, goals and scenarios. [`check()`] judges recorded traces against it,
+//! [`eval()`] gives a formula's value over time, [`sweep()`] and [`mine()`] vary parameters, and
+//! [`live::watch`] listens to brokers. A [`Monitor`] follows a formula a sample at a time, and
+//! [`Compiled`] adds one to a timely dataflow. A result depends only on the spec and the timestamped data.
 
 mod check;
 #[doc(hidden)]
@@ -35,6 +36,7 @@ pub mod testing;
 
 pub use check::check;
 pub use diagnostics::SpecError;
+pub use engine::Compiled;
 pub use error::Error;
 pub use eval::{Series, eval};
 pub use explain::Explanation;
@@ -49,6 +51,7 @@ pub use spec::{Settings, Spec, builder};
 pub use sweep::{Combinations, Sweep, sweep};
 pub use tracegate_operators::goals::State;
 pub use tracegate_operators::{
-    AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window,
+    AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window, WindowError,
 };
 pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, TimeUnit, expand};
+pub use {arrow_array, timely};

@@ -7,7 +7,7 @@ use tracegate_operators::{Interpolation, Robustness, Time, Truth};
 
 use crate::error::{Error, Result};
 use crate::naive;
-use crate::program::Settings;
+use crate::program::{Program, Property, Settings};
 
 /// What is given of a formula, and up to which instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,6 +84,19 @@ impl Semantics {
             }
             Self::DelayedQuantitative | Self::Rosi => Answer::Robustness(robustness),
         }
+    }
+}
+
+impl Program {
+    /// The formula that is to be followed over time.
+    pub(crate) fn only_property(&self, semantics: Semantics) -> Result<&Property> {
+        let ([property], []) = (&self.properties[..], &self.scenarios[..]) else {
+            return Err(Error::Invalid(
+                "only one formula can be followed over time; give it with -f, or as the spec's only property"
+                    .into(),
+            ));
+        };
+        semantics.allow(&property.settings).map(|()| property)
     }
 }
 

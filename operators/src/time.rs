@@ -46,7 +46,10 @@ impl Time {
 
     /// In seconds, to the precision of a float.
     pub fn seconds(self) -> f64 {
-        self.0 as f64 / 1e9
+        match self.0.unsigned_abs() < 1 << 53 {
+            true => self.0 as f64 / 1e9,
+            false => (self.0 / 1_000_000_000) as f64 + (self.0 % 1_000_000_000) as f64 / 1e9,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::{Meaning, Reading, Running, Source, one_of, spare};
+use super::flags::{Meaning, Reading, Running, SEMANTICS, Source, one_of, spare};
 use super::terminal::{self, STDOUT};
 use crate::error::{Error, Result};
 use crate::eval::{stream, table};
@@ -20,12 +20,7 @@ pub(super) struct Eval {
     /// A file; - is standard input
     trace: Option<PathBuf>,
     /// What is given of the formula, and up to which instant
-    #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(&[
-        ("delayed-qualitative", Semantics::DelayedQualitative),
-        ("delayed-quantitative", Semantics::DelayedQuantitative),
-        ("eager-qualitative", Semantics::EagerQualitative),
-        ("rosi", Semantics::Rosi),
-    ]))]
+    #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(SEMANTICS))]
     semantics: Semantics,
     /// Write a .csv or .parquet file, instead of CSV on standard output
     #[arg(long, value_name = "FILE")]

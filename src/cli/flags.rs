@@ -8,9 +8,16 @@ use clap::{Args, ValueEnum};
 
 use crate::error::{Error, Result};
 use crate::{
-    Algorithm, AtEnd, Input, Interpolation, Options, Settings, Spec, Time, TimeUnit, UntilMode,
+    Algorithm, AtEnd, Input, Interpolation, Options, Semantics, Settings, Spec, Time, TimeUnit, UntilMode,
     parse_duration,
 };
+
+pub(super) const SEMANTICS: &[(&str, Semantics)] = &[
+    ("delayed-qualitative", Semantics::DelayedQualitative),
+    ("delayed-quantitative", Semantics::DelayedQuantitative),
+    ("eager-qualitative", Semantics::EagerQualitative),
+    ("rosi", Semantics::Rosi),
+];
 
 /// Parses one of some words, which the help and the completions list.
 pub(super) fn one_of<T: Copy + Send + Sync + 'static>(

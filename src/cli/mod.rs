@@ -5,6 +5,7 @@ mod check;
 mod eval;
 mod flags;
 mod inspect;
+mod keywords;
 mod live_table;
 mod mine;
 mod record;
@@ -19,6 +20,7 @@ use std::io::{ErrorKind, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::{CommandFactory, Parser, Subcommand};
+pub use keywords::Keywords;
 
 use crate::error::{Error, Result};
 use crate::{Spec, Verdict};

@@ -69,7 +69,7 @@ fn a_violation_names_the_comparison_and_the_values() {
     assert_eq!(said("!F(3 < abs(z))", LOG), "at 1 s, `abs(z)` = 3.05, wanted `<= 3` (`z` = -3.05)");
     assert_eq!(
         said("G(req -> F[0,1] ack)", LOG),
-        "`F[0,1] ack` fails at 1 s: at 1 s, `ack` is false, wanted true"
+        "`F[0,1](ack)` fails at 1 s: at 1 s, `ack` is false, wanted true"
     );
     assert!(said("G(mode == 'idle' || mode == 'auto')", LOG).ends_with("(`mode` = \"fault\")"));
     assert_eq!(said("G[0,1](z > -4)", LOG), "closest at 1 s, `z` = -3.05, wanted `> -4`");
@@ -80,7 +80,7 @@ fn an_inconclusive_verdict_says_what_is_missing() {
     assert_eq!(said("G(z > -4)", LOG), "`z` is unknown at 2 s, until 4 s");
     assert_eq!(
         said("G(req -> F[0,3] ack)", LOG),
-        "`F[0,3] ack`, begun at 5 s, is still open when the trace ends at 5 s"
+        "`F[0,3](ack)`, begun at 5 s, is still open when the trace ends at 5 s"
     );
 }
 
@@ -88,7 +88,7 @@ fn an_inconclusive_verdict_says_what_is_missing() {
 fn an_empty_pass_is_warned_of() {
     assert!(said("G(req && ack -> z > 0)", LOG).contains("premise `req && ack` never held"));
     assert!(said("G(rise(!ack) -> req)", LOG).contains("`!ack` already held at the start"));
-    assert!(said("!ack || F[9,10] req", LOG).contains("`F[9,10] req` lies wholly after the end"));
+    assert!(said("!ack || F[9,10] req", LOG).contains("`F[9,10](req)` lies wholly after the end"));
     assert!(!said("G(req -> !ack)", LOG).contains('\n'));
 }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::marks::Marks;
 use super::state::State;
 use super::{Monitor, variables};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{Algorithm, Interpolation, Semantics, Settings, Spec, Time};
 
 /// The choices behind a [`Monitor`].
@@ -15,12 +16,19 @@ pub struct MonitorBuilder {
     semantics: Semantics,
     algorithm: Algorithm,
     start_at: Option<Time>,
+    at_each_sample: bool,
 }
 
 impl MonitorBuilder {
     /// For the one property of a spec, with its named expressions, parameters and settings.
     pub fn from_spec(spec: Spec) -> Self {
-        Self { spec, semantics: Semantics::default(), algorithm: Algorithm::default(), start_at: None }
+        Self {
+            spec,
+            semantics: Semantics::default(),
+            algorithm: Algorithm::default(),
+            start_at: None,
+            at_each_sample: false,
+        }
     }
 
     /// How the formula is read. The default is [`Semantics::DelayedQuantitative`].
@@ -63,23 +71,25 @@ impl MonitorBuilder {
         Self { start_at: Some(time), ..self }
     }
 
+    /// Gives a step at the instant of each sample and each `advance_to`, and not only at changes.
+    /// Eager verdicts then count as settled once all before them are certain too.
+    pub fn at_each_sample(self) -> Self {
+        Self { at_each_sample: true, ..self }
+    }
+
     /// Checks the formula.
     ///
     /// # Errors
     ///
     /// If it is wrong, a variable has no value, or robustness is asked of linear interpolation.
     pub fn build(self) -> Result<Monitor> {
-        let Self { spec, semantics, algorithm, start_at } = self;
+        let Self { spec, semantics, algorithm, start_at, at_each_sample } = self;
         let mut program = Arc::unwrap_or_clone(crate::check::runnable(&spec)?);
-        let ([property], []) = (&program.properties[..], &program.scenarios[..]) else {
-            return Err(Error::Invalid(
-                "a monitor follows one formula; give it a spec with one property".into(),
-            ));
-        };
-        semantics.allow(&property.settings)?;
+        program.only_property(semantics)?;
         let (followers, point) = (variables::follow(&mut program), program.point());
         let program = Arc::new(program);
         let state = State::new(&program, &point, semantics, algorithm, start_at);
-        Ok(Monitor { program, followers, semantics, algorithm, start_at, point, state })
+        let marks = at_each_sample.then(Marks::default);
+        Ok(Monitor { marks, program, followers, semantics, algorithm, start_at, point, state })
     }
 }

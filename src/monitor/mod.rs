@@ -3,6 +3,7 @@
 mod builder;
 mod calls;
 mod incremental;
+mod marks;
 mod slow;
 mod state;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use builder::MonitorBuilder;
 pub use calls::{MonitorError, Sample, Verdicts};
+use marks::Marks;
 use state::{Evaluator, State};
 use tracegate_operators::Time;
 use tracegate_operators::kernels::Clock;
@@ -54,6 +56,7 @@ pub struct Monitor {
     /// The variables' present values.
     point: Vec<f64>,
     state: State,
+    marks: Option<Marks>,
 }
 
 impl Monitor {
@@ -101,6 +104,7 @@ impl Monitor {
     pub fn advance_to(&mut self, time: Time) -> Result<Verdicts<'_>, MonitorError> {
         if !self.state.begun || self.state.span.is_some_and(|(first, _)| first <= time.nanos()) {
             self.state.include(time)?;
+            self.marks.iter_mut().for_each(|marks| marks.add(time));
             self.state.known.iter_mut().for_each(|known| *known = Some(time.nanos()).max(*known));
         }
         Ok(self.evaluate())
@@ -119,12 +123,13 @@ impl Monitor {
             state.clip.finish();
         }
         state.finished = true;
-        state.verdicts()
+        self.verdicts()
     }
 
     /// Forgets the trace. Variables keep their values.
     pub fn reset(&mut self) {
         self.state = State::new(&self.program, &self.point, self.semantics, self.algorithm, self.start_at);
+        self.marks.iter_mut().for_each(|marks| *marks = Marks::default());
     }
 
     /// Changes a variable for the samples that come later.
@@ -174,6 +179,14 @@ impl Monitor {
         }
     }
 
+    #[inline]
+    fn verdicts(&mut self) -> Verdicts<'_> {
+        match (&mut self.marks, self.state.span) {
+            (Some(marks), Some((_, now))) => marks.apply(self.state.verdicts(), Time::from_nanos(now)),
+            _ => self.state.verdicts(),
+        }
+    }
+
     fn take(&mut self, name: &str, sample: Sample, time: Time) -> Result<(), MonitorError> {
         let signal = self.signals().position(|signal| signal == name);
         let signal = signal.ok_or_else(|| MonitorError::UnknownSignal(name.into()))?;
@@ -192,6 +205,7 @@ impl Monitor {
         }
         state.include(time)?;
         state.push(signal, sample, time.nanos());
+        self.marks.iter_mut().for_each(|marks| marks.add(time));
         for follower in self.followers.iter().filter(|follower| follower.leaders.contains(&signal)) {
             if state.known[follower.signal] < Some(time.nanos()) {
                 state.push(follower.signal, Sample::Number(self.point[follower.param]), time.nanos());
@@ -216,7 +230,7 @@ impl Monitor {
                 state.step(first, Clock { now: last - first, closed: false });
             }
         }
-        state.verdicts()
+        self.verdicts()
     }
 }
 

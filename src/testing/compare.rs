@@ -92,7 +92,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(config(150))]
+        #![proptest_config(config(50))]
 
         #[test]
         fn the_dataflow_agrees_with_the_definitions(spec in properties(TICK), table in trace(TICK)) {

@@ -163,13 +163,13 @@ fn the_text_report_shows_the_tree() {
     let rows: String = xs.iter().enumerate().map(|(time, x)| format!("{time},{x},0\n")).collect();
     let ran = check(PATROL, &format!("time,robot.position.x,robot.position.y\n{rows}"), &[]);
     let tree = "
-                route        failed      0 to 4 s      timed out after 4 s: never reached waypoint 3 of 3
+                route        failed      0 to 4 s      timed out after 4 s: never reached waypoint 3 of 3; came within 9 of it, at 2 s
                   waypoints reached at 1 s, 2 s
                 visits       terminated  4 to 11.5 s   the scenario ended first
                   dock #1    completed   4 to 4 s      robot was inside from the start
                   dock #2    completed   5 to 6 s      robot entered at 6 s
                   dock #3    completed   7 to 8 s      robot entered at 8 s
-                  dock #5    terminated  11 to 11.5 s  the scenario ended first
+                  dock #5    terminated  11 to 11.5 s  the scenario ended first; came within 5.5 of it, at 11 s
                   … --format json has 1 more round
                 rest         idle                      never started
                 pit (fatal)  completed   0 to 11.5 s   robot entered at 11 s, and stayed inside for 0.5 s

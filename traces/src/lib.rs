@@ -36,4 +36,4 @@ pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
 pub use options::Options;
 pub use reader::{Reader, cells, open};
 pub use request::{Entity, Kind, Request, Wanted};
-pub use time::{TimeUnit, parse_decimal};
+pub use time::{TimeUnit, float as float_nanos, parse_decimal};

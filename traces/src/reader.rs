@@ -120,7 +120,8 @@ fn other_format(start: &[u8]) -> Option<&'static str> {
         [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
             "is one JSON array; write an object on each line instead, as `jq -c '.[]'` does"
         }
-        _ if start.iter().take(64).any(|&byte| byte == 0) => {
+        // Zeros at the very end are what a crash leaves of text.
+        _ if start.windows(2).take(64).any(|pair| pair[0] == 0 && pair[1] != 0) => {
             "is not Parquet, Arrow, MCAP or UTF-8 text; convert it, or if it is text name its --encoding"
         }
         _ => return None,

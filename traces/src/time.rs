@@ -150,9 +150,9 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-/// What [`decimal`] gives for the shortest decimal form of `value`. `unit` is that of a [`TimeUnit`].
+/// What [`parse_decimal`] gives for the shortest decimal form of `value`, in units of `unit` nanoseconds.
 #[inline]
-pub(crate) fn float(value: f64, unit: i64) -> Option<i64> {
+pub fn float(value: f64, unit: i64) -> Option<i64> {
     let nearest = |x: f64| (x + 0.5f64.copysign(x)) as i64;
     // The product and the decimal form each differ from the true value by half an ulp at most,
     // so unless the product is that close to a half, all three round alike.
@@ -161,10 +161,11 @@ pub(crate) fn float(value: f64, unit: i64) -> Option<i64> {
     if (scaled - nanos as f64).abs() + scaled.abs() * (2.0 * f64::EPSILON) < 0.5 {
         return Some(nanos);
     }
-    // Below 2^52 of them, only one whole number of microseconds can give this float.
+    // Below 2^52 of them, only one whole number of microseconds can give this float. In a unit
+    // that is no power of ten, that need not be its shortest decimal.
     let per_unit = (unit / 1_000) as f64;
     let micros = nearest(value * per_unit);
-    if micros.unsigned_abs() < 1 << 52 && micros as f64 / per_unit == value {
+    if unit <= SECOND && micros.unsigned_abs() < 1 << 52 && micros as f64 / per_unit == value {
         return Some(micros * 1_000);
     }
     decimal(zmij::Buffer::new().format(value).as_bytes(), unit)
@@ -175,7 +176,7 @@ pub(crate) fn floats(values: &[f64], unit: i64) -> Option<ScalarBuffer<i64>> {
     // Adding this rounds to a whole number, and leaves that number in the low bits.
     const ROUNDER: f64 = (3u64 << 51) as f64;
     let per_unit = (unit / 1_000) as f64;
-    let mut all_micros = true;
+    let mut all_micros = unit <= SECOND;
     let nanos = Vec::from_iter(values.iter().map(|&value| {
         let rounded = value * per_unit + ROUNDER;
         let micros = rounded - ROUNDER;

@@ -9,11 +9,13 @@
 //! a frontier. A trace stays on one worker. Within a part, a *lane* is one value of the parameters
 //! that the operator reads.
 
+mod epochs;
 mod keyed;
 mod lanes;
 
 use std::rc::Rc;
 
+pub use epochs::by_epoch;
 pub use keyed::keyed;
 pub use lanes::{Lane, lanes};
 use timely::WorkerConfig;

@@ -1,0 +1,66 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use timely::dataflow::InputHandleVec;
+use timely::dataflow::operators::Inspect;
+
+use super::*;
+use crate::dataflow::lone_worker;
+use crate::{Time, Truth, UntilMode, Window};
+
+fn sample(signal: usize, seconds: i64, value: f64) -> Event {
+    Event::sample(1, signal, Time::from_secs(seconds), value)
+}
+
+/// The changes of `x > 0 U[0,3] y > 0`, each with the epochs that had been sent, and what was refused.
+fn run(epochs: &[&[Event]]) -> (Vec<(usize, f64, Truth)>, Vec<Event>) {
+    let (mut worker, mut input) = (lone_worker(), InputHandleVec::new());
+    let (changes, refused) = (Rc::<RefCell<Vec<Change>>>::default(), Rc::<RefCell<Vec<_>>>::default());
+    let (noted, left_out) = (changes.clone(), refused.clone());
+    worker.dataflow::<usize, _, _>(|scope| {
+        let (traces, window) =
+            (input.to_stream(scope).traces(2), Window::new(Time::ZERO, Time::from_secs(3)).unwrap());
+        let until =
+            traces.signal(0).greater(0.0).until(window, traces.signal(1).greater(0.0), UntilMode::Inclusive);
+        until.changes().inspect(move |change| noted.borrow_mut().push(*change));
+        traces.refused().inspect(move |event| left_out.borrow_mut().push(*event));
+    });
+    let mut seen = Vec::new();
+    let mut settle = |sent| {
+        (0..20).for_each(|_| _ = worker.step());
+        seen.extend(changes.take().into_iter().map(|it| (sent, it.time.seconds(), it.truth)));
+    };
+    for (sent, events) in (1..).zip(epochs) {
+        events.iter().for_each(|&event| input.send(event));
+        input.advance_to(sent);
+        settle(sent);
+    }
+    drop(input);
+    settle(usize::MAX);
+    (seen, refused.take())
+}
+
+#[test]
+fn changes_come_once_their_window_has_passed_whatever_the_order_within_an_epoch() {
+    let (seen, refused) = run(&[
+        &[sample(0, 10, 1.0)],
+        &[sample(1, 15, 1.0), sample(1, 10, -1.0)],
+        &[sample(1, 16, -1.0), sample(0, 30, 1.0)],
+        &[Event::end(1)],
+    ]);
+    let expected = [
+        (2, 10.0, Truth::False),
+        (3, 12.0, Truth::True),
+        (3, 16.0, Truth::False),
+        (4, 27.000000001, Truth::Unknown),
+    ];
+    assert_eq!((&seen[..], &refused[..]), (&expected[..], &[][..]));
+}
+
+#[test]
+fn a_sample_that_goes_back_is_handed_back_and_the_stream_ends_the_trace() {
+    let (seen, refused) =
+        run(&[&[sample(0, 5, 1.0), sample(1, 5, 1.0)], &[sample(0, 4, -1.0), sample(2, 6, 0.0)]]);
+    assert_eq!(seen, [(usize::MAX, 5.0, Truth::True)]);
+    assert_eq!(refused, [sample(0, 4, -1.0), sample(2, 6, 0.0)]);
+}
