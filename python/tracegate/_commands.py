@@ -1,0 +1,84 @@
+"""The commands, as functions.
+
+A spec is a file, TOML or JSON text, a dict with the same keys, or one formula. A trace is a file, a
+directory or a table. Several are a list, or a dict by name.
+"""
+
+import json
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Unpack
+
+import pyarrow
+
+from ._arguments import Duration, Options, Path, Spec, Trace, Traces, job, text
+from ._results import Report, Sweep, Watch
+
+Semantics = Literal["delayed-quantitative", "delayed-qualitative", "eager-qualitative", "rosi"]
+
+_MOST_WARNINGS = 20
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages[:_MOST_WARNINGS]:
+        warnings.warn(message, stacklevel=3)
+
+
+def check(spec: Spec, traces: Traces = (), **options: Unpack[Options]) -> Report:
+    """Judge every property and scenario on every trace."""
+    report = Report(job(spec, traces, options).check())
+    of_runs = [f"{run['trace']}: {warning}" for run in report.runs for warning in run["warnings"]]
+    _warn([*report.errors, *report.to_dict()["warnings"], *of_runs])
+    return report
+
+
+def eval(
+    spec: Spec, trace: Traces = (), semantics: Semantics = "delayed-quantitative", **options: Unpack[Options]
+) -> pyarrow.Table:
+    """A formula's value over time: `time`, then `value` or `lower` and `upper`, then `time_ns`."""
+    batches, messages = job(spec, trace, {**options, "semantics": semantics}).eval()
+    _warn(messages)
+    return pyarrow.table(batches)
+
+
+def sweep(
+    spec: Spec,
+    traces: Traces = (),
+    values: Mapping[str, str | Iterable[Duration]] | None = None,
+    *,
+    params_from: Trace | None = None,
+    **options: Unpack[Options],
+) -> Sweep:
+    """Judge every combination on every trace. A parameter's values are a list, or `"FROM:TO:STEP"`."""
+    axes = {**options.pop("params", {}), **(values or {})}
+    result = job(spec, traces, options).sweep([(name, text(each)) for name, each in axes.items()], params_from)
+    _warn(result.complaints())
+    return Sweep(result)
+
+
+def mine(
+    spec: Spec,
+    traces: Traces,
+    param: str,
+    low: float,
+    high: float,
+    *,
+    property: str | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[Options],
+) -> dict[str, Any]:
+    """The tightest `value` of a parameter that all traces satisfy, with the `trace` and `time` that bind."""
+    found: dict[str, Any] = json.loads(job(spec, traces, options).mine(param, (low, high), property, tolerance))
+    return found
+
+
+def watch(
+    spec: Spec,
+    *,
+    record: Path | None = None,
+    duration: Duration | None = None,
+    fail_fast: bool = False,
+    **options: Unpack[Options],
+) -> Watch:
+    """Judge the messages on the spec's brokers. It returns once every subscription is confirmed."""
+    return Watch(job(spec, (), options).watch(record, None if duration is None else text(duration), fail_fast))
