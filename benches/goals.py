@@ -1,26 +1,16 @@
-"""Measure what 100 goals cost on a pose log, beyond reading it.
+"""What 100 goals cost on a pose log, beyond reading it. All run to its end, except in "not running"."""
 
-    pip install numpy pyarrow
-    python benches/goals.py target/release/tracegate
-
-Every goal runs to the end of the log, except in the row "not running". Times are the least CPU
-time of three runs on one worker. It needs Linux and 600 MB of disk, and takes about two minutes.
-"""
-
-import argparse
 import json
-import os
-import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from support import Bench, Cost, show
 
 GOALS = 100
 ROWS_PER_GROUP = 100_000
-RUNS = 3
+ROWS = 10_000_000
 
 # It reads every column, and completes at the first row.
 READER = """
@@ -85,56 +75,32 @@ def kinds(index: int) -> dict[str, str]:
     }
 
 
-def goals(types: list[str]) -> str:
+def some_goals(types: list[str]) -> str:
     """So many goals, of these types in turn."""
     chosen = [types[index % len(types)] for index in range(GOALS)]
     return "".join(f'[goals.g{i}]\ntype = "{kind}"\n{kinds(i)[kind]}\n' for i, kind in enumerate(chosen))
 
 
-def measure(binary: Path, spec: str, log: Path, running: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes, after checking that so many goals ran to the end."""
-    spec_path, report, peak = (log.with_suffix(suffix) for suffix in (".toml", ".json", ".peak"))
-    spec_path.write_text(READER + spec)
-    # A child of this process would inherit its peak memory.
-    command = ["/usr/bin/time", "-qf", "%M", "-o", str(peak), str(binary), "check", "-s", str(spec_path)]
-    seconds = []
-    for _ in range(RUNS):
-        with report.open("w") as out:
-            process = subprocess.Popen([*command, str(log), "--workers", "1", "--format", "json"], stdout=out)
-            usage = os.wait4(process.pid, 0)[2]
-        seconds.append(usage.ru_utime + usage.ru_stime)
-    run = json.loads(report.read_text())["runs"][0]
+def measure(bench: Bench, spec: str, log: Path, running: int) -> Cost:
+    """It checks that so many goals ran to the end."""
+    log.with_suffix(".toml").write_text(READER + spec)
+    cost = bench.tracegate("check", "-s", log.with_suffix(".toml"), log, "--format", "json", runs=3)
+    run = json.loads(cost.output)["runs"][0]
     ends = [goal["end"] for goal in run["scenarios"]["default"]["goals"].values()]
-    if ends.count(run["duration"]) != running:
-        raise SystemExit(f"{ends.count(run['duration'])} goals ran to the end, and {running} should have")
-    return min(seconds), int(peak.read_text()) / 1024
+    assert ends.count(run["duration"]) == running
+    return cost
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--each", action="store_true", help="also measure 100 goals of each type")
-    arguments = parser.parse_args()
-
-    types = list(kinds(0))
+def goals(bench: Bench) -> None:
+    mixed = some_goals(list(kinds(0)))
     order = json.dumps(["reader", "waiter", *(f"g{index}" for index in range(GOALS))])
-    idle = f'{WAITER}{goals(types)}[scenarios.default]\nrun = "sequential"\ngoals = {order}'
-    cases = [("mixed", goals(types), GOALS), ("mixed, not running", idle, 1)]
-    cases += [(f"`{kind}`", goals([kind]), GOALS) for kind in types if arguments.each]
-
-    with tempfile.TemporaryDirectory() as directory:
-        log = Path(directory) / "poses.parquet"
-        write_log(log, arguments.rows)
-        reading, megabytes = measure(arguments.binary, "", log, 0)
-        print(f"| {GOALS} goals, {arguments.rows:,} rows | CPU, s | ns per goal per row | Peak, MB |")
-        print("|---|---|---|---|")
-        print(f"| only reading | {reading:.2f} | | {megabytes:.0f} |", flush=True)
-        for name, spec, running in cases:
-            seconds, megabytes = measure(arguments.binary, spec, log, running)
-            cost = (seconds - reading) * 1e9 / arguments.rows / GOALS
-            print(f"| {name} | {seconds:.2f} | {cost:.2f} | {megabytes:.0f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    idle = f'{WAITER}{mixed}[scenarios.default]\nrun = "sequential"\ngoals = {order}'
+    log, short = bench.folder / "poses.parquet", bench.folder / "fewer-poses.parquet"
+    write_log(log, ROWS)
+    write_log(short, ROWS // 10)
+    reading, rows = measure(bench, "", log, 0).seconds, []
+    for name, spec, running in [("100 mixed goals", mixed, GOALS), ("The same, not running", idle, 1)]:
+        cost, small = (measure(bench, spec, it, running) for it in (log, short))
+        nanos = (cost.seconds - reading) * 1e9 / ROWS / GOALS
+        rows.append([name, cost.seconds, reading, nanos, small.megabytes, cost.megabytes])
+    show(["10M rows", "s", "Only reading, s", "ns a goal a row", "MB, 1M rows", "MB, 10M rows"], rows)

@@ -1,12 +1,5 @@
-"""Measure `tracegate watch`, while it records, beside goalee on the same private Redis.
+"""`watch`, while it records, beside goalee on the same private Redis."""
 
-    pip install goalee==0.2.1 redis
-    python benches/live.py target/release/tracegate
-
-It needs Linux, `redis-server` and `redis-cli`, and takes about two minutes.
-"""
-
-import argparse
 import json
 import os
 import random
@@ -21,6 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from support import Bench
 
 BURST = 1_000_000
 FLEET_KEYS = 1_000
@@ -72,14 +67,16 @@ class Monitor:
 
 @contextmanager
 def running(command: list[str]) -> Iterator[Monitor]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "GOALDSL_ZERO_LOGS": "1"}) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env={**os.environ, "GOALDSL_ZERO_LOGS": "1"}
+    ) as process:
         try:
             yield Monitor(process)
         finally:
             process.kill()
 
 
-class Bench:
+class Lab:
     def __init__(self, binary: str, folder: Path, port: int) -> None:
         self.binary, self.folder, self.port = binary, folder, port
         self.connection = socket.create_connection(("127.0.0.1", port))
@@ -98,7 +95,9 @@ class Bench:
 
     @contextmanager
     def goalee(self) -> Iterator[Monitor]:
-        with running([sys.executable, str(Path(__file__).with_name("live_goalee.py")), str(self.port)]) as monitor:
+        with running(
+            [sys.executable, str(Path(__file__).with_name("live_goalee.py")), str(self.port)]
+        ) as monitor:
             monitor.wait_for("ready")
             yield monitor
 
@@ -154,7 +153,9 @@ class Bench:
         with self.goalee() as monitor:
             theirs = [self.delay_of(monitor, "goal", 2 + trial) for trial in range(DELAY_TRIALS)]
         for name, delays in [("tracegate", ours), ("goalee", theirs)]:
-            print(f"delay: {name} {statistics.median(delays):.2f} ms at the median, {max(delays):.2f} ms at worst")
+            print(
+                f"delay: {name} {statistics.median(delays):.2f} ms at the median, {max(delays):.2f} ms at worst"
+            )
 
     def idle(self) -> None:
         with self.tracegate() as ours, self.goalee() as theirs:
@@ -173,27 +174,29 @@ class Bench:
                 sizes.append(f"{monitor.resident_megabytes():.0f}")
             result = monitor.result()
         messages = result["messages"] - FLEET_BURSTS
-        print(f"fleet: {messages:,} messages from {len(result['runs']):,} keys, {messages / seconds:,.0f} a second")
+        print(
+            f"fleet: {messages:,} messages from {len(result['runs']):,} keys, {messages / seconds:,.0f} a second"
+        )
         print(f"fleet: resident MB after each million: {' '.join(sizes)}")
 
 
-def main() -> None:
-    measures = {"burst": Bench.burst, "delay": Bench.delay, "idle": Bench.idle, "fleet": Bench.fleet}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("binary")
-    parser.add_argument("--only", choices=measures, action="append")
-    options = parser.parse_args()
+def live(bench: Bench) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        server = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
-        with running(server) as redis:
-            assert redis.process.stdout
-            next(line for line in redis.process.stdout if b"Ready to accept" in line)
-            bench = Bench(options.binary, Path(folder), port)
-            for name in options.only or measures:
-                measures[name](bench)
-
-
-if __name__ == "__main__":
-    main()
+    server = [
+        "redis-server",
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--save",
+        "",
+        "--dir",
+        str(bench.folder),
+    ]
+    with running(server) as redis:
+        assert redis.process.stdout
+        next(line for line in redis.process.stdout if b"Ready to accept" in line)
+        lab = Lab(str(bench.binary), bench.folder, port)
+        for measure in (lab.burst, lab.delay, lab.idle, lab.fleet):
+            measure()

@@ -55,3 +55,7 @@ pub use tracegate_operators::{
 };
 pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, TimeUnit, expand};
 pub use {arrow_array, timely};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct RustPage;

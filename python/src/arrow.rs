@@ -29,10 +29,14 @@ pub(crate) struct Batches(pub(crate) Vec<RecordBatch>);
 #[pymethods]
 impl Batches {
     #[pyo3(signature = (requested_schema = None))]
-    fn __arrow_c_stream__<'py>(&self, py: Python<'py>, requested_schema: Option<Py<PyAny>>) -> PyResult<Bound<'py, PyCapsule>> {
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
         // The interface lets a producer keep its own schema.
         drop(requested_schema);
         let reader = RecordBatchIterator::new(self.0.clone().into_iter().map(Ok), self.0[0].schema());
-        PyCapsule::new(py, FFI_ArrowArrayStream::new(Box::new(reader)), Some(CAPSULE.into()))
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(reader)), CAPSULE)
     }
 }

@@ -17,7 +17,8 @@ pub(crate) fn parse_formula(formula_str: &str) -> PyResult<Formula> {
 }
 
 fn window(start: f64, end: f64) -> PyResult<Window> {
-    if end == f64::INFINITY { Window::starting(time(start)?) } else { Window::new(time(start)?, time(end)?) }.map_err(error)
+    if end == f64::INFINITY { Window::starting(time(start)?) } else { Window::new(time(start)?, time(end)?) }
+        .map_err(error)
 }
 
 #[pymethods]

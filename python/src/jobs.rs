@@ -89,7 +89,8 @@ impl Job {
     }
 
     fn check(&self, py: Python) -> PyResult<Report> {
-        let report = detached(py, &self.options, |options| tracegate::check(&self.spec, &self.inputs, options))?;
+        let report =
+            detached(py, &self.options, |options| tracegate::check(&self.spec, &self.inputs, options))?;
         Ok(Report(report, self.options.clone()))
     }
 
@@ -104,21 +105,43 @@ impl Job {
         })
     }
 
-    fn sweep(&self, py: Python, values: Vec<(String, String)>, table: Option<Bound<PyAny>>) -> PyResult<Sweep> {
+    fn sweep(
+        &self,
+        py: Python,
+        values: Vec<(String, String)>,
+        table: Option<Bound<PyAny>>,
+    ) -> PyResult<Sweep> {
         let table = table.map(|table| inputs("params_from", &table)).transpose()?.into_iter().flatten();
         let combinations = table.fold(Combinations::new(), Combinations::with_table);
         let combinations = values.iter().fold(combinations, |all, (name, values)| all.with(name, values));
-        detached(py, &self.options, |options| tracegate::sweep(&self.spec, &combinations, &self.inputs, options)).map(Sweep)
+        detached(py, &self.options, |options| {
+            tracegate::sweep(&self.spec, &combinations, &self.inputs, options)
+        })
+        .map(Sweep)
     }
 
     /// As JSON.
-    fn mine(&self, py: Python, param: &str, range: (f64, f64), property: Option<String>, tolerance: Option<f64>) -> PyResult<String> {
+    fn mine(
+        &self,
+        py: Python,
+        param: &str,
+        range: (f64, f64),
+        property: Option<String>,
+        tolerance: Option<f64>,
+    ) -> PyResult<String> {
         let mut search = Search::new(param, range.0, range.1);
         (search.property, search.tolerance) = (property, tolerance);
-        detached(py, &self.options, |options| tracegate::mine(&self.spec, &search, &self.inputs, options)).map(|it| it.to_json())
+        detached(py, &self.options, |options| tracegate::mine(&self.spec, &search, &self.inputs, options))
+            .map(|it| it.to_json())
     }
 
-    fn watch(&self, py: Python, record: Option<PathBuf>, duration: Option<&str>, fail_fast: bool) -> PyResult<Watch> {
+    fn watch(
+        &self,
+        py: Python,
+        record: Option<PathBuf>,
+        duration: Option<&str>,
+        fail_fast: bool,
+    ) -> PyResult<Watch> {
         let mut options = WatchOptions::default();
         options.duration = duration.map(tracegate::parse_duration).transpose().map_err(error)?;
         (options.record, options.fail_fast) = (record, fail_fast);

@@ -19,12 +19,18 @@ const SEMANTICS: &[(&str, Semantics)] = &[
     ("EagerQualitative", Semantics::EagerQualitative),
     ("Rosi", Semantics::Rosi),
 ];
-const ALGORITHMS: &[(&str, Algorithm)] = &[("Incremental", Algorithm::Incremental), ("Naive", Algorithm::Naive)];
-const INTERPOLATIONS: &[(&str, Interpolation)] = &[("ZeroOrderHold", Interpolation::Hold), ("Linear", Interpolation::Linear)];
+const ALGORITHMS: &[(&str, Algorithm)] =
+    &[("Incremental", Algorithm::Incremental), ("Naive", Algorithm::Naive)];
+const INTERPOLATIONS: &[(&str, Interpolation)] =
+    &[("ZeroOrderHold", Interpolation::Hold), ("Linear", Interpolation::Linear)];
 
 fn choice<T: Copy>(choices: &[(&'static str, T)], word: &str) -> PyResult<(&'static str, T)> {
     let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    choices.iter().copied().find(|(name, _)| *name == word).ok_or_else(|| error(format!("`{word}` is not one of {}", names())))
+    choices
+        .iter()
+        .copied()
+        .find(|(name, _)| *name == word)
+        .ok_or_else(|| error(format!("`{word}` is not one of {}", names())))
 }
 
 fn deprecated(py: Python, message: &CStr) -> PyResult<()> {
@@ -48,7 +54,8 @@ impl Monitor {
     fn follow_variables(&mut self, py: Python) -> PyResult<()> {
         for (name, known) in &mut self.params {
             let value = self.variables.try_borrow(py)?.0.get(name).copied();
-            let value = value.ok_or_else(|| error(format!("the variable `{name}` has no value; set it in `variables`")))?;
+            let value = value
+                .ok_or_else(|| error(format!("the variable `{name}` has no value; set it in `variables`")))?;
             if *known != Some(value) {
                 self.inner.set_variable(name, value).map_err(error)?;
                 *known = Some(value);
@@ -87,21 +94,38 @@ impl Monitor {
         let interpolation = choice(INTERPOLATIONS, interpolation.unwrap_or("ZeroOrderHold"))?;
         let (semantics, algorithm) = (choice(SEMANTICS, semantics)?, choice(ALGORITHMS, algorithm)?);
         let builder = tracegate::Monitor::builder(formula).at_each_sample();
-        let mut builder = builder.semantics(semantics.1).algorithm(algorithm.1).interpolation(interpolation.1);
+        let mut builder =
+            builder.semantics(semantics.1).algorithm(algorithm.1).interpolation(interpolation.1);
 
-        let (variables, signals) = (variables.map_or_else(|| Py::new(py, Variables::default()), Ok)?, formula.signals());
+        let (variables, signals) =
+            (variables.map_or_else(|| Py::new(py, Variables::default()), Ok)?, formula.signals());
         let values = variables.try_borrow(py)?.0.clone();
-        if let Some(name) = signals.iter().find(|&name| values.contains_key(name) && !formula.params().contains(name)) {
-            return Err(error(format!("`{name}` is a signal in this formula; write `${name}` for the variable")));
+        if let Some(name) =
+            signals.iter().find(|&name| values.contains_key(name) && !formula.params().contains(name))
+        {
+            return Err(error(format!(
+                "`{name}` is a signal in this formula; write `${name}` for the variable"
+            )));
         }
-        let params: Vec<_> = formula.params().into_iter().map(|name| (name.clone(), values.get(&name).copied())).collect();
-        builder = params.iter().fold(builder, |builder, (name, value)| builder.variable(name, value.unwrap_or(0.0)));
+        let params: Vec<_> =
+            formula.params().into_iter().map(|name| (name.clone(), values.get(&name).copied())).collect();
+        builder = params
+            .iter()
+            .fold(builder, |builder, (name, value)| builder.variable(name, value.unwrap_or(0.0)));
         if signals.len() > 1 {
             let init = |name| init_signals.as_ref().and_then(|all| all.get(name)).copied().unwrap_or(0.0);
-            builder = signals.iter().fold(builder.start_at(Time::ZERO), |builder, name| builder.init(name, init(name)));
+            builder = signals
+                .iter()
+                .fold(builder.start_at(Time::ZERO), |builder, name| builder.init(name, init(name)));
         }
         let words = [semantics.0, algorithm.0, interpolation.0];
-        Ok(Self { inner: builder.build().map_err(error)?, variables, params, text: formula.to_string(), words })
+        Ok(Self {
+            inner: builder.build().map_err(error)?,
+            variables,
+            params,
+            text: formula.to_string(),
+            words,
+        })
     }
 
     /// Takes a sample. One of a signal that the formula does not read is ignored.
@@ -119,16 +143,27 @@ impl Monitor {
     }
 
     /// Takes `{signal: [(value, timestamp), ...]}`, in order of time.
-    fn update_batch(&mut self, py: Python, steps: BTreeMap<String, Vec<(f64, f64)>>) -> PyResult<MonitorOutput> {
+    fn update_batch(
+        &mut self,
+        py: Python,
+        steps: BTreeMap<String, Vec<(f64, f64)>>,
+    ) -> PyResult<MonitorOutput> {
         self.follow_variables(py)?;
         let mut samples = Vec::new();
         for (name, pairs) in steps.iter().filter(|(name, _)| self.reads(name)) {
-            pairs.iter().try_for_each(|&(value, at)| time(at).map(|at| samples.push((name.as_str(), value, at))))?;
+            pairs
+                .iter()
+                .try_for_each(|&(value, at)| time(at).map(|at| samples.push((name.as_str(), value, at))))?;
         }
         samples.sort_by_key(|&(.., time)| time);
-        let last = samples.last().map(|&(name, value, time)| (PyString::new(py, name).unbind(), value, time.seconds()));
+        let last = samples
+            .last()
+            .map(|&(name, value, time)| (PyString::new(py, name).unbind(), value, time.seconds()));
         let (inner, semantics) = (&mut self.inner, choice(SEMANTICS, self.words[0])?.1);
-        py.detach(|| inner.update_batch(samples).map(|verdicts| MonitorOutput::new(last, verdicts, semantics))).map_err(error)
+        py.detach(|| {
+            inner.update_batch(samples).map(|verdicts| MonitorOutput::new(last, verdicts, semantics))
+        })
+        .map_err(error)
     }
 
     /// Forgets the samples. Variables keep their values.
@@ -161,7 +196,10 @@ impl Monitor {
     }
 
     fn get_synchronization_strategy(&self, py: Python) -> PyResult<&str> {
-        deprecated(py, c"get_synchronization_strategy() is deprecated; call get_signal_interpolation() instead")?;
+        deprecated(
+            py,
+            c"get_synchronization_strategy() is deprecated; call get_signal_interpolation() instead",
+        )?;
         Ok(self.words[2])
     }
 

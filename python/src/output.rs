@@ -59,7 +59,8 @@ impl MonitorOutput {
             dict.set_item("value", value).map(|()| dict)
         };
         let (all, evaluation) = (sample("input")?, sample("sync_step")?);
-        evaluation.set_item("outputs", self.verdicts(py)?.into_iter().map(output).collect::<PyResult<Vec<_>>>()?)?;
+        evaluation
+            .set_item("outputs", self.verdicts(py)?.into_iter().map(output).collect::<PyResult<Vec<_>>>()?)?;
         all.set_item("evaluations", [evaluation]).map(|()| all)
     }
 
@@ -103,7 +104,8 @@ impl MonitorOutput {
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
-        let lines: Vec<_> = self.verdicts(py)?.iter().map(|(time, value)| format!("t={time}s: {value}")).collect();
+        let lines: Vec<_> =
+            self.verdicts(py)?.iter().map(|(time, value)| format!("t={time}s: {value}")).collect();
         Ok(if lines.is_empty() { "no verdicts yet".into() } else { lines.join("\n") })
     }
 }

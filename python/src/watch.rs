@@ -30,7 +30,9 @@ impl Watch {
     fn next(&self, py: Python) -> PyResult<Option<String>> {
         loop {
             match py.detach(|| self.run.lock().unwrap_or_else(PoisonError::into_inner).poll(PATIENCE)) {
-                Poll::Ready(event) => return event.map(|event| event.map(|it| it.to_json()).map_err(error)).transpose(),
+                Poll::Ready(event) => {
+                    return event.map(|event| event.map(|it| it.to_json()).map_err(error)).transpose();
+                }
                 Poll::Pending => py.check_signals()?,
             }
         }

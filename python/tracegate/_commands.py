@@ -51,7 +51,9 @@ def sweep(
 ) -> Sweep:
     """Judge every combination on every trace. A parameter's values are a list, or `"FROM:TO:STEP"`."""
     axes = {**options.pop("params", {}), **(values or {})}
-    result = job(spec, traces, options).sweep([(name, text(each)) for name, each in axes.items()], params_from)
+    result = job(spec, traces, options).sweep(
+        [(name, text(each)) for name, each in axes.items()], params_from
+    )
     _warn(result.complaints())
     return Sweep(result)
 
@@ -68,7 +70,9 @@ def mine(
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """The tightest `value` of a parameter that all traces satisfy, with the `trace` and `time` that bind."""
-    found: dict[str, Any] = json.loads(job(spec, traces, options).mine(param, (low, high), property, tolerance))
+    found: dict[str, Any] = json.loads(
+        job(spec, traces, options).mine(param, (low, high), property, tolerance)
+    )
     return found
 
 
@@ -81,4 +85,6 @@ def watch(
     **options: Unpack[Options],
 ) -> Watch:
     """Judge the messages on the spec's brokers. It returns once every subscription is confirmed."""
-    return Watch(job(spec, (), options).watch(record, None if duration is None else text(duration), fail_fast))
+    return Watch(
+        job(spec, (), options).watch(record, None if duration is None else text(duration), fail_fast)
+    )

@@ -2,9 +2,12 @@
 
 mod brokers;
 mod check;
+mod cluster;
 mod goals;
 mod inspect;
 mod live;
+mod reports;
 mod support;
+mod sweep;
 mod watching;
 mod worked_examples;

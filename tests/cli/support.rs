@@ -1,8 +1,10 @@
 //! A scratch directory in which to run the binary.
 
 use std::fs;
+use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use tempfile::TempDir;
 
@@ -39,9 +41,34 @@ impl Scratch {
         command
     }
 
+    /// Starts it with all three streams piped.
+    pub(crate) fn spawn(&self, arguments: &[&str]) -> Child {
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
     pub(crate) fn run(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
     }
+}
+
+/// Sends a signal, such as `INT`, to a process of the test's own.
+#[cfg(unix)]
+pub(crate) fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
+/// Writes more rows than a pipe holds, so that the process is at work on them when this returns.
+pub(crate) fn keep_busy(child: &mut Child, seconds: Range<u32>) -> std::io::Result<()> {
+    let header = (seconds.start == 0).then(|| "time,speed\n".to_owned());
+    let rows: String = header.into_iter().chain(seconds.map(|second| format!("{second},1\n"))).collect();
+    child.stdin.as_mut().unwrap().write_all(rows.as_bytes())
+}
+
+/// The path of a bundled example.
+pub(crate) fn example(name: &str) -> String {
+    format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
 impl From<Output> for Ran {

@@ -57,8 +57,7 @@ impl Watching {
 
     #[cfg(unix)]
     pub(crate) fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        crate::support::signal(&self.child, name);
     }
 
     pub(crate) fn end_input(&mut self) {

@@ -87,10 +87,12 @@ fn specs_in_the_docs_give_their_results() {
         include_str!("../../docs/spec.md"),
         include_str!("../../docs/goals.md"),
         include_str!("../../docs/from-goalee.md"),
+        include_str!("../../docs/live.md"),
+        include_str!("../../docs/traces.md"),
     ] {
         let blocks: Vec<_> =
             page.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n')).collect();
-        assert!(blocks.iter().any(|(language, _)| *language == "csv"));
+        assert!(blocks.iter().any(|(language, _)| *language == "toml"));
         for (at, &(_, spec)) in blocks.iter().enumerate().filter(|(_, (language, _))| *language == "toml") {
             if let Some(("csv", trace)) = blocks.get(at + 1) {
                 verify(spec, trace);

@@ -1,6 +1,6 @@
 //! What there is to read, and its bytes.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,7 +19,8 @@ pub(crate) enum Origin {
 }
 
 impl Input {
-    /// A file or a recording. `-` is standard input.
+    /// A file or a recording. `-` is standard input, which like any pipe is copied to a temporary
+    /// file when it is first opened.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self(Origin::File(Location { path: path.into(), spool: Arc::default() }))
     }
@@ -42,26 +43,6 @@ impl Input {
             Origin::Merge(parts) => parts.iter().map(|(_, part)| part.name()).collect::<Vec<_>>().join(" + "),
             Origin::Table(name, _) => name.clone(),
         }
-    }
-
-    /// Its size in bytes, if that can be known without reading it.
-    pub fn size(&self) -> Option<u64> {
-        match &self.0 {
-            Origin::File(file) if file.is_stdin() => None,
-            Origin::File(file) => {
-                fs::metadata(&file.path).ok().filter(fs::Metadata::is_file).map(|file| file.len())
-            }
-            Origin::Merge(parts) => parts.iter().map(|(_, part)| part.size()).sum(),
-            Origin::Table(_, batches) => {
-                Some(batches.iter().map(|batch| batch.get_array_memory_size() as u64).sum())
-            }
-        }
-    }
-
-    /// Whether it can be opened more than once. Every input can: standard input and other pipes
-    /// are copied to a temporary file when they are first opened.
-    pub fn rereadable(&self) -> bool {
-        true
     }
 }
 

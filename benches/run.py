@@ -1,0 +1,36 @@
+"""Run the benchmarks, and print the tables of `docs/performance.md`. `run.sh` builds what this needs."""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from support import Bench
+
+# Each is a function of this name in that module.
+SECTIONS = {
+    **dict.fromkeys(["check", "windows", "polars", "workers", "files", "csv", "wide"], "logs"),
+    **dict.fromkeys(["monitor", "python"], "monitors"),
+    "sweep": "sweeps",
+    "goals": "goals",
+    "live": "live",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, help="the folder with `tracegate` and `loops`")
+    parser.add_argument("--only", choices=SECTIONS, action="append")
+    parser.add_argument("--data", type=Path, help="keep the generated logs in this folder")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(
+            options.programs / "tracegate", options.programs / "loops", options.data or Path(scratch)
+        )
+        for name in options.only or SECTIONS:
+            print(f"## {name}\n", flush=True)
+            getattr(import_module(SECTIONS[name]), name)(bench)
+
+
+if __name__ == "__main__":
+    main()

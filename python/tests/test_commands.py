@@ -1,0 +1,111 @@
+"""`check`, `eval`, `sweep`, `mine` and `watch`."""
+
+import json
+import math
+import signal
+import subprocess
+import sys
+import threading
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import tracegate
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+COLUMNS = {"time": [0.0, 1.0, 2.5, 4.0], "speed": [1.0, 1.75, 0.5, 0.25]}
+LIMIT = "G(speed <= $limit)"
+
+
+def command(*arguments):
+    program = Path(sys.executable).with_name("tracegate")
+    return subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture
+def log(tmp_path):
+    pd.DataFrame(COLUMNS).to_csv(tmp_path / "run.csv", index=False)
+    return tmp_path / "run.csv"
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_gives_what_the_command_gives_for_its_file(table, log):
+    report = tracegate.check(LIMIT, table(COLUMNS), params={"limit": 1.5})
+    assert not report and report.verdict == "violated"
+    assert report.runs[0]["properties"]["formula"]["robustness"] == {"lower": -0.25, "upper": -0.25}
+    ran = command("check", "-f", LIMIT, "--param", "limit=1.5", log, "--format", "json")
+    assert (ran.returncode, json.loads(ran.stdout)["digest"]) == (1, report.digest)
+
+
+def test_a_pandas_index_can_be_the_time():
+    frame = pd.DataFrame(COLUMNS)
+    frame = frame.set_index(pd.to_datetime(frame.pop("time"), unit="s"))
+    assert tracegate.check("G(speed < 2)", frame).runs[0]["duration"] == 4
+
+
+def test_a_spec_is_a_file_text_or_a_dict(log):
+    text = f"[params]\nlimit = 2\n[properties]\nslow = '{LIMIT}'\n"
+    log.with_name("spec.toml").write_text(text)
+    as_dict = {"params": {"limit": np.float64(2)}, "properties": {"slow": LIMIT}}
+    specs = [text, log.with_name("spec.toml"), str(log.with_name("spec.toml")), as_dict]
+    reports = [tracegate.check(spec, log) for spec in specs]
+    assert all(reports) and len({report.digest for report in reports}) == 1
+
+
+def test_a_report_shows_its_plots_in_a_notebook():
+    report = tracegate.check("G(speed < 1.5)", {"<b>": pa.table(COLUMNS)})
+    assert "truth of" in report.to_html() and "<b>:" not in report.to_html()
+    assert report._repr_html_().startswith("<iframe sandbox")
+
+
+def test_eval_gives_a_table(log):
+    table = tracegate.eval("F[0,1](speed < 1)", log)
+    assert table.select(["time", "value"]).to_pydict() == {
+        "time": [0, 1, 1.5, 3],
+        "value": [0, -0.75, 0.5, 0.75],
+    }
+    assert tracegate.eval("F[0,1](speed < 1)", log, "rosi")["upper"][-1].as_py() == math.inf
+
+
+def test_sweep_and_mine(log):
+    rows = tracegate.sweep(LIMIT, log, {"limit": "1.5:2:0.25"}).table
+    assert rows["verdict"].to_pylist() == ["violated", "satisfied", "satisfied"]
+    assert tracegate.sweep(LIMIT, log, {"limit": np.array([1.5, 1.75, 2])}).table == rows
+    assert tracegate.sweep(LIMIT, log, params_from=pa.table({"limit": [1.5, 1.75, 2]})).table == rows
+    found = tracegate.mine(LIMIT, log, "limit", 0, 10)
+    assert (found["value"], found["time"]) == (1.75, 1)
+
+
+@pytest.mark.parametrize("formula", ["G(sped < 2)", "G[2,1](speed < 2)", "G(speed <"])
+def test_errors_have_the_words_of_the_command(formula, log):
+    with pytest.raises(tracegate.Error) as raised:
+        tracegate.check(formula, log)
+    assert command("check", "-f", formula, log).stderr.strip() == f"error: {raised.value}".strip()
+
+
+def test_options_are_checked(log):
+    assert tracegate.check("G(speed < 2)", log, stale_after=timedelta(seconds=1)).verdict == "inconclusive"
+    with pytest.raises(tracegate.Error, match="at-end"):
+        tracegate.check("G(speed < 2)", log, at_ends="hold")
+
+
+def test_watch_iterates_over_events():
+    program = "import sys, tracegate; print([event['event'] for event in tracegate.watch(sys.argv[1])])"
+    message = json.dumps({"topic": "robot_1.pose", "payload": {"speed": 2}})
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program, EXAMPLES / "live.toml"], input=message, text=True
+    )
+    assert printed.strip() == "['ready', 'violation', 'result']"
+
+
+def test_ctrl_c_stops_a_long_call():
+    rows = 1_000_000
+    table = pa.table({"time": np.arange(rows) / 10, "x": np.random.default_rng(1).normal(size=rows)})
+    # The timer's thread can only run if the call has released the GIL. The call would take hours.
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        tracegate.sweep("G((x < 3) U[0,$w] (x < 0))", [table] * 10, {"w": "1:100000:1"})

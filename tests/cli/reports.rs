@@ -1,0 +1,107 @@
+//! Explanations, pages and JUnit.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Ran, Scratch, example};
+
+const LOG: (&str, &str) = ("run.csv", "time,z,ack\n0,1,0\n1,-3.05,0\n2.5,0.5,1\n4,0.25,0\n");
+const MARKUP: &str = r#"
+[properties]
+"<img src=x>&\"" = "G(z > -3)"
+waits = "G[0,9](z < 2)"
+holds = "G(z < 2)"
+"#;
+
+#[test]
+fn the_bundled_example_has_one_violation() {
+    let arguments = ["check", "-s", &example("delivery.toml"), &example("delivery.parquet"), "--cross-check"];
+    let ran = Scratch::with(&[]).run(&arguments);
+    assert_eq!(ran.status, 1);
+    let readme = include_str!("../../README.md");
+    assert!(
+        ran.stdout.lines().skip(1).all(|line| readme.contains(line)),
+        "the README should show {}",
+        ran.stdout
+    );
+}
+
+#[test]
+fn each_verdict_says_why() {
+    let scratch = Scratch::with(&[LOG]);
+    for (formula, words) in [
+        ("G(z > -3)", "at 1 s, `z` = -3.05, wanted `> -3`"),
+        ("G(ack -> F[0,3](z > 5))", "still open"),
+        ("G(z > 7 -> F[0,1] ack)", "never"),
+        ("!ack U ack", "exclusive"),
+    ] {
+        let Ran { stdout, stderr, .. } = scratch.run(&["check", "-f", formula, "run.csv"]);
+        assert!(stdout.contains(words) || stderr.contains(words), "{formula}: {stdout}{stderr}");
+    }
+}
+
+/// What Chromium makes of a file.
+fn rendered(scratch: &Scratch, name: &str) -> String {
+    let flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync \
+        --disable-background-networking --disable-component-update --dump-dom";
+    let mut chromium = Command::new("chromium");
+    chromium.args(flags.split(' ')).arg(format!("--user-data-dir={}", scratch.path("profile").display()));
+    let ran = Ran::from(chromium.arg(scratch.path(name)).output().expect("chromium"));
+    assert_eq!(ran.status, 0, "{ran:?}");
+    ran.stdout
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_browser_shows_the_pages() {
+    let scratch = Scratch::with(&[LOG, ("spec.toml", MARKUP)]);
+    let page = |arguments: &[&str], parts: &[&str]| {
+        scratch.run(&[arguments, &["--html", "page.html"]].concat());
+        let page = rendered(&scratch, "page.html");
+        parts.iter().for_each(|part| assert!(page.contains(part), "{part} is not in {page}"));
+        assert!(
+            ["<img", "<script", "<link", "http"]
+                .iter()
+                .all(|it| !page.replace("http-equiv", "").contains(it))
+        );
+        page
+    };
+    let (spec, log) = (example("delivery.toml"), example("delivery.parquet"));
+    let report = page(&["check", "-s", &spec, &log], &["✗ violated", "truth of", "Close-up", "dock", "<svg"]);
+    assert!(report.find("slows_for_people") < report.find("speed_limit"), "failures come first");
+    let sweep = ["sweep", "-s", &spec, &log, "--param", "near=1:3:0.5", "--param", "reaction=0.5:3:0.5"];
+    page(&sweep, &["of 30 combinations pass", "reaction", "<svg"]);
+    page(&["check", "-s", "spec.toml", "run.csv"], &["&lt;img src=x&gt;&amp;\""]);
+}
+
+#[test]
+fn a_page_stays_small_and_details_the_worst_traces() {
+    let scratch = Scratch::with(&[]);
+    for trace in 0..6 {
+        let rows = (0..20_000).map(|row| format!("{row},{}\n", row * 7919 % 101 + trace));
+        scratch.write(&format!("logs/{trace}.csv"), "time,x\n".to_owned() + &rows.collect::<String>());
+    }
+    scratch.run(&["check", "-f", "G(x < 102)", "logs", "--html", "page.html"]);
+    let page = fs::read_to_string(scratch.path("page.html")).unwrap();
+    assert!(page.len() < 300_000 && page.contains("The 3 worst of 6 traces"));
+    assert!(page.contains("logs/3.csv</h2>") && !page.contains("logs/2.csv</h2>"));
+}
+
+#[test]
+fn junit_has_a_case_for_each_check_and_keeps_names_as_text() {
+    let scratch = Scratch::with(&[LOG, ("spec.toml", MARKUP)]);
+    let junit = |more: &[&str]| {
+        scratch.run(&[&["check", "-s", "spec.toml", "run.csv", "--format", "junit"], more].concat()).stdout
+    };
+    let strict = junit(&[]);
+    assert!(
+        strict.contains(r#"<testsuites name="tracegate" tests="3" failures="2" errors="0">"#),
+        "{strict}"
+    );
+    assert!(
+        strict.contains(r#"<testcase name="&lt;img src=x&gt;&amp;&quot;" classname="run.csv""#),
+        "{strict}"
+    );
+    assert!(junit(&["--allow-inconclusive"]).contains(r#"failures="1" errors="0" skipped="1""#));
+    assert!(junit(&["missing.csv"]).contains(r#"tests="4" failures="2" errors="1""#));
+}
