@@ -153,9 +153,7 @@ class Lab:
         with self.goalee() as monitor:
             theirs = [self.delay_of(monitor, "goal", 2 + trial) for trial in range(DELAY_TRIALS)]
         for name, delays in [("tracegate", ours), ("goalee", theirs)]:
-            print(
-                f"delay: {name} {statistics.median(delays):.2f} ms at the median, {max(delays):.2f} ms at worst"
-            )
+            print(f"delay: {name} median {statistics.median(delays):.2f} ms, worst {max(delays):.2f} ms")
 
     def idle(self) -> None:
         with self.tracegate() as ours, self.goalee() as theirs:
@@ -174,9 +172,7 @@ class Lab:
                 sizes.append(f"{monitor.resident_megabytes():.0f}")
             result = monitor.result()
         messages = result["messages"] - FLEET_BURSTS
-        print(
-            f"fleet: {messages:,} messages from {len(result['runs']):,} keys, {messages / seconds:,.0f} a second"
-        )
+        print(f"fleet: {messages:,} messages, {len(result['runs']):,} keys, {messages / seconds:,.0f}/s")
         print(f"fleet: resident MB after each million: {' '.join(sizes)}")
 
 

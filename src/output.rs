@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -34,6 +35,13 @@ impl Layout {
     }
 }
 
+/// The hidden names that have been used.
+static PARTIAL: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn partial() -> MutexGuard<'static, Vec<PathBuf>> {
+    PARTIAL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// A file that is written under a hidden name, and takes its own when it is complete.
 pub(crate) struct Pending {
     path: PathBuf,
@@ -48,12 +56,22 @@ impl Pending {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let directory =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut partial = partial();
         let file =
             builder.tempfile_in(directory).map_err(|error| Error::writing(path)(error.kind().into()))?;
+        partial.push(file.path().to_owned());
         Ok(Self { path: path.to_owned(), file: BufWriter::with_capacity(1 << 16, file) })
     }
 
+    /// Removes all that are not complete. No other is made or completed while the result is held.
+    pub(crate) fn discard_all() -> impl Sized {
+        let partial = partial();
+        partial.iter().for_each(|path| drop(std::fs::remove_file(path)));
+        partial
+    }
+
     pub(crate) fn complete(self) -> Result<()> {
+        let _turn = partial();
         let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
         let persist = |file: NamedTempFile| file.persist(&self.path).map_err(|error| error.error);
         file.and_then(persist).map(drop).map_err(Error::writing(&self.path))

@@ -3,12 +3,12 @@
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
+use crate::output::Pending;
 use crate::report::{counted, inert};
 use crate::{Options, Report};
 
@@ -17,8 +17,6 @@ pub(super) const STDOUT: &str = "standard output";
 
 /// The most warnings about traces that are printed.
 const MOST_WARNINGS: usize = 20;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Writes to standard output. A closed pipe is no error, so the exit status still follows the verdict.
 pub(super) fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
@@ -83,19 +81,18 @@ pub(super) fn with_progress<T>(options: &Options, job: impl FnOnce(&Options) -> 
         if moved.elapsed().as_millis() > 200 {
             moved.set_position((done * STEPS as f64) as u64);
         }
-        if INTERRUPTED.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        ControlFlow::Continue(())
     }));
     let result = job(&options);
     bar.finish_and_clear();
     result
 }
 
-/// Lets SIGINT and SIGTERM stop a job that runs [`with_progress`], so that it removes its partial
-/// file. A second signal ends the process at once.
+/// Makes SIGINT and SIGTERM remove the files that are not complete, and end the process.
 pub(super) fn stop_cleanly() {
     let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Relaxed) {
-            std::process::exit(super::FAILED.into());
-        }
+        let _discarded = Pending::discard_all();
+        error(&Error::Interrupted);
+        std::process::exit(super::FAILED.into());
     });
 }

@@ -1,6 +1,6 @@
 //! From a formula at an instant, down to the atom that gives it its value.
 
-use tracegate_operators::kernels::{FOREVER, Interval, Margin};
+use tracegate_operators::kernels::{FOREVER, Interval, Margin, Symbol};
 use tracegate_operators::{AtEnd, Truth, UntilMode};
 
 use super::kept::{Kept, zip};
@@ -72,6 +72,17 @@ pub(super) struct Found {
 impl Found {
     pub(super) fn at(place: Place, aim: Aim) -> Self {
         Self { aim, place, within: None, values: Vec::new(), known_again: None, exclusive: None }
+    }
+
+    /// The slot of the value that is unknown there, until it has been seen to be known again.
+    pub(super) fn awaited(&self, witness: &Witness) -> Option<usize> {
+        let unknown = self.values.iter().find(|(_, number)| !Symbol::is_known(*number));
+        unknown.filter(|_| self.known_again.is_none()).map(|(value, _)| witness.values[value])
+    }
+
+    pub(super) fn look_for_recovery(&mut self, steps: impl IntoIterator<Item = (i64, f64)>) {
+        self.known_again =
+            steps.into_iter().find(|(_, number)| Symbol::is_known(*number)).map(|(time, _)| time);
     }
 }
 
@@ -158,10 +169,8 @@ impl Scene<'_> {
         }
         found.values.sort_by_key(|(value, _)| *value);
         found.values.dedup_by_key(|(value, _)| *value);
-        let is_known = tracegate_operators::kernels::Symbol::is_known;
-        if let Some((unknown, _)) = found.values.iter().find(|(_, number)| !is_known(*number)) {
-            let later = self.kept.numbers(self.witness.values[unknown], time, self.now);
-            found.known_again = later.into_iter().find(|(_, number)| is_known(*number)).map(|(time, _)| time);
+        if let Some(slot) = found.awaited(self.witness) {
+            found.look_for_recovery(self.kept.numbers(slot, time, self.now));
         }
         found
     }

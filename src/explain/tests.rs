@@ -28,10 +28,12 @@ proptest! {
         formula in formula(TICK),
         outermost in select(vec!["", "G", "G", "F", "!G[0.2,3]"]),
         table in trace(TICK),
-        rows in select(vec![0, 3, 50]),
+        rows in select(vec![1, 3, 50]),
     ) {
         let options = Options { batch_size: NonZeroUsize::new(rows), ..Options::default() };
-        let (run, file) = checked(&Spec::from_formula(format!("{outermost}({formula})")), &table.to_string(), &options);
+        let (spec, log) = (Spec::from_formula(format!("{outermost}({formula})")), table.to_string());
+        let (run, file) = checked(&spec, &log, &options);
+        prop_assert_eq!(&run.properties, &checked(&spec, &log, &Options::default()).0.properties);
         let (property, why) = (&run.properties[0], run.properties[0].explanation.as_ref().unwrap());
         let bounds = property.robustness.unwrap();
         let reported = match property.verdict {

@@ -123,6 +123,11 @@ impl Tracker {
                 if alike { upper.peak = lower.peak.clone() } else { upper.peak.step(p.upper(), first, last) }
             }
         }
+        for (_, found) in leads.iter_mut().flatten().flatten().filter_map(|lead| lead.found.as_mut()) {
+            if let Some(steps) = found.awaited(&self.witness).map(|slot| &self.kept.latest(slot).numbers) {
+                found.look_for_recovery(steps.times.iter().copied().zip(steps.values.iter().copied()));
+            }
+        }
         self.leads = leads;
 
         let latest = |id| {

@@ -240,7 +240,8 @@ fn a_table_is_replayed_as_the_messages_that_its_spec_describes() {
         scratch.run(&["check", "-f", "G(speed < 2)", "runs.csv", "--by", "id", "--format", "json"]).json();
     let (live, _) = stop(run);
     for key in 0..2 {
-        assert_eq!(live["runs"][key]["properties"]["limit"], checked["runs"][key]["properties"]["formula"]);
+        let live = live["runs"][key]["properties"]["limit"].to_string().replace("robot.", "");
+        assert_eq!(live, checked["runs"][key]["properties"]["formula"].to_string());
     }
     let first = json!({"speed": 1, "q": [2, 3], "header": {"at": "250"}});
     assert_eq!(heard(listener), [first, json!({"speed": null, "q[1]": 4, "header": {"at": "1000"}})]);

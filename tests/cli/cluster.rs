@@ -93,7 +93,7 @@ fn a_killed_or_frozen_peer_ends_the_other() {
         for (victim, traces) in [(0, ["-", "logs/0.csv"]), (1, ["logs/0.csv", "-"])] {
             let (cluster, job) = (Cluster::new(), [&CHECK[..], &traces, &["--peer-timeout", "3s"]].concat());
             let [mut lost, survivor] = [victim, 1 - victim].map(|process| cluster.start(process, &job));
-            keep_busy(&mut lost, 0..100_000).unwrap();
+            keep_busy(&mut lost);
             crate::support::signal(&lost, signal);
             let ran = end(survivor);
             lost.kill().and_then(|()| lost.wait()).unwrap();

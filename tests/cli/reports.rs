@@ -99,7 +99,7 @@ fn junit_has_a_case_for_each_check_and_keeps_names_as_text() {
         "{strict}"
     );
     assert!(
-        strict.contains(r#"<testcase name="&lt;img src=x&gt;&amp;&quot;" classname="run.csv""#),
+        strict.contains(r#"<testcase name="&#60;img src=x&#62;&#38;&#34;" classname="run.csv""#),
         "{strict}"
     );
     assert!(junit(&["--allow-inconclusive"]).contains(r#"failures="1" errors="0" skipped="1""#));

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 
@@ -60,10 +59,9 @@ pub(crate) fn signal(child: &Child, name: &str) {
 }
 
 /// Writes more rows than a pipe holds, so that the process is at work on them when this returns.
-pub(crate) fn keep_busy(child: &mut Child, seconds: Range<u32>) -> std::io::Result<()> {
-    let header = (seconds.start == 0).then(|| "time,speed\n".to_owned());
-    let rows: String = header.into_iter().chain(seconds.map(|second| format!("{second},1\n"))).collect();
-    child.stdin.as_mut().unwrap().write_all(rows.as_bytes())
+pub(crate) fn keep_busy(child: &mut Child) {
+    let rows: String = (0..100_000).map(|second| format!("{second},1\n")).collect();
+    write!(child.stdin.as_mut().unwrap(), "time,speed\n{rows}").unwrap();
 }
 
 /// The path of a bundled example.

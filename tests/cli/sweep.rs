@@ -75,11 +75,9 @@ fn a_spreadsheet_runs_no_name() {
 fn an_interrupted_sweep_leaves_no_file() {
     let scratch = Scratch::with(&[]);
     let mut child = scratch.spawn(&["sweep", "-f", LIMIT, "--param", "limit=1,2", "-", "--out", "rows.csv"]);
-    keep_busy(&mut child, 0..100_000).unwrap();
+    keep_busy(&mut child);
     crate::support::signal(&child, "INT");
-    // It stops reading once it has noticed.
-    let mut batches = (1..10_000).map(|batch| batch * 100_000..(batch + 1) * 100_000);
-    assert!(batches.any(|rows| keep_busy(&mut child, rows).is_err()));
+    let _still_open = child.stdin.take();
     crate::support::Ran::from(child.wait_with_output().unwrap()).assert_refused(&["interrupted"]);
     assert_eq!(scratch.path("").read_dir().unwrap().count(), 0);
 }

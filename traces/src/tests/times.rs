@@ -76,6 +76,8 @@ proptest! {
         value in prop_oneof![any::<f64>(), -2e9..2e9, short_decimal()],
         unit in prop::sample::select(vec![1, 1_000, 1_000_000, 1_000_000_000, 60_000_000_000]),
     ) {
-        prop_assert_eq!(time::floats(&[value], unit).map(|nanos| nanos[0]), parse_decimal(&format!("{value:e}"), unit));
+        // Of two shortest decimals that are equally near, this has the even one, as Python prints it.
+        let decimal = parse_decimal(zmij::Buffer::new().format(value), unit);
+        prop_assert_eq!(time::floats(&[value], unit).map(|nanos| nanos[0]), decimal);
     }
 }
