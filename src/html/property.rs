@@ -203,12 +203,15 @@ fn strip(truth: &Thin) -> String {
 fn close_up(run: &Run, result: &PropertyResult, horizon: i64) -> Option<(i64, i64)> {
     let at =
         result.explanation.as_ref().filter(|_| result.verdict == Verdict::Violated)?.time.min(run.duration);
-    let (last, spans) = (run.duration.nanos(), result.violations.iter().flat_map(|it| &it.spans));
-    let lengths =
-        spans.filter(|it| it.start <= at && at <= it.end).map(|it| it.end.nanos() - it.start.nanos());
-    let wanted = lengths.max().unwrap_or(0).saturating_add(horizon).saturating_mul(3).min(last / 4);
+    let (last, at) = (run.duration.nanos(), at.nanos());
+    // The deciding instant is up to a horizon after the violation that it decides.
+    let mut spans = result.violations.iter().flat_map(|it| &it.spans);
+    let span = spans.rfind(|it| it.start.nanos() <= at && at - it.end.nanos() <= horizon);
+    let (from, to) = span.map_or((at, at), |it| (it.start.nanos(), at.max(it.end.nanos())));
+    let wanted = (to - from).max(horizon).saturating_mul(3).min(last / 4);
     let width = wanted.max((last / run.rows.max(1) as i64).saturating_mul(FEWEST_ROWS));
+    let middle = if to - from < width { from.midpoint(to) } else { at };
     (width < last / 4 * 3)
-        .then(|| (at.nanos() - width / 2).clamp(0, last - width))
+        .then(|| (middle - width / 2).clamp(0, last - width))
         .map(|first| (first, first + width))
 }
