@@ -129,6 +129,12 @@ pub(super) fn draw(
         areas(program, id, goal, index < result.goals.len(), &mut found);
     }
     found.truncate(MOST_AREAS);
+    // Seen from above, waypoints at two heights are one area.
+    found.dedup_by(|next, area| {
+        let same = (next.center, next.reach, next.colour) == (area.center, area.reach, area.colour);
+        area.label.extend(same.then(|| format!(", {}", next.label)));
+        same
+    });
     let paths: Vec<_> = paths.iter().map(Path::points).collect();
     if paths.iter().all(Vec::is_empty) {
         return String::new();

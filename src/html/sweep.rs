@@ -85,9 +85,14 @@ impl Sweep {
         } else {
             measure.into()
         };
+        let outcome = |spot: &Spot| (spot.verdict, spot.margin.to_bits(), spot.passed);
+        let alike = |(_, spot): &(_, Spot)| outcome(spot) == outcome(&spots[0].1);
         match params[..] {
             _ if spots.is_empty() => String::new(),
             [] => note("It reads no parameter that varies."),
+            _ if spots.iter().all(alike) => {
+                note(&format!("The verdict and the {measure} are the same at all."))
+            }
             [x] => curve(
                 spots.iter().map(|(point, spot)| (point[x], *spot)).collect(),
                 name(x),

@@ -72,6 +72,11 @@ impl Sweep {
         format!("{passed} of {} pass on {on}", counted(passes.len() as u64, "combination"))
     }
 
+    fn differ_in_one_parameter(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|cell| self.points.get(self.summary.point(cell)));
+        a.iter().zip(b).filter(|(a, b)| a != b).count() == 1
+    }
+
     /// The headings and at most `most` lines. Of a long table, these are where passing turns to failing.
     pub(crate) fn table(&self, most: usize) -> Vec<Vec<String>> {
         let (tallies, checks) = (&self.summary.tallies, self.summary.checks.len());
@@ -79,8 +84,9 @@ impl Sweep {
         let mut cells: Vec<_> = tallies.keys().copied().collect();
         if cells.len() > most {
             let turns = |&cell: &usize| {
-                let neighbours = [cell.checked_sub(checks).and_then(passed), passed(cell + checks)];
-                neighbours.into_iter().flatten().any(|other| Some(other) != passed(cell))
+                let differs = |other| passed(other).is_some_and(|it| Some(it) != passed(cell));
+                let mut neighbours = cell.checked_sub(checks).into_iter().chain([cell + checks]);
+                neighbours.any(|other| differs(other) && self.differ_in_one_parameter(cell, other))
             };
             let border: Vec<_> = cells.iter().copied().filter(turns).collect();
             cells = if border.is_empty() { cells } else { border };
