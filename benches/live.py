@@ -193,6 +193,6 @@ def live(bench: Bench) -> None:
     with running(server) as redis:
         assert redis.process.stdout
         next(line for line in redis.process.stdout if b"Ready to accept" in line)
-        lab = Lab(str(bench.binary), bench.folder, port)
+        lab = Lab(str(bench.programs / "tracegate"), bench.folder, port)
         for measure in (lab.burst, lab.delay, lab.idle, lab.fleet):
             measure()

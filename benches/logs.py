@@ -18,7 +18,7 @@ MSTLO_SAMPLES = 200_000
 
 def check(bench: Bench) -> None:
     log = bench.parquet(ROWS)
-    floor = bench.loop("parquet", log)
+    floor = bench.loop("decode", log)
     rows, bars = [], {}
     for name, formula in FORMULAS.items():
         theirs = bench.updates("mstlo", "robustness", formula, MSTLO_SAMPLES)
@@ -75,7 +75,7 @@ def polars(bench: Bench) -> None:
         query.collect()
         seconds.append(time.perf_counter() - began)
     theirs, ours = min(seconds), bench.tracegate("check", "-f", f"G({FORMULAS['φ2']})", log).seconds
-    row = ["φ2, jittered", theirs * 1e9 / ROWS, ours * 1e9 / ROWS, theirs / ours, bench.loop("parquet", log)]
+    row = ["φ2, jittered", theirs * 1e9 / ROWS, ours * 1e9 / ROWS, theirs / ours, bench.loop("decode", log)]
     show(["", f"Polars {pl.__version__}, ns", "`check`, ns", "Times as fast", "Decoding, ns"], [row])
 
 
@@ -96,7 +96,7 @@ def files(bench: Bench) -> None:
     logs = bench.many(count, rows)
     cost = bench.tracegate("check", "-f", "G(x > 0.5 -> F[0,100](x < 0.0))", logs, "--format", "json")
     assert len(json.loads(cost.output)["runs"]) == count
-    floor = bench.loop("parquet", logs) * count * rows / 1e9
+    floor = bench.loop("decode", logs) * count * rows / 1e9
     row = ["10,000 files of 1,000 rows", cost.seconds, floor, cost.seconds / floor]
     show(["", "`check`, s", "Opening and decoding, s", "Ratio"], [row])
 
@@ -107,7 +107,9 @@ def csv(bench: Bench) -> None:
         log = bench.folder / "log.csv"
         pyarrow.csv.write_csv(pa.table({"time": np.arange(rows) / 100, "x": chirp(rows).round(6)}), log)
         cost = bench.tracegate("check", "-f", "G(x < 2)", log)
-        results.append([f"{rows:,}", rows / cost.seconds / 1e6, 1e3 / bench.loop("csv", log), cost.megabytes])
+        results.append(
+            [f"{rows:,}", rows / cost.seconds / 1e6, 1e3 / bench.loop("decode", log), cost.megabytes]
+        )
     show(["CSV rows", "`check`, M rows/s", "arrow-csv only reading, M rows/s", "MB"], results)
 
 

@@ -19,14 +19,12 @@ SECTIONS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", type=Path, help="the folder with `tracegate` and `loops`")
+    parser.add_argument("programs", type=Path, help="the folder with `tracegate`, `update` and `decode`")
     parser.add_argument("--only", choices=SECTIONS, action="append")
     parser.add_argument("--data", type=Path, help="keep the generated logs in this folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(
-            options.programs / "tracegate", options.programs / "loops", options.data or Path(scratch)
-        )
+        bench = Bench(options.programs, options.data or Path(scratch))
         for name in options.only or SECTIONS:
             print(f"## {name}\n", flush=True)
             getattr(import_module(SECTIONS[name]), name)(bench)

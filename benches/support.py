@@ -44,8 +44,7 @@ class Cost:
 class Bench:
     """The programs under test, and a folder for the data."""
 
-    binary: Path
-    loops: Path
+    programs: Path
     folder: Path
 
     def parquet(self, rows: int, jitter: float = 0.0) -> Path:
@@ -66,7 +65,17 @@ class Bench:
         """The fastest of some runs of the whole process, by the wall clock."""
         peak = self.folder / "peak"
         # A child of this process would inherit its peak memory.
-        command = ["/usr/bin/time", "-qf", "%M", "-o", peak, self.binary, *arguments, "--workers", workers]
+        command = [
+            "/usr/bin/time",
+            "-qf",
+            "%M",
+            "-o",
+            peak,
+            self.programs / "tracegate",
+            *arguments,
+            "--workers",
+            workers,
+        ]
         costs = []
         for _ in range(runs):
             began = time.perf_counter()
@@ -77,9 +86,9 @@ class Bench:
             costs.append(Cost(seconds, int(peak.read_text()) * 1024 / 1e6, ran.stdout))
         return min(costs, key=lambda cost: cost.seconds)
 
-    def loop(self, *arguments: object, runs: int = RUNS) -> float:
-        """Nanoseconds a sample in the fastest of some runs of a loop of `src/main.rs`."""
-        command = list(map(str, [self.loops, *arguments]))
+    def loop(self, program: str, *arguments: object, runs: int = RUNS) -> float:
+        """Nanoseconds a sample in the fastest of some runs of a program of `src/bin`."""
+        command = list(map(str, [self.programs / program, *arguments]))
         outputs = (subprocess.check_output(command, text=True).split() for _ in range(runs))
         return min(float(seconds) * 1e9 / int(samples) for samples, seconds in outputs)
 
@@ -87,7 +96,7 @@ class Bench:
         """The same, for `mstlo` or `monitor` on samples in memory."""
         samples = self.folder / "samples.f64"
         chirp(count).astype("<f8").tofile(samples)
-        return self.loop(monitor, semantics, formula, samples, count, runs=runs)
+        return self.loop("update", monitor, semantics, formula, samples, runs=runs)
 
 
 def figure(value: object) -> str:

@@ -17,9 +17,11 @@ pub enum Error {
     Trace(#[from] tracegate_traces::Error),
     /// A broker could not be used.
     #[error(transparent)]
+    #[non_exhaustive]
     Broker(#[from] tracegate_sources::Error),
     /// A recording could not be written.
     #[error(transparent)]
+    #[non_exhaustive]
     Recording(#[from] tracegate_traces::recording::WriteError),
     /// What was asked for has no meaning, or is past a limit.
     #[error("{0}")]

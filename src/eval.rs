@@ -38,27 +38,32 @@ impl Series {
 }
 
 pub(crate) fn table(semantics: Semantics, steps: &[Step]) -> RecordBatch {
-    let numbers = |pick: fn(Robustness) -> Option<f64>| -> ArrayRef {
-        let number =
-            |step: &Step| if let Answer::Robustness(bounds) = step.answer { pick(bounds) } else { None };
-        Arc::new(steps.iter().map(number).collect::<Float64Array>())
-    };
+    let bounds = steps.iter().map(|step| match step.answer {
+        Answer::Robustness(bounds) => bounds,
+        Answer::Truth(_) => Robustness { lower: f64::NEG_INFINITY, upper: f64::INFINITY },
+    });
     let truth = |step: &Step| match step.answer {
         Answer::Truth(Truth::True) => Some(true),
         Answer::Truth(Truth::False) => Some(false),
         _ => None,
     };
-    let seconds = Float64Array::from_iter_values(steps.iter().map(|step| step.time.seconds()));
-    let mut columns = vec![("time", Arc::new(seconds) as ArrayRef, false)];
+    let numbers = |numbers: Vec<f64>, nulls| Arc::new(Float64Array::new(numbers.into(), nulls)) as ArrayRef;
+    let lower = |nulls| numbers(bounds.clone().map(|it| it.lower).collect(), nulls);
+    let mut columns =
+        vec![("time", numbers(steps.iter().map(|step| step.time.seconds()).collect(), None), false)];
     match semantics {
-        Semantics::Rosi => columns.extend([
-            ("lower", numbers(|bounds| Some(bounds.lower)), false),
-            ("upper", numbers(|bounds| Some(bounds.upper)), false),
-        ]),
-        Semantics::DelayedQuantitative => columns.push(("value", numbers(Robustness::exact), true)),
+        Semantics::Rosi => {
+            let upper = numbers(bounds.clone().map(|it| it.upper).collect(), None);
+            columns.extend([("lower", lower(None), false), ("upper", upper, false)]);
+        }
+        Semantics::DelayedQuantitative => {
+            let known = bounds.clone().map(|it| it.lower == it.upper);
+            let nulls = (!known.clone().all(|known| known)).then(|| known.collect());
+            columns.push(("value", lower(nulls), true));
+        }
         _ => columns.push(("value", Arc::new(steps.iter().map(truth).collect::<BooleanArray>()), true)),
     }
-    let nanos = Int64Array::from_iter_values(steps.iter().map(|step| step.time.nanos()));
+    let nanos = Int64Array::from(Vec::from_iter(steps.iter().map(|step| step.time.nanos())));
     columns.push(("time_ns", Arc::new(nanos), false));
     RecordBatch::try_from_iter_with_nullable(columns).expect("the columns are equally long")
 }
@@ -88,6 +93,22 @@ pub fn eval(spec: &Spec, input: &Input, semantics: Semantics, options: &Options)
         Ok(())
     })?;
     Ok(Series { semantics, steps, warnings })
+}
+
+/// As [`eval`], but gives the batches of [`Series::to_batch`]'s table, and the warnings.
+#[doc(hidden)]
+pub fn eval_batches(
+    spec: &Spec,
+    input: &Input,
+    semantics: Semantics,
+    options: &Options,
+) -> Result<(Vec<RecordBatch>, Vec<String>)> {
+    let mut batches = Vec::new();
+    let warnings = stream(spec, input, semantics, options, &mut |steps| {
+        batches.extend((batches.is_empty() || !steps.is_empty()).then(|| table(semantics, steps)));
+        Ok(())
+    })?;
+    Ok((batches, warnings))
 }
 
 /// As [`eval`], but gives `sink` the steps as they come, and returns the warnings.

@@ -33,19 +33,20 @@ mod summary;
 mod sweep;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+mod words;
 
 pub use check::check;
 pub use diagnostics::SpecError;
 pub use engine::Compiled;
 pub use error::Error;
-pub use eval::{Series, eval};
+pub use eval::{Series, eval, eval_batches};
 pub use explain::Explanation;
 pub use language::{DurationError, Formula, parse_duration};
 pub use mine::{Mined, Search, mine};
 pub use monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
 pub use options::{Algorithm, Options, Progress};
 pub use report::{Report, Run};
-pub use results::{GoalResult, PropertyResult, ScenarioResult, Violations};
+pub use results::{GoalResult, Nearest, PropertyResult, ScenarioResult, Violations};
 pub use semantics::{Answer, Semantics, Step};
 pub use spec::{Settings, Spec, builder};
 pub use sweep::{Combinations, Sweep, sweep};

@@ -50,6 +50,9 @@ pub(crate) struct Pending {
 
 impl Pending {
     pub(crate) fn create(path: &Path) -> Result<Self> {
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Err(Error::Invalid(format!("{}: is not a regular file; name one", path.display())));
+        }
         let mut builder = tempfile::Builder::new();
         builder.prefix(".tracegate-").suffix(".partial");
         #[cfg(unix)]

@@ -76,13 +76,23 @@ pub struct GoalResult {
     pub end: Option<Time>,
     /// Why it ended so, for people. No part of the digest.
     pub reason: String,
-    /// If it waited in vain for a condition: by how much it missed at best, and when. It is worked
-    /// out for the traces that the text report shows, and is no part of the digest.
-    pub nearest: Option<(f64, Time)>,
+    /// If it waited in vain for a condition: how near it came. It is worked out
+    /// for the traces that the text report shows, and is no part of the digest.
+    pub nearest: Option<Nearest>,
     /// When each of its waypoints was reached. The next was sought from the last of these on.
     pub reached: Vec<Time>,
     /// A complex goal's children, or the first 100 rounds that a repeat started.
     pub children: Vec<GoalResult>,
+}
+
+/// The nearest that a goal came to its condition.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Nearest {
+    /// By how much, in the units of the condition.
+    pub missed_by: f64,
+    /// The first instant at which it was that near.
+    pub time: Time,
 }
 
 impl Findings {

@@ -7,7 +7,8 @@ use tracegate_operators::Verdict;
 use tracegate_operators::scoreboard::{Entry, Scoreboard, Tally};
 
 use crate::program::Program;
-use crate::report::{inert, number, rounded};
+use crate::report::number;
+use crate::words::{inert, rounded};
 use crate::{PropertyResult, ScenarioResult};
 
 /// The verdict and the margin of each check: properties, and then scenarios. A property's margin is

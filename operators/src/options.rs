@@ -54,6 +54,7 @@ pub enum Comparison {
 
 impl Comparison {
     /// As in a formula.
+    #[doc(hidden)]
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Less => "<",
@@ -66,6 +67,7 @@ impl Comparison {
     }
 
     /// The one that holds where this one does not.
+    #[doc(hidden)]
     pub fn opposite(self) -> Self {
         match self {
             Self::Less => Self::AtLeast,
@@ -78,6 +80,7 @@ impl Comparison {
     }
 
     /// The one that says the same with its sides swapped.
+    #[doc(hidden)]
     pub fn mirrored(self) -> Self {
         match self {
             Self::Less => Self::Greater,

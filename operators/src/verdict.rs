@@ -52,6 +52,7 @@ impl fmt::Display for Truth {
 
 impl Verdict {
     /// What reports call it.
+    #[doc(hidden)]
     pub fn word(self) -> &'static str {
         match self {
             Self::Satisfied => "satisfied",

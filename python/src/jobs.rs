@@ -100,8 +100,8 @@ impl Job {
             return Err(error(format!("eval follows one trace, and was given {}", self.inputs.len())));
         };
         detached(py, &self.options, |options| {
-            let series = tracegate::eval(&self.spec, input, self.semantics, options)?;
-            Ok((Batches(vec![series.to_batch()]), series.warnings))
+            let (batches, warnings) = tracegate::eval_batches(&self.spec, input, self.semantics, options)?;
+            Ok((Batches(batches), warnings))
         })
     }
 

@@ -12,6 +12,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use tracegate::Time;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::create_exception!(tracegate, Error, PyValueError, "Why something could not be run.");
 
 fn error(error: impl ToString) -> PyErr {

@@ -24,8 +24,8 @@ Duration: TypeAlias = float | str | timedelta
 Value: TypeAlias = bool | Duration
 
 
-class Options(TypedDict, total=False):
-    """The command's flags, with `_` for `-`."""
+class WatchOptions(TypedDict, total=False):
+    """The flags of `watch`, with `_` for `-`."""
 
     params: Mapping[str, Value]
     init: Mapping[str, Value]
@@ -34,6 +34,13 @@ class Options(TypedDict, total=False):
     until: Literal["inclusive", "exclusive"]
     stale_after: Duration
     start_grace: Duration
+    workers: int
+    batch_size: int
+
+
+class Options(WatchOptions, total=False):
+    """The same for the commands that read traces."""
+
     time: str
     time_unit: Literal["s", "ms", "us", "ns"]
     time_format: str
@@ -43,8 +50,6 @@ class Options(TypedDict, total=False):
     sort: bool
     delimiter: str
     encoding: str
-    workers: int
-    batch_size: int
     algorithm: Literal["incremental", "naive"]
     cross_check: bool
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, Unpack
 
 import pyarrow
 
-from ._arguments import Duration, Options, Path, Spec, Trace, Traces, job, text
+from ._arguments import Duration, Options, Path, Spec, Trace, Traces, WatchOptions, job, text
 from ._results import Report, Sweep, Watch
 
 Semantics = Literal["delayed-quantitative", "delayed-qualitative", "eager-qualitative", "rosi"]
@@ -82,9 +82,11 @@ def watch(
     record: Path | None = None,
     duration: Duration | None = None,
     fail_fast: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[WatchOptions],
 ) -> Watch:
     """Judge the messages on the spec's brokers. It returns once every subscription is confirmed."""
+    if unknown := options.keys() - WatchOptions.__optional_keys__:
+        raise TypeError(f"watch() does not take {', '.join(sorted(unknown))}")
     return Watch(
         job(spec, (), options).watch(record, None if duration is None else text(duration), fail_fast)
     )

@@ -94,7 +94,7 @@ impl Broker {
     }
 
     /// Whether it is standard input, which needs no topics and cannot be published to.
-    pub fn is_stdin(&self) -> bool {
+    pub(crate) fn is_stdin(&self) -> bool {
         self.url.scheme() == "stdin"
     }
 

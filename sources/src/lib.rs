@@ -3,6 +3,8 @@
 //! A [`Listener`] subscribes on any number of [`Broker`]s and gives one stream of messages and
 //! outages, each stamped with its own instant. A [`Publisher`] sends messages the other way. Both
 //! reconnect by themselves. This crate never looks inside a payload.
+//!
+//! This crate serves `tracegate`, which is released together with it, and has no stable interface.
 
 #[cfg(feature = "amqp")]
 mod amqp;

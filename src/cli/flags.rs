@@ -38,7 +38,8 @@ pub(super) fn spare<'a>(out: &Path, sources: impl IntoIterator<Item = &'a Input>
     let Ok(existing) = out.canonicalize() else { return Ok(()) };
     if sources
         .into_iter()
-        .any(|input| Path::new(&input.name()).canonicalize().is_ok_and(|path| path == existing))
+        .flat_map(Input::paths)
+        .any(|path| path.canonicalize().is_ok_and(|path| path == existing))
     {
         return Err(Error::Invalid(format!(
             "{}: is one of the traces; write the result elsewhere",

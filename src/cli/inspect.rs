@@ -9,7 +9,7 @@ use tracegate_traces::{Inspection, SignalFacts, SignalType, inspect};
 use super::flags::Reading;
 use super::{FAILED, terminal};
 use crate::error::{Error, Result};
-use crate::report::{counted, inert, rounded};
+use crate::words::{counted, inert, rounded};
 use crate::{Options, Spec, Time};
 
 #[derive(Args)]

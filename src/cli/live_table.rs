@@ -8,7 +8,7 @@ use tracegate_operators::scoreboard::Tally;
 
 use crate::live::{Board, Counts, Standings, Traffic, Watch};
 use crate::program::GoalId;
-use crate::report::{counted, inert};
+use crate::words::{counted, inert};
 use crate::{State, Verdict};
 
 const REFRESH: Duration = Duration::from_millis(500);

@@ -9,7 +9,7 @@ use super::flags::Reading;
 use super::terminal;
 use crate::error::{Error, Result};
 use crate::live::{self, Speed};
-use crate::report::counted;
+use crate::words::counted;
 use crate::{Options, Spec};
 
 #[derive(Args)]

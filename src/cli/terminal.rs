@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
 use crate::output::Pending;
-use crate::report::{counted, inert};
+use crate::words::{counted, inert};
 use crate::{Options, Report};
 
 /// What errors call standard output.

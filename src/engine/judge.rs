@@ -12,8 +12,8 @@ use super::{Graph, Ingest, Judging, Notice, Output, ingest, properties, scenario
 use crate::error::{Error, Result};
 use crate::plan::Purpose;
 use crate::program::Program;
-use crate::report::counted;
 use crate::results::Findings;
+use crate::words::counted;
 use crate::{Algorithm, Options, naive};
 
 /// One trace, judged at the points of one block.

@@ -76,8 +76,9 @@ impl Compiled {
     /// Follows the formula on each trace in a stream of `(trace, batch)`, where `None` ends a trace.
     /// The end of the stream ends them all.
     ///
-    /// Batches are read as a Parquet file's would be. A trace must stay on one worker, and each of
-    /// its batches must begin after the one before has ended.
+    /// Each batch is read as a Parquet file of its own would be, so state the unit of times that are
+    /// plain numbers and not seconds. A trace must stay on one worker, and each of its batches must
+    /// begin after the one before has ended.
     ///
     /// It gives the steps that [`eval`](crate::eval()) would, as they become final, and why any batch
     /// was refused. A trace's rows are ignored from such a batch on.

@@ -6,8 +6,8 @@ use tracegate_operators::goals::{State, Tag};
 use crate::engine::{Probe, Reading, look};
 use crate::error::Result;
 use crate::program::{FormulaId, GoalId, GoalKind, Program};
-use crate::report::rounded;
-use crate::{GoalResult, Options, Report};
+use crate::words::rounded;
+use crate::{GoalResult, Nearest, Options, Report};
 
 /// The most goals of one trace that are looked into.
 const MOST_GOALS: usize = 20;
@@ -79,7 +79,7 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
             if let Some((margin, time)) = best.filter(|(margin, _)| (f64::MIN..=0.0).contains(margin)) {
                 let (short, time) = (0.0 - margin, Time::from_nanos(time));
                 result.reason += &format!("; came within {} of it, at {time} s", rounded(short));
-                result.nearest = Some((short, time));
+                result.nearest = Some(Nearest { missed_by: short, time });
             }
         }
     }

@@ -108,6 +108,9 @@ fn a_missed_goal_says_how_near_it_came() {
     let spec = "[goals.dock]\ntype = 'circle'\nentities = ['r']\ncenter = {x = 5, y = 0}\nradius = 1\n";
     let log = "time,r.position.x,r.position.y\n0,0,0\n2,3.5,0\n3,1,0\n";
     let (run, _) = checked(&Spec::from_toml(spec).unwrap(), log, &Options::default());
-    assert_eq!(run.scenarios[0].goals[0].nearest, Some((0.5, Time::from_secs(2))));
+    assert_eq!(
+        run.scenarios[0].goals[0].nearest,
+        Some(crate::Nearest { missed_by: 0.5, time: Time::from_secs(2) })
+    );
     assert!(run.scenarios[0].goals[0].reason.ends_with("came within 0.5 of it, at 2 s"));
 }

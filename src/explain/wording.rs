@@ -8,7 +8,7 @@ use tracegate_traces::Kind;
 use super::Explanation;
 use super::descent::{Aim, Found, Place, Scene};
 use crate::program::{Formula, FormulaId, Value, ValueId};
-use crate::report::rounded;
+use crate::words::rounded;
 
 pub(super) struct Wording<'a> {
     pub(super) scene: &'a Scene<'a>,

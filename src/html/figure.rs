@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::thin::{COLUMNS, Thin};
-use crate::report::{markup, rounded};
+use crate::words::{markup, rounded};
 
 /// The height of the box that lines are drawn in. Its width is [`COLUMNS`].
 const TALL: f64 = 500.0;

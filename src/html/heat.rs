@@ -8,7 +8,7 @@ use tracegate_operators::Verdict;
 use super::figure::{Scale, axis, fill_key, legend, line_key, panel, stretched};
 use super::sweep::Spot;
 use super::thin::runs;
-use crate::report::{markup, rounded};
+use crate::words::{markup, rounded};
 
 /// The most cells along an axis. Further values share cells.
 const MOST_CELLS: usize = 100;

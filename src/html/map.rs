@@ -9,7 +9,7 @@ use tracegate_operators::kernels::Steps;
 use super::figure::{self, Scale, axis, legend, line_key, panel};
 use super::scenario::colour;
 use crate::program::{GoalId, Program, Quantity, Scenario, Shape};
-use crate::report::markup;
+use crate::words::markup;
 use crate::{GoalResult, ScenarioResult};
 
 pub(super) const MOST_TRACKS: usize = 6;

@@ -14,7 +14,7 @@ mod thin;
 
 use tracegate_operators::Verdict;
 
-use crate::report::markup;
+use crate::words::markup;
 
 /// No more plots are added to a page of this size.
 const MOST_BYTES: usize = 1_500_000;

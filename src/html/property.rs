@@ -7,7 +7,7 @@ use super::figure::{self, Scale, TIME, bands, fill_key, legend, line_key, panel}
 use super::thin::{COLUMNS, Column, Thin};
 use crate::engine::{Piece, Reading};
 use crate::program::{Formula, FormulaId, Program, Property, ValueId};
-use crate::report::markup;
+use crate::words::markup;
 use crate::{PropertyResult, Run};
 
 const MOST_PANELS: usize = 5;

@@ -8,8 +8,8 @@ use super::property::Plots;
 use super::{MOST_BYTES, badge, note, page, scenario, sentence, table, warnings};
 use crate::engine::{Probe, Reading, look};
 use crate::error::{Error, Result};
-use crate::report::{counted, markup};
 use crate::summary::outcomes;
+use crate::words::{counted, markup};
 use crate::{Options, Report, Run};
 
 /// How many traces get plots, and how many of a trace's checks.

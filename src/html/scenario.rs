@@ -4,7 +4,7 @@ use tracegate_operators::goals::State;
 
 use super::figure::{Scale, TIME, axis, band, panel};
 use super::{note, sentence};
-use crate::report::markup;
+use crate::words::markup;
 use crate::{GoalResult, Run, ScenarioResult};
 
 const MOST_GOALS: usize = 60;

@@ -9,7 +9,7 @@ use super::figure::{self, Scale, axis, band, fill_key, legend, panel};
 use super::thin::{self, COLUMNS};
 use super::{MOST_BYTES, heat, note, page, table, warnings};
 use crate::Sweep;
-use crate::report::{counted, markup};
+use crate::words::{counted, markup};
 
 const MOST_LINES: usize = 30;
 /// With more values than this, a curve has no dot for each.

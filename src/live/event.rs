@@ -5,7 +5,8 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::Counts;
-use crate::report::{counted, inert, number, rounded, styled};
+use crate::report::number;
+use crate::words::{counted, inert, rounded, styled};
 use crate::{Report, ScenarioResult, State, Time, Verdict};
 
 /// Something that happened in a live run. It prints as a line for people, and with `{:#}` in colour.

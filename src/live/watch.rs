@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use tracegate_sources::Listener;
-use tracegate_traces::messages::Decoder;
+use tracegate_traces::messages::{Decoder, Timing};
 use tracegate_traces::recording::Recorder;
 
 use super::dashboard::Dashboard;
@@ -17,8 +17,9 @@ use super::setup::{Setup, growth_warnings};
 use super::{Board, Counts, Event, Outcome, Stopper, Traffic, WatchOptions};
 use crate::check::runnable;
 use crate::engine::live::Session;
-use crate::engine::{self, Judged};
+use crate::engine::{self, Judged, Notice};
 use crate::error::{Error, Result};
+use crate::explain::add_nearest;
 use crate::program::Program;
 use crate::report::Origin;
 use crate::{Input, Options, Report, Run, Spec, Verdict};
@@ -76,6 +77,9 @@ pub struct Watch {
     is_judging: bool,
     fail_fast: bool,
     ends_with_scenarios: bool,
+    /// If messages can be late: the traces and scenarios that have passed so far. Until the run ends,
+    /// a late message can put any of them in doubt.
+    withheld: Option<Vec<(usize, usize)>>,
 }
 
 impl Watch {
@@ -125,6 +129,7 @@ impl Watch {
             fail_fast: options.fail_fast,
             // A fleet may always gain a key.
             ends_with_scenarios: program.properties.is_empty() && !setup.is_fleet(),
+            withheld: matches!(setup.timing, Timing::Payload { .. }).then(Vec::new),
             board: Board { program, traces: Vec::new(), decided: Vec::new() },
         })
     }
@@ -167,7 +172,15 @@ impl Watch {
                 self.dashboard.iter().for_each(|dashboard| dashboard.begin(&self.board));
             }
             Word::Notice(trace, notice) => {
-                let event = self.board.note(trace, &notice);
+                let event = match (&notice, &mut self.withheld) {
+                    (&Notice::ScenarioEnded { scenario, ref result }, Some(withheld))
+                        if result.verdict == Verdict::Satisfied =>
+                    {
+                        withheld.push((trace, scenario));
+                        self.board.note(trace, &Notice::ScenarioOver { scenario })
+                    }
+                    _ => self.board.note(trace, &notice),
+                };
                 self.dashboard.iter().for_each(|dashboard| dashboard.note(&self.board, trace, &notice));
                 let has_failed = match &event {
                     Some(Event::Scenario { result, .. }) => result.verdict == Verdict::Violated,
@@ -185,10 +198,16 @@ impl Watch {
     fn conclude(&mut self) -> Result<()> {
         let (_, pump) = self.running.take().expect("a run ends once");
         let (judged, counts) = pump.join().map_err(|panic| Error::of_panic(&*panic))??;
+        for (trace, scenario) in self.withheld.take().into_iter().flatten() {
+            let result =
+                judged[judged.partition_point(|it| it.trace < trace)].findings[0].scenarios[scenario].clone();
+            self.ready.extend(self.board.note(trace, &Notice::ScenarioEnded { scenario, result }));
+        }
         let program = &self.board.program;
         let runs = judged.into_iter().map(|judged| Run::new(program, self.name.clone(), 0, judged)).collect();
         let origin = Origin { inputs: self.recording.take().into_iter().collect(), ..Origin::default() };
-        let report = self.is_judging.then(|| Report { runs, origin, ..Report::new(program) });
+        let mut report = self.is_judging.then(|| Report { runs, origin, ..Report::new(program) });
+        report.iter_mut().try_for_each(|report| add_nearest(report, &Options::default()))?;
         let result = Event::Result(Box::new(Outcome { report, counts }));
         if let Some(dashboard) = self.dashboard.take() {
             dashboard.log(&result);

@@ -15,8 +15,8 @@ use crate::engine::Job;
 use crate::error::{Error, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::{ParamId, Program};
-use crate::report::inert;
 use crate::sweep::{decimal, position};
+use crate::words::inert;
 use crate::{Input, Options, Spec};
 
 /// How many parts a pass cuts the remaining range into.

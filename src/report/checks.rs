@@ -4,7 +4,8 @@ use std::fmt;
 
 use tracegate_operators::{Robustness, Verdict};
 
-use super::{Run, counted, goals, rounded};
+use super::{Run, goals};
+use crate::words::{counted, rounded};
 use crate::{PropertyResult, Violations};
 
 const MOST_SPANS: usize = 5;

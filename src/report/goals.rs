@@ -5,7 +5,7 @@ use std::fmt;
 use tracegate_operators::Verdict;
 use tracegate_operators::goals::State;
 
-use super::{counted, inert, styled};
+use crate::words::{counted, inert, styled};
 use crate::{GoalResult, ScenarioResult};
 
 /// Of a repeat's rounds, so many are shown, and so many more that did not complete.

@@ -136,7 +136,10 @@ fn goal(result: &GoalResult) -> Value {
         ("start", result.start.map(Time::seconds).into()),
         ("end", result.end.map(Time::seconds).into()),
         ("reason", result.reason.clone().into()),
-        ("nearest", result.nearest.map(|(by, time)| json!({"missed_by": by, "time": time.seconds()})).into()),
+        (
+            "nearest",
+            result.nearest.map(|it| json!({"missed_by": it.missed_by, "time": it.time.seconds()})).into(),
+        ),
         ("reached", result.reached.iter().copied().map(Time::seconds).collect()),
         ("children", result.children.iter().map(goal).collect()),
     ])

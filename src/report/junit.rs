@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use tracegate_operators::Verdict;
 
-use super::{Report, markup};
+use super::Report;
+use crate::words::markup;
 
 impl Report {
     /// A suite for each trace, with a case for each property and scenario. An inconclusive case is

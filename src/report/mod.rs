@@ -6,7 +6,6 @@ mod goals;
 mod json;
 mod junit;
 mod text;
-mod words;
 
 use std::sync::Arc;
 
@@ -15,11 +14,11 @@ pub(crate) use digest::Digest;
 pub(crate) use json::number;
 use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
-pub(crate) use words::{counted, inert, markup, rounded, styled, title};
 
 use crate::engine::Judged;
 use crate::program::Program;
 use crate::summary::{self, Summary};
+use crate::words::title;
 use crate::{Error, Input, PropertyResult, ReadOptions, ScenarioResult};
 
 /// The results of a spec on some traces. It prints as the text report.

@@ -4,8 +4,9 @@ use std::fmt;
 
 use tracegate_operators::Verdict;
 
-use super::{Check, Report, Run, counted, inert, styled};
+use super::{Check, Report, Run};
 use crate::summary::aligned;
+use crate::words::{counted, inert, styled};
 
 /// With more traces than this, only so many of those that did not pass are shown.
 const MOST_RUNS: usize = 20;

@@ -21,8 +21,9 @@ use crate::engine::Job;
 use crate::error::{Error, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
-use crate::report::{Digest, title};
+use crate::report::Digest;
 use crate::summary::{self, Summary};
+use crate::words::title;
 use crate::{Input, Options, Spec};
 
 /// The results of a sweep. It prints as a summary.

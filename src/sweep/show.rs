@@ -6,8 +6,9 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::Sweep;
-use crate::report::{counted, inert, number};
+use crate::report::number;
 use crate::summary::{Summary, aligned};
+use crate::words::{counted, inert};
 
 /// The most lines of the table in the text.
 const MOST_LINES: usize = 40;

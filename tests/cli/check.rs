@@ -90,6 +90,10 @@ fn eval_gives_the_start_the_changes_and_the_end() {
     let back = scratch.run(&["eval", "-f", "value > 0", "out.parquet", "--time", "time_ns"]);
     assert_eq!(back.stdout, eval(&[]).stdout);
     eval(&["--out", "run.csv"]).assert_refused(&["one of the traces"]);
+    let merged = ["eval", "-f", "a.speed < 1", "--merge", "a=run.csv", "--merge", "b=out.parquet"];
+    scratch.run(&[&merged[..], &["--out", "run.csv"]].concat()).assert_refused(&["one of the traces"]);
+    scratch.write("folder.csv/file", "");
+    eval(&["--out", "folder.csv"]).assert_refused(&["not a regular file"]);
     eval(&["--out", "out.txt"]).assert_refused(&[".parquet"]);
 }
 

@@ -135,6 +135,20 @@ fn messages_are_ordered_by_their_own_time_and_a_late_one_is_no_pass() {
 }
 
 #[test]
+fn a_scenario_is_not_announced_as_passed_while_a_message_may_be_late() {
+    let rest =
+        "[properties]\nany = 'G(robot.n > 0)'\n[goals.one]\ntype = 'condition'\nwhen = 'robot.n == 1'\n";
+    for (times, verdict) in [(&[1, 5, 6][..], "satisfied"), (&[1, 5, 6, 2], "inconclusive")] {
+        let scratch = scratch("robot", &format!("{rest}[live]\ntime = 'at'\n"));
+        let mut run = Watching::start(&scratch, &[]);
+        times.iter().for_each(|time| run.say("robot", &format!(r#"{{"at": {time}, "n": {time}}}"#)));
+        run.end_input();
+        assert_eq!(run.wait_for("scenario")["verdict"], verdict);
+        assert_eq!(run.result().0["verdict"], verdict);
+    }
+}
+
+#[test]
 fn a_fleet_has_a_trace_for_each_key_and_with_none_is_inconclusive() {
     let scratch = scratch("robots.{id}.pose", LIMIT);
     let mut run = Watching::start(&scratch, &["--record", "rec", "--workers", "3"]);

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::recording::Recording;
+use crate::tables::is_time_name;
 use crate::{Error, Input, Problem};
 
 const TRACES: [&str; 12] =
@@ -68,7 +69,8 @@ fn is_trace(path: &Path) -> bool {
     TRACES.contains(&extension) || PERHAPS_TRACES.contains(&extension) && (plain.is_some() || has_rows(path))
 }
 
-/// Whether most of a file's first lines hold a digit and a separator, as rows do and prose does not.
+/// Whether a file has a header with a time column, or most of its first lines hold a digit and a
+/// separator, as rows do and prose does not.
 fn has_rows(path: &Path) -> bool {
     let mut start = Vec::new();
     if fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_err() {
@@ -81,7 +83,11 @@ fn has_rows(path: &Path) -> bool {
             cells().filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-')).count();
         line.starts_with("{\"") || numbers > 0 && cells().count() > 1 && numbers * 4 >= cells().count()
     };
-    let (rows, prose): (Vec<_>, Vec<_>) =
-        text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).partition(is_row);
-    !rows.is_empty() && rows.len() >= prose.len()
+    let is_header = |line: &str| {
+        let cells: Vec<_> = line.split([',', ';', '|', '\t']).collect();
+        cells.len() > 1 && cells.iter().any(|cell| is_time_name(cell.trim_matches([' ', '"', '\u{feff}'])))
+    };
+    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let (rows, prose): (Vec<_>, Vec<_>) = lines.clone().partition(is_row);
+    lines.take(3).any(is_header) || !rows.is_empty() && rows.len() >= prose.len()
 }

@@ -35,6 +35,16 @@ impl Input {
         Self(Origin::Table(name.into(), batches.into()))
     }
 
+    /// The files that it reads.
+    #[doc(hidden)]
+    pub fn paths(&self) -> Vec<&Path> {
+        match &self.0 {
+            Origin::File(file) => vec![&file.path],
+            Origin::Merge(parts) => parts.iter().flat_map(|(_, part)| part.paths()).collect(),
+            Origin::Table(..) => Vec::new(),
+        }
+    }
+
     /// What reports and errors call it.
     pub fn name(&self) -> String {
         match &self.0 {

@@ -2,6 +2,9 @@
 //!
 //! This crate knows nothing of formulas or of timely. A caller says which signals it wants in a
 //! [`Request`], and reads [`Event`]s until every trace in the input has ended.
+//!
+//! It serves the `tracegate` crate, which is released together with it. Only what that crate
+//! re-exports is stable.
 
 mod ahead;
 mod bags;

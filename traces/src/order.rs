@@ -4,6 +4,7 @@
 //! When they begin later, as they nearly always do, the held rows go on untouched.
 
 use arrow_array::{UInt32Array, cast::AsArray};
+use multiversion::multiversion;
 use rayon::slice::ParallelSliceMut;
 
 use crate::limits::MAX_SPAN_NANOS;
@@ -25,8 +26,7 @@ impl Order {
     pub(crate) fn push(&mut self, rows: Rows) -> Result<Option<Rows>, (usize, Problem)> {
         let times = &rows.times;
         let last = self.held.as_ref().map(|held| held.times[held.len() - 1]);
-        // No early exit, so that this compiles to vector code.
-        let increasing = times.iter().zip(&times[1..]).fold(true, |all, (a, b)| all & (a < b));
+        let increasing = is_increasing(times);
         if !increasing || last > Some(times[0]) {
             let before = [last.unwrap_or(i64::MIN)].into_iter().chain(times.iter().copied());
             if let Some((row, (a, b))) = before.zip(times.iter()).enumerate().find(|(_, (a, b))| a > b) {
@@ -82,6 +82,12 @@ impl Order {
             merged
         })
     }
+}
+
+/// It has no early exit, so that it compiles to vector code.
+#[multiversion(targets = "simd")]
+fn is_increasing(times: &[i64]) -> bool {
+    times.iter().zip(&times[1..]).fold(-1, |all, (a, b)| all & -i64::from(a < b)) != 0
 }
 
 fn split_last(rows: &Rows) -> (Option<Rows>, Rows) {

@@ -14,6 +14,7 @@ const SECOND: i64 = 1_000_000_000;
 
 /// The unit of a time that is a plain number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TimeUnit {
     /// `s`
     Seconds,

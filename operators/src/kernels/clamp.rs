@@ -62,5 +62,5 @@ pub(crate) fn extend_to_end(stretches: &mut [Clamp]) {
 /// Appends the stretches of `p` and `q`, as far as both are known.
 #[multiversion(targets = "simd")]
 pub(crate) fn zip_clamps(pair: &mut Pair, p: View, q: View, mode: UntilMode, out: &mut Steps<Clamp>) {
-    pair.zip(p, q, |p, q| Clamp::new(p, q, mode), out);
+    pair.zip(p, q, move |p, q| Clamp::new(p, q, mode), out);
 }

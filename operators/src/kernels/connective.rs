@@ -39,5 +39,5 @@ impl Monotone for Connective {
 
 #[multiversion(targets = "simd")]
 fn connect(pair: &mut Pair, extreme: Extreme, p: View, q: View, out: &mut Steps) {
-    pair.zip(p, q, |a, b| a.turn(extreme).min(b.turn(extreme)).turn(extreme), out);
+    pair.zip(p, q, move |a, b| a.turn(extreme).min(b.turn(extreme)).turn(extreme), out);
 }

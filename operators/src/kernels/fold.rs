@@ -118,6 +118,7 @@ impl Monotone for Fold {
 #[multiversion(targets = "simd")]
 fn fold(so_far: Clamp, folded: Folded, p: Piece, q: Piece) -> Clamp {
     let least = match folded {
+        Folded::One(extreme) if !p.dips_below(!so_far.witness, extreme) => return so_far,
         Folded::One(extreme) => extreme.least(p.steps.values).min(p.before.turn(extreme)),
         Folded::Two(extreme) if p.steps.times.len() < q.steps.times.len() => {
             least_max(q, p, extreme, !so_far.witness)
@@ -141,20 +142,19 @@ fn fold(so_far: Clamp, folded: Folded, p: Piece, q: Piece) -> Clamp {
 fn least_max(mut dense: Piece, mut sparse: Piece, extreme: Extreme, mut least: Margin) -> Margin {
     const BLOCK: usize = 64;
     let greater = |a: Margin, b: Margin| a.turn(extreme).max(b.turn(extreme));
-    let floor = |piece: &Piece| extreme.least(piece.steps.values).min(piece.before.turn(extreme));
     least = least.min(greater(dense.before, sparse.before));
     let (mut merged, mut skipped) = (Steps::default(), false);
     loop {
         let count = dense.steps.times.len().min(BLOCK);
         let block = Piece { before: dense.before, steps: dense.steps.take_first(count, 0) };
         dense.before = block.steps.last_or(dense.before);
-        if floor(&block).below(least) {
+        if block.dips_below(least, extreme) {
             // Finding its place in the other piece is put off until a block needs it.
             if std::mem::take(&mut skipped) {
                 sparse.take(block.steps.times[0] - 1);
             }
             let other = sparse.take(dense.steps.times.first().map_or(FOREVER, |next| next - 1));
-            if floor(&other).below(least) {
+            if other.dips_below(least, extreme) {
                 merged.clear();
                 merge(block, other, &greater, &mut merged);
                 least = least.min(Extreme::Min.least(&merged.values));

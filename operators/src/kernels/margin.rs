@@ -105,6 +105,12 @@ impl Extreme {
     pub(crate) fn least(self, values: &[Margin]) -> Margin {
         values.iter().fold(Margin::TRUE, |least, value| least.min(value.turn(self)))
     }
+
+    /// Whether any of `values`, once turned, is below `level`. This is quicker than finding the least.
+    #[inline(always)]
+    pub(crate) fn any_below(self, values: &[Margin], level: Margin) -> bool {
+        values.iter().fold(0, |any, value| any | -i64::from(value.turn(self).below(level))) != 0
+    }
 }
 
 /// A formula's value at one instant.

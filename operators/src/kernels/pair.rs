@@ -1,7 +1,7 @@
 //! Brings two step functions onto one time axis.
 
 use super::steps::{Queue, count_through, fill};
-use super::{Margin, Steps, View};
+use super::{Extreme, Margin, Steps, View};
 
 /// A piece of a step function, with the value that holds until its first step.
 #[derive(Clone, Copy)]
@@ -17,6 +17,12 @@ impl Piece<'_> {
         let head = Self { before: self.before, steps: self.steps.take(limit) };
         self.before = head.steps.last_or(self.before);
         head
+    }
+
+    /// Whether any of its values, once turned, is below `level`.
+    #[inline(always)]
+    pub(crate) fn dips_below(&self, level: Margin, extreme: Extreme) -> bool {
+        self.before.turn(extreme).below(level) || extreme.any_below(self.steps.values, level)
     }
 }
 
@@ -36,25 +42,26 @@ impl Pair {
         let mut fresh = [p, q];
         let ahead = usize::from(self.waiting[1].len() > 0);
         let mut waiting = self.waiting[ahead].view();
-        let mut give = |p: View, q: View| {
+        let held = waiting.times.len();
+        // The waiting steps are read where they lie, and then the fresh ones, so only what stays
+        // ahead is copied. `each` is called in one place, so that it gets the caller's instructions.
+        let mut old = waiting.times.last().map(|&last| last.min(through));
+        loop {
+            let (p, q) = match old {
+                Some(limit) if ahead == 0 => (waiting.take(limit), fresh[1].take(limit)),
+                Some(limit) => (fresh[0].take(limit), waiting.take(limit)),
+                None => (fresh[0].take(through), fresh[1].take(through)),
+            };
             if !(p.times.is_empty() && q.times.is_empty()) {
-                each(
-                    Piece { before: self.current[0], steps: p },
-                    Piece { before: self.current[1], steps: q },
-                );
-                self.current = [p.last_or(self.current[0]), q.last_or(self.current[1])];
+                let [before_p, before_q] = self.current;
+                each(Piece { before: before_p, steps: p }, Piece { before: before_q, steps: q });
+                self.current = [p.last_or(before_p), q.last_or(before_q)];
             }
-        };
-        // The waiting steps are read where they lie and the fresh ones where they lie, so only what
-        // stays ahead is copied.
-        let mut used = 0;
-        if let Some(&last) = waiting.times.last() {
-            let limit = last.min(through);
-            let (old, new) = (waiting.take(limit), fresh[1 - ahead].take(limit));
-            used = old.times.len();
-            if ahead == 0 { give(old, new) } else { give(new, old) }
+            if old.take().is_none() {
+                break;
+            }
         }
-        give(fresh[0].take(through), fresh[1].take(through));
+        let used = held - waiting.times.len();
         self.waiting[ahead].pop(used);
         for (waiting, rest) in self.waiting.iter_mut().zip(fresh) {
             waiting.back().append(rest);

@@ -36,10 +36,10 @@ impl Peak {
 }
 
 #[multiversion(targets = "simd")]
-fn lower(peak: &mut Peak, first: i64, Piece { before, steps }: Piece) {
-    let extreme = peak.extreme;
-    let least = extreme.least(steps.values).min(before.turn(extreme));
-    if least.below(peak.least) {
+fn lower(peak: &mut Peak, first: i64, piece: Piece) {
+    let (extreme, Piece { before, steps }) = (peak.extreme, piece);
+    if piece.dips_below(peak.least, extreme) {
+        let least = extreme.least(steps.values).min(before.turn(extreme));
         let later = || steps.values.iter().position(|value| value.turn(extreme) == least);
         let position = if before.turn(extreme) == least { None } else { later() };
         (peak.time, peak.least) = (Some(position.map_or(first, |position| steps.times[position])), least);

@@ -137,11 +137,11 @@ impl Kernel for Predicate {
             for from in (0..table.times.len()).step_by(BLOCK) {
                 let rows = from..table.times.len().min(from + BLOCK);
                 let terms = self.expression.evaluate(table, rows.clone());
-                self.signed.clear();
-                test(self.test, terms(a), terms(b), &mut self.signed);
                 if self.detail.robustness {
-                    give_margins(table.times, &self.signed, bounds);
+                    give_margins(self.test, terms(a), terms(b), table.times, bounds);
                 } else {
+                    self.signed.clear();
+                    test(self.test, terms(a), terms(b), &mut self.signed);
                     give_truths(&table.times[rows], &self.signed, &mut self.given, bounds);
                 }
             }
@@ -163,20 +163,26 @@ pub(crate) fn finish(start: i64, through: i64, tail: Option<Interval>, clock: Cl
     }
 }
 
-#[multiversion(targets = "simd")]
-fn test(test: Test, a: &[f64], b: &[f64], out: &mut Vec<f64>) {
+/// Appends `map` of the test of each pair, in a loop of its own for each comparison.
+#[inline(always)]
+fn test_into<V: Copy>(test: Test, a: &[f64], b: &[f64], out: &mut Vec<V>, mut map: impl FnMut(f64) -> V) {
     macro_rules! each {
         ($($comparison:ident),*) => {
             match test {
                 $(Test::Compare(Comparison::$comparison, ..) => {
-                    fill(out, a.iter().zip(b).map(|(&a, &b)| compare(Comparison::$comparison, a, b)))
+                    fill(out, a.iter().zip(b).map(|(&a, &b)| map(compare(Comparison::$comparison, a, b))))
                 })*
-                Test::Level(_) => out.extend_from_slice(a),
-                _ => fill(out, a.iter().zip(b).map(|(&a, &b)| test.apply(a, b))),
+                Test::Level(_) => fill(out, a.iter().map(|&a| map(a))),
+                _ => fill(out, a.iter().zip(b).map(|(&a, &b)| map(test.apply(a, b)))),
             }
         };
     }
     each!(Less, AtMost, Greater, AtLeast, Equal, NotEqual)
+}
+
+#[multiversion(targets = "simd")]
+fn test(test: Test, a: &[f64], b: &[f64], out: &mut Vec<f64>) {
+    test_into(test, a, b, out, std::convert::identity);
 }
 
 #[inline(always)]
@@ -216,15 +222,31 @@ pub(crate) fn give_truth(time: i64, signed: f64, given: &mut Interval, out: &mut
 
 /// Appends the next values to bounds whose lower one already has all of `times`.
 #[multiversion(targets = "simd")]
-fn give_margins(times: &[i64], signed: &[f64], out: &mut Bounds) {
-    if !out.split && signed.iter().fold(false, |any, signed| any | signed.is_nan()) {
+fn give_margins(test: Test, a: &[f64], b: &[f64], times: &[i64], out: &mut Bounds) {
+    let (from, mut unknown) = (out.lower.values.len(), 0);
+    // Until the pass below, a NaN is a margin that lies beyond the infinities.
+    test_into(test, a, b, &mut out.lower.values, margin_noting(&mut unknown));
+    if !out.split && unknown != 0 {
         out.upper.times.extend_from_slice(times);
-        out.upper.values.extend_from_slice(&out.lower.values);
+        out.upper.values.extend_from_slice(&out.lower.values[..from]);
         out.split = true;
     }
-    fill(&mut out.lower.values, signed.iter().map(|&signed| interval(signed).lower));
     if out.split {
-        fill(&mut out.upper.values, signed.iter().map(|&signed| interval(signed).upper));
+        let (fresh, known) = (&mut out.lower.values[from..], Margin::FALSE..=Margin::TRUE);
+        fill(
+            &mut out.upper.values,
+            fresh.iter().map(|it| if known.contains(it) { *it } else { Margin::TRUE }),
+        );
+        fresh.iter_mut().for_each(|it| *it = if known.contains(it) { *it } else { Margin::FALSE });
+    }
+}
+
+/// Makes margins, and sets bits of `unknown` if any is made of a NaN.
+#[inline(always)]
+fn margin_noting(unknown: &mut i64) -> impl FnMut(f64) -> Margin {
+    move |signed| {
+        *unknown |= -i64::from(signed.is_nan());
+        Margin::new(signed)
     }
 }
 

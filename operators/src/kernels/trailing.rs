@@ -13,6 +13,12 @@ use multiversion::multiversion;
 use super::steps::{count_through, fill};
 use super::{Extreme, FOREVER, Margin, Steps, View};
 
+/// How many steps one vector test can pass over.
+const BLOCK: usize = 16;
+/// On a grid, wider windows than this many samples go by the two stacks all the same. Their extreme
+/// changes seldom, so most blocks are passed over, and the few steps that come out are cheap to use.
+const WIDEST_BY_BLOCKS: usize = 256;
+
 /// At t, the extreme of its input over [t − width, t], cut at the input's first step.
 ///
 /// It has no delay, and holds the steps of one window.
@@ -91,13 +97,18 @@ impl Trailing {
     /// Takes in steps during which nothing leaves at all.
     #[inline(always)]
     fn lower(&mut self, input: View, out: &mut Steps) {
-        for (&time, value) in input.times.iter().zip(input.values) {
-            let value = value.turn(self.extreme);
-            self.least = self.least.min(value);
-            if value.below(self.given) {
-                self.front.clear();
-                self.given = value;
-                out.push(time, value.turn(self.extreme));
+        for (times, values) in input.times.chunks(BLOCK).zip(input.values.chunks(BLOCK)) {
+            if is_idle(values, self.least, self.extreme) {
+                continue;
+            }
+            for (&time, value) in times.iter().zip(values) {
+                let value = value.turn(self.extreme);
+                self.least = self.least.min(value);
+                if value.below(self.given) {
+                    self.front.clear();
+                    self.given = value;
+                    out.push(time, value.turn(self.extreme));
+                }
             }
         }
     }
@@ -126,21 +137,33 @@ impl Trailing {
         self.least = value.turn(self.extreme);
 
         self.front.clear();
-        self.front.resize(open, (0, Margin::NONE));
-        let (mut kept, mut least) = (0, self.least);
-        for (end, value) in times[2..].iter().zip(&values[1..open]).rev() {
-            // Always written and only sometimes kept, for noise defeats a branch predictor.
-            let value = value.turn(self.extreme);
-            self.front[kept] = (end.saturating_add(self.width), value);
-            kept += usize::from(value.below(least));
-            least = least.min(value);
+        let (mut least, extreme, width) = (self.least, self.extreme, self.width);
+        for (ends, values) in times[2..].rchunks(BLOCK).zip(values[1..open].rchunks(BLOCK)) {
+            if is_idle(values, least, extreme) {
+                continue;
+            }
+            let mut kept = self.front.len();
+            self.front.resize(kept + values.len(), (0, Margin::NONE));
+            for (end, value) in ends.iter().zip(values).rev() {
+                // Always written and only sometimes kept, for noise defeats a branch predictor.
+                let value = value.turn(extreme);
+                self.front[kept] = (end.saturating_add(width), value);
+                kept += usize::from(value.below(least));
+                least = least.min(value);
+            }
+            self.front.truncate(kept);
         }
-        self.front.truncate(kept);
 
         self.back.clear();
         self.back.push(time, value);
         self.give(now, out);
     }
+}
+
+/// Whether `values` is a whole block, none of which would lower `least`.
+#[inline(always)]
+fn is_idle(values: &[Margin], least: Margin, extreme: Extreme) -> bool {
+    values.as_array::<BLOCK>().is_some_and(|block| !extreme.any_below(block, least))
 }
 
 #[multiversion(targets = "simd")]
@@ -169,7 +192,8 @@ fn step_many(window: &mut Trailing, mut input: View, out: &mut Steps) {
 #[inline(always)]
 fn samples_per_window(times: &[i64], width: i64) -> Option<usize> {
     let period = times[1] - times[0];
-    let span = usize::try_from(width / period).ok().filter(|&span| span <= times.len() / 3)?;
+    let span =
+        usize::try_from(width / period).ok().filter(|&span| span <= WIDEST_BY_BLOCKS.min(times.len() / 3))?;
     let plausible = width % period == 0 && count_through(times, times[0].saturating_add(width)) == span + 1;
     let uneven = || times.iter().zip(&times[1..]).fold(0, |uneven, (a, b)| uneven | ((b - a) ^ period));
     (plausible && uneven() == 0).then_some(span)

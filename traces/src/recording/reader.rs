@@ -30,7 +30,7 @@ pub struct Recording {
 
 impl Recording {
     /// Whether `path` is a recording's directory.
-    pub fn is_at(path: &Path) -> bool {
+    pub(crate) fn is_at(path: &Path) -> bool {
         manifest::path(path).is_file()
     }
 

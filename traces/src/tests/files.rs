@@ -13,10 +13,11 @@ fn a_directory_is_its_traces_in_order_of_path() {
         fs::write(root.path().join(name), "t x\n0 1\n1 2\n").unwrap();
     }
     fs::write(root.path().join("notes.txt"), "These runs were made on the bench.\n").unwrap();
+    fs::write(root.path().join("d.log"), "time,a,b,c,d\n0,on,on,off,on\n").unwrap();
     let names = Vec::from_iter(expand(&[root.path().into()]).unwrap().iter().map(Input::name));
     assert_eq!(
         names,
-        ["a.csv.gz", "b/z.txt", "c.CSV"].map(|name| root.path().join(name).display().to_string())
+        ["a.csv.gz", "b/z.txt", "c.CSV", "d.log"].map(|name| root.path().join(name).display().to_string())
     );
     assert!(expand(&[root.path().join("b/empty")]).unwrap_err().to_string().contains("no traces"));
 }
