@@ -60,6 +60,8 @@ impl Pending {
         let directory =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut partial = partial();
+        // The library's own error would name the hidden file.
+        directory.metadata().map_err(Error::writing(path))?;
         let file =
             builder.tempfile_in(directory).map_err(|error| Error::writing(path)(error.kind().into()))?;
         partial.push(file.path().to_owned());

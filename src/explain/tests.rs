@@ -76,6 +76,7 @@ fn a_violation_names_the_comparison_and_the_values() {
         said("G(req -> F[0,1] ack)", LOG),
         "`F[0,1](ack)` fails at 1 s: at 1 s, `ack` is false, wanted true"
     );
+    assert_eq!(said("G(x <= 0.1)", "t,x\n0,0.10000001\n"), "at 0 s, `x` = 0.10000001, wanted `<= 0.1`");
     assert!(said("G(mode == 'idle' || mode == 'auto')", LOG).ends_with("(`mode` = \"fault\")"));
     assert_eq!(said("G[0,1](z > -4)", LOG), "closest at 1 s, `z` = -3.05, wanted `> -4`");
 }

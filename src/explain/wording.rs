@@ -115,7 +115,9 @@ impl Wording<'_> {
                 let is_constant = |value| program.signals_under(&[value]).is_empty();
                 let (a, comparison, b) =
                     if is_constant(a) { (b, comparison.mirrored(), a) } else { (a, comparison, b) };
-                let [first, second] = [a, b].map(|side| rounded(program.evaluate(side, point, values)));
+                let sides = [a, b].map(|side| program.evaluate(side, point, values));
+                let look_equal = rounded(sides[0]) == rounded(sides[1]) && sides[0] != sides[1];
+                let [first, second] = sides.map(|it| if look_equal { it.to_string() } else { rounded(it) });
                 let other = if is_constant(b) { String::new() } else { format!(" = {second}") };
                 (format!("`{}` = {first}, wanted `{comparison} {}`{other}", show(a), show(b)), vec![a, b])
             }

@@ -156,6 +156,8 @@ fn a_fleet_has_a_trace_for_each_key_and_with_none_is_inconclusive() {
         run.say(&format!("robots.{key}.pose"), &format!(r#"{{"speed": {speed}}}"#));
     }
     assert_eq!(run.wait_for("violation")["key"], "a");
+    run.say("robots.10.0.0.7.pose", r#"{"speed": 9}"#);
+    assert!(run.wait_for("warning")["message"].as_str().unwrap().contains("not one segment"));
     run.end_input();
     let (result, _) = run.result();
     let verdicts: Vec<_> =

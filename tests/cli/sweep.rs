@@ -30,6 +30,10 @@ fn flags_the_spec_and_a_table_give_the_same_sweep() {
     assert_eq!(by_flag.lines().count(), 5);
     assert_eq!(rows(&["-s", "spec.toml"]), by_flag);
     assert_eq!(rows(&["-f", LIMIT, "--params-from", "cases.csv"]), by_flag);
+    scratch.write("cases.csv", "limit;wait\n2.000,5;1\n1.250;3\n");
+    scratch
+        .run(&["sweep", "logs", "-f", LIMIT, "--params-from", "cases.csv"])
+        .assert_refused(&["1.250", "thousands"]);
 }
 
 #[test]

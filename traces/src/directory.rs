@@ -64,7 +64,8 @@ fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn is_trace(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let plain = [".gz", ".zst", ".zstd"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    // The last two cannot be read, and passing over them would hide their traces.
+    let plain = [".gz", ".zst", ".zstd", ".bz2", ".xz"].iter().find_map(|suffix| name.strip_suffix(suffix));
     let extension = plain.unwrap_or(&name).rsplit_once('.').map_or("", |(_, extension)| extension);
     TRACES.contains(&extension) || PERHAPS_TRACES.contains(&extension) && (plain.is_some() || has_rows(path))
 }

@@ -116,6 +116,9 @@ fn other_format(start: &[u8]) -> Option<&'static str> {
         [b'P', b'A', b'R', b'1', ..]
         | [b'A', b'R', b'R', b'O', b'W', b'1', ..]
         | [0x89, b'M', b'C', b'A', b'P', ..] => "is a binary format inside gzip or zstd; decompress it first",
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+            "is bzip2 or xz; decompress it, or use gzip or zstd"
+        }
         [b'P', b'K', 3, 4, ..] => "is a zip archive or a workbook; unpack it, or save the sheet as CSV",
         [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
             "is one JSON array; write an object on each line instead, as `jq -c '.[]'` does"

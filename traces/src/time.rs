@@ -7,6 +7,8 @@
 use std::{fmt, str::FromStr};
 
 use arrow_buffer::ScalarBuffer;
+use jiff::SpanRelativeTo;
+use jiff::fmt::temporal::SpanParser;
 use jiff::fmt::{strtime, temporal::Pieces};
 use jiff::{civil, tz::Offset};
 
@@ -220,8 +222,20 @@ pub(crate) fn date(text: &[u8]) -> Option<i64> {
     }
 }
 
-/// `H:MM:SS` with any fraction, as the time since midnight or since a start.
+/// The time since midnight or since a start: `H:MM:SS` with any fraction, the same after `2 days `
+/// as pandas writes it, or an ISO 8601 duration.
 pub(crate) fn time_of_day(text: &[u8]) -> Option<i64> {
+    if text.starts_with(b"P") {
+        let span = SpanParser::new().parse_span(text).ok()?;
+        return span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_nanos().try_into().ok();
+    }
+    match memchr::memmem::find(text, b" days ") {
+        Some(at) => plain_decimal(&text[..at], 86_400 * SECOND)?.checked_add(clock_face(&text[at + 6..])?),
+        None => clock_face(text),
+    }
+}
+
+fn clock_face(text: &[u8]) -> Option<i64> {
     let mut parts = text.split(|&byte| byte == b':');
     let mut part = |unit: i64| plain_decimal(parts.next()?, unit * SECOND);
     let (hours, minutes, seconds) = (part(3_600)?, part(60)?, part(1)?);

@@ -239,7 +239,12 @@ impl Decoder {
     fn message(&mut self, broker: &str, message: &Message<'_>, payload: &dyn Payload, receipt: &mut Receipt) {
         self.counts.messages += 1;
         let (mut taken, mut late) = (false, false);
-        for (source, key) in &*self.routes.find(message.topic, &self.columns) {
+        let routes = self.routes.find(message.topic, &self.columns);
+        if routes.is_empty() && self.routes.nearly_fits(message.topic) {
+            let flaw = format!("a message on {} has an id that is not one segment", quote(message.topic));
+            self.history.garble(receipt.flaw.insert(flaw));
+        }
+        for (source, key) in &*routes {
             if !self.routes.sources[*source].is_on(broker) {
                 continue;
             }

@@ -32,6 +32,11 @@ impl Source {
         self.attributes.is_empty() || self.attributes.iter().any(|attribute| attribute == field)
     }
 
+    /// How long the part of a dotted topic is that fills the placeholder, if the rest of it fits.
+    fn filling(&self, name: &str) -> Option<usize> {
+        Some(name.strip_prefix(&self.head)?.strip_suffix(self.tail.as_ref()?)?.len())
+    }
+
     pub(super) fn is_on(&self, broker: &str) -> bool {
         broker.is_empty() || self.broker.as_ref().is_none_or(|own| own == broker)
     }
@@ -101,14 +106,19 @@ impl Routes {
         routes
     }
 
+    /// Whether a topic would be a fleet's, if an id could be empty or have several segments.
+    pub(super) fn nearly_fits(&self, topic: &str) -> bool {
+        self.is_fleet() && self.sources.iter().any(|source| source.filling(&dotted(topic)).is_some())
+    }
+
     fn work_out(&mut self, topic: &str, columns: &Columns) -> Vec<Route> {
         let (name, spelt) = (dotted(topic), topic.trim_start_matches('/'));
         let separator = if topic.contains('/') { '/' } else { '.' };
         let route = |source: &Source| {
-            let Some(tail) = &source.tail else {
+            if source.tail.is_none() {
                 return (name == source.head).then_some((source.index, None));
-            };
-            let length = name.strip_prefix(&source.head)?.strip_suffix(tail)?.len();
+            }
+            let length = source.filling(&name)?;
             let key = &spelt[source.head.len()..][..length];
             (!key.is_empty() && !key.contains(separator)).then(|| (source.index, Some(key.into())))
         };

@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 
 use super::{Pace, Table};
-use crate::error::Result;
+use crate::error::{Result, quote};
 use crate::limits::MAX_PLAIN_CELLS;
 use crate::{Kind, Problem, cell};
 
@@ -19,14 +19,22 @@ pub(crate) fn cells(mut table: Box<dyn Table>) -> Result<Vec<(String, Vec<String
     let mark = table.decimal_mark();
     let plain = |text: Option<&str>| {
         let text = text.unwrap_or_default();
-        cell::number(text.as_bytes(), Kind::Number, mark)
-            .map_or_else(|_| text.to_owned(), |it| it.to_string())
+        match cell::number(text.as_bytes(), Kind::Number, mark) {
+            Ok(number) => Ok(number.to_string()),
+            // The caller would take it for another number.
+            Err(reason) if text.parse::<f64>().is_ok() => {
+                Err(Problem::Malformed(format!("{} {reason}", quote(text))))
+            }
+            Err(_) => Ok(text.to_owned()),
+        }
     };
     for chunk in table.scan(&positions, &Pace::default())? {
         for ((_, cells), column) in columns.iter_mut().zip(chunk?.columns) {
             let texts = arrow_cast::cast(&column, &DataType::Utf8)
                 .map_err(|it| Problem::Unsupported(it.to_string()))?;
-            cells.extend(texts.as_string::<i32>().iter().map(plain));
+            for text in texts.as_string::<i32>() {
+                cells.push(plain(text)?);
+            }
         }
         if columns[0].1.len() * columns.len() > MAX_PLAIN_CELLS {
             Err(Problem::Unsupported(format!(

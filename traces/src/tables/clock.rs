@@ -201,7 +201,13 @@ fn unstated_unit(mut sample: Vec<f64>) -> Result<Unit, String> {
     let mut steps: Vec<_> = sample.windows(2).map(|pair| pair[1] - pair[0]).collect();
     steps.sort_by(f64::total_cmp);
     let median = steps.get(steps.len() / 2).map(|upper| upper.midpoint(steps[(steps.len() - 1) / 2]));
+    // A day is 86,400 s, so rows that are whole milliseconds apart have steps with no short decimal.
+    let is_round = |step: f64| (step * 1e6 - (step * 1e6).round()).abs() < 1e-3;
+    let are_days = |step: f64| (36_526.0..73_051.0).contains(&sample[0]) && step < 1e-3 && !is_round(step);
     match median {
+        Some(step) if are_days(step) => {
+            Err("its numbers look like a spreadsheet's days (for which put `(days)` after its name)".into())
+        }
         Some(step) if step >= 1_000.0 && sample.iter().all(|number| number.fract() == 0.0) => {
             Err(format!("it holds whole numbers about {step} apart"))
         }

@@ -12,7 +12,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use super::{Chunk, Chunks, Column, Pace, Places, Table, Wish};
 use crate::Problem;
 use crate::ahead::Ahead;
-use crate::error::{Place, Result};
+use crate::error::{Place, Result, quote};
 use crate::limits::{too_deep, too_many_columns};
 use crate::lines::{CHUNK_BYTES, Line, Lines, Text};
 use crate::reader::Progress;
@@ -59,13 +59,18 @@ impl Table for JsonTable {
     }
 
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
-        let mut slots = HashMap::default();
+        let mut slots = HashMap::<String, usize>::default();
         let mut slot = |&column: &usize| {
             let next = slots.len();
             *slots.entry(self.columns[column].name.clone()).or_insert(next)
         };
         let outputs = columns.iter().map(&mut slot).collect();
+        let mut within = HashMap::<_, Vec<_>>::default();
+        for (name, &slot) in &slots {
+            containers(name).for_each(|container| within.entry(container.to_owned()).or_default().push(slot));
+        }
         let mut scan = Scan {
+            within,
             lines: self.text.lines(&pace.progress)?,
             slots,
             outputs,
@@ -77,9 +82,16 @@ impl Table for JsonTable {
     }
 }
 
+/// The names of the objects and lists that a value is in.
+fn containers(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices(['.', '[']).map(|(end, _)| &name[..end])
+}
+
 struct Scan {
     lines: Lines,
     slots: HashMap<String, usize>,
+    /// The slots in each object or list.
+    within: HashMap<String, Vec<usize>>,
     /// The slot of each column of a chunk.
     outputs: Vec<usize>,
     rows: usize,
@@ -94,18 +106,33 @@ impl Scan {
             && bytes < CHUNK_BYTES
             && let Some(line) = self.lines.next_line()?
         {
-            let mut is_empty = true;
+            // The slots in whose place, or above or below it, the line has some other value.
+            let (mut is_empty, mut displaced) = (true, Vec::new());
             let is_whole = visit(&line, &mut name, &mut |name, value| {
                 is_empty = false;
-                let Some((&slot, value)) = self.slots.get(name).zip(value) else { return Ok(()) };
+                let Some(value) = value else { return Ok(()) };
+                let Some(&slot) = self.slots.get(name) else {
+                    displaced.extend(containers(name).filter_map(|container| self.slots.get(container)));
+                    displaced.extend(self.within.get(name).into_iter().flatten());
+                    return Ok(());
+                };
                 if builders[slot].len() > numbers.len() {
-                    return Err(Problem::Duplicate(crate::error::quote(name)));
+                    return Err(Problem::Duplicate(quote(name)));
                 }
                 builders[slot].append_value(value);
                 Ok(())
             })?;
             if !is_whole {
                 self.cut_short = Some(line.number);
+            } else if let Some(slot) =
+                displaced.into_iter().find(|&&slot| builders[slot].len() == numbers.len())
+            {
+                let name = self.slots.iter().find(|(_, other)| *other == slot).map_or("", |(name, _)| name);
+                let cause = format!(
+                    "has a value of another shape in place of {}; correct it, or write null",
+                    quote(name)
+                );
+                return Err(Problem::Malformed(cause).at(Place::Line(line.number)));
             } else if !is_empty {
                 numbers.push(line.number);
                 bytes += line.text.len();

@@ -11,7 +11,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
-use parquet::basic::Type;
+use parquet::basic::{Compression, Type};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
 use parquet::errors::ParquetError;
@@ -102,6 +102,13 @@ impl Columnar for Parquet {
                 .columns()
                 .get(leaf.number)
                 .ok_or_else(|| damaged("a column is missing"))?;
+            let mut codecs =
+                self.metadata.metadata().row_groups().iter().filter_map(|it| it.columns().get(leaf.number));
+            if codecs.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+                Err(Problem::Unsupported(
+                    "is compressed with Brotli or LZO; save it with Snappy, zstd, gzip or LZ4".into(),
+                ))?;
+            }
             if column.physical_type() == Type::INT96
                 && let Some(seconds) = guarded(FORMAT, || self.int96_out_of_range(leaf.number))?
             {

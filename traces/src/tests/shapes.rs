@@ -111,3 +111,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_json_value_of_another_shape_is_not_passed_over() {
+    let read = |row: &str| {
+        let text = format!("{{\"time\":0,\"x\":1,\"p\":{{\"y\":2}}}}\n{{\"time\":1,{row}}}\n");
+        read_bytes(text, &Options::default(), &["x", "p.y"])
+    };
+    for row in [r#""x":[9]"#, r#""x":{"v":9}"#, r#""p":"err""#] {
+        assert_refused(read(row), &["line 2", "another shape"]);
+    }
+    assert_eq!(read(r#""x":3,"x.unit":"m","p":null"#).unwrap()[0].rows, ["0 1 2", "1 3 -"]);
+}

@@ -11,6 +11,14 @@ fn times(name: &str, cells: &[&str], options: &Options) -> Result<Vec<Trace>, St
 }
 
 #[test]
+fn a_spreadsheets_days_are_not_taken_for_seconds() {
+    let days = ["45352.5", "45352.500011574", "45352.500023148"];
+    assert_refused(times("time", &days, &Options::default()), &["spreadsheet", "--time-unit"]);
+    assert_eq!(times("time (days)", &days[..1], &Options::default()).unwrap()[0].rows, ["3918456000"]);
+    assert!(times("time", &["45352.5", "45352.5001", "45352.5002"], &Options::default()).is_ok());
+}
+
+#[test]
 fn times_are_exact_in_every_spelling() {
     for (name, cell, seconds) in [
         ("time", "1700000000.123456789", "1700000000.123456789"),
@@ -25,6 +33,8 @@ fn times_are_exact_in_every_spelling() {
         ("timestamp", "1970/01/01 00:01", "60"),
         ("date", "1970-01-02", "86400"),
         ("time", "1:00:00.25", "3600.25"),
+        ("time", "1 days 00:00:00.5", "86400.5"),
+        ("time", "P0DT0H1M0.25S", "60.25"),
     ] {
         assert_eq!(times(name, &[cell], &Options::default()).unwrap()[0].rows, [seconds], "{name} {cell}");
     }
