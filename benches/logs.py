@@ -17,30 +17,33 @@ MSTLO_SAMPLES = 200_000
 
 
 def check(bench: Bench) -> None:
-    log = bench.parquet(ROWS)
-    floor = bench.loop("decode", log)
-    rows, bars = [], {}
-    for name, formula in FORMULAS.items():
-        theirs = bench.updates("mstlo", "robustness", formula, MSTLO_SAMPLES)
-        cost = bench.tracegate("check", "-f", f"G({formula})", log)
-        small = bench.tracegate("check", "-f", f"G({formula})", bench.parquet(ROWS // 10))
-        ours = cost.seconds * 1e9 / ROWS
-        rows.append([name, theirs, ours, theirs / ours, floor, ours / floor, small.megabytes, cost.megabytes])
-        bars[name] = {"mstlo": theirs, "tracegate": ours, "decoding alone": floor}
-    show(
-        [
-            "",
-            "mstlo, ns",
-            "`check`, ns",
-            "Times as fast",
-            "Decoding, ns",
-            "`check` ÷ decoding",
-            "MB, 2M rows",
-            "MB, 20M rows",
-        ],
-        rows,
-    )
-    chart.draw(bars, Path(__file__).parents[1] / "docs/performance.svg")
+    peer = {name: bench.updates("mstlo", "robustness", it, MSTLO_SAMPLES) for name, it in FORMULAS.items()}
+    for writer, delta in [("PyArrow's defaults", False), ("Delta-encoded times", True)]:
+        log, short = (bench.parquet(rows, delta=delta) for rows in (ROWS, ROWS // 10))
+        floor, rows, bars = bench.loop("decode", log), [], {}
+        for name, formula in FORMULAS.items():
+            cost, small = (bench.tracegate("check", "-f", f"G({formula})", it) for it in (log, short))
+            theirs, ours = peer[name], cost.seconds * 1e9 / ROWS
+            rows.append([name, theirs, ours, theirs / ours, floor, small.megabytes, cost.megabytes])
+            bars[name] = {
+                "mstlo, from memory": theirs,
+                "tracegate, from Parquet": ours,
+                "decoding alone": floor,
+            }
+        show(
+            [
+                writer,
+                "mstlo, ns",
+                "`check`, ns",
+                "Times as fast",
+                "Decoding, ns",
+                "MB, 2M rows",
+                "MB, 20M rows",
+            ],
+            rows,
+        )
+        if not delta:
+            chart.draw(bars, Path(__file__).parents[1] / "docs/performance.svg")
 
 
 def windows(bench: Bench) -> None:

@@ -47,10 +47,13 @@ class Bench:
     programs: Path
     folder: Path
 
-    def parquet(self, rows: int, jitter: float = 0.0) -> Path:
-        path = self.folder / f"chirp-{rows}-{jitter}.parquet"
+    def parquet(self, rows: int, jitter: float = 0.0, delta: bool = False) -> Path:
+        path = self.folder / f"chirp-{rows}-{jitter}{'-delta' * delta}.parquet"
         if not path.exists():
-            pq.write_table(table(rows, jitter=jitter), path, compression="snappy")
+            encoding = {"use_dictionary": False, "column_encoding": {"time_ns": "DELTA_BINARY_PACKED"}}
+            pq.write_table(
+                table(rows, jitter=jitter), path, compression="snappy", **(encoding if delta else {})
+            )
         return path
 
     def many(self, files: int, rows: int) -> Path:

@@ -25,26 +25,31 @@ impl Time {
     pub const LONGEST: Self = Self(36_525 * 86_400 * 1_000_000_000);
 
     /// So many nanoseconds.
+    #[inline]
     pub const fn from_nanos(nanos: i64) -> Self {
         Self(nanos)
     }
 
     /// So many milliseconds, saturating.
+    #[inline]
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis.saturating_mul(1_000_000))
     }
 
     /// So many seconds, saturating.
+    #[inline]
     pub const fn from_secs(secs: i64) -> Self {
         Self(secs.saturating_mul(1_000_000_000))
     }
 
     /// In nanoseconds.
+    #[inline]
     pub const fn nanos(self) -> i64 {
         self.0
     }
 
     /// In seconds, to the precision of a float.
+    #[inline]
     pub fn seconds(self) -> f64 {
         match self.0.unsigned_abs() < 1 << 53 {
             true => self.0 as f64 / 1e9,

@@ -24,6 +24,7 @@ pub struct Robustness {
 
 impl Robustness {
     /// The robustness, if its bounds are equal.
+    #[inline]
     pub fn exact(self) -> Option<f64> {
         (self.lower == self.upper).then_some(self.lower)
     }

@@ -180,13 +180,11 @@ impl Judge {
         Ok(ended)
     }
 
-    /// Forgets the traces of an input that could not be read to its end.
+    /// Forgets the open traces, of an input that could not be read to its end.
     pub(crate) fn abandon(&mut self) {
-        self.ended.clear();
         let closes = self.open.drain().filter_map(|(_, open)| open.ingest.close());
         if let Some(driver) = &mut self.driver {
             closes.for_each(|close| driver.send(close));
-            driver.settle();
         }
     }
 }

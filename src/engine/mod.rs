@@ -20,6 +20,7 @@ mod pool;
 mod properties;
 mod scenarios;
 mod series;
+mod worker;
 
 use std::sync::Arc;
 

@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tracegate_traces::{Event, Input, Request};
+use tracegate_traces::{Input, Request};
 
 use super::order::{Order, Verdicts};
-use super::{Judge, Judged, Judging, STACK};
+use super::worker::{self, Finished, Tasks, WHOLE};
+use super::{Judging, STACK};
 use crate::cluster::{Link, fingerprint};
 use crate::error::{Error, Result};
 use crate::plan::{Block, Points, Purpose};
@@ -24,40 +24,27 @@ const MOST_POINTS: usize = 16_384;
 /// The most lanes, beyond one for each node, that write a step for each sample.
 const MOST_LANES: usize = 1024;
 /// The most steps that all lanes together write in a round.
-const MOST_STEPS: usize = 1 << 21;
+const MOST_STEPS: usize = 1 << 22;
 /// Processes must cut a job alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_PEER: usize = 4;
 const LINK_EVERY: Duration = Duration::from_millis(2);
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
-/// The units of progress in a task.
-const WHOLE: u64 = 1 << 16;
 
 /// Every point, on every trace of every input.
 pub(crate) struct Job<'a> {
     pub(crate) judging: Arc<Judging>,
-    inputs: &'a [Input],
-    reading: &'a ReadOptions,
-    options: &'a Options,
-    request: Request,
-    block_size: usize,
-    blocks: usize,
+    pub(super) inputs: &'a [Input],
+    pub(super) reading: &'a ReadOptions,
+    pub(super) options: &'a Options,
+    pub(super) request: Request,
+    pub(super) block_size: usize,
+    pub(super) blocks: usize,
     /// The tasks whose results are reported: all, or those of a shard.
     tasks: Range<usize>,
     /// Those that this process does.
-    own: Vec<usize>,
+    pub(super) own: Vec<usize>,
     workers: usize,
 }
-
-/// What the workers share. A *task* is one block on one input.
-#[derive(Default)]
-struct Tasks {
-    next: AtomicUsize,
-    done: AtomicU64,
-    cancelled: AtomicBool,
-}
-
-/// A task's number and its outcome, or a fault that ends the job.
-type Finished = Result<(usize, Result<Vec<Judged>>)>;
 
 impl<'a> Job<'a> {
     /// There is at least one point, and [`Program::validate`] accepts each.
@@ -115,11 +102,12 @@ impl<'a> Job<'a> {
         let mut link = self.options.cluster.as_ref().map(|it| Link::join(it, &job(it))).transpose()?;
         let tasks = Tasks::default();
         thread::scope(|scope| {
-            let (sender, receiver) = sync_channel(self.workers * 64);
+            let (sender, receiver) = sync_channel(self.workers * 16);
             let spawned = (0..self.workers).try_for_each(|_| {
                 let (sender, tasks) = (sender.clone(), &tasks);
                 let work = move || {
-                    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.work(tasks, &sender))) {
+                    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker::work(self, tasks, &sender)))
+                    {
                         let _ = sender.send(Err(Error::of_panic(&*panic)));
                     }
                 };
@@ -152,8 +140,10 @@ impl<'a> Job<'a> {
         let patience = if link.is_some() { LINK_EVERY } else { PROGRESS_EVERY };
         while !link.as_ref().filter(|link| !link.reports()).map_or(order.is_complete(), |link| link.over) {
             match (results.recv_timeout(patience), &mut link) {
-                (Ok(finished), Some(link)) if !link.reports() => link.send(finished?),
-                (Ok(finished), _) => order.add(finished?, sink)?,
+                (Ok(finished), Some(link)) if !link.reports() => {
+                    finished?.into_iter().for_each(|it| link.send(it))
+                }
+                (Ok(finished), _) => finished?.into_iter().try_for_each(|it| order.add(it, sink))?,
                 (Err(RecvTimeoutError::Timeout), _) => {}
                 (Err(RecvTimeoutError::Disconnected), _) => thread::sleep(patience),
             }
@@ -167,52 +157,5 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
-    }
-
-    fn work(&self, tasks: &Tasks, results: &SyncSender<Finished>) {
-        let mut judge = Judge::new(self.judging.clone(), self.block_size, self.options);
-        while let Some(&task) = self.own.get(tasks.next.fetch_add(1, Relaxed)) {
-            let input = &self.inputs[task / self.blocks];
-            judge.block = task % self.blocks;
-            let mut done = 0;
-            let outcome = self.read(input, &mut judge, |now| {
-                tasks.done.fetch_add(now.max(done) - done, Relaxed);
-                done = now.max(done);
-                if tasks.cancelled.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
-            });
-            tasks.done.fetch_add(WHOLE - done, Relaxed);
-            let finished = match outcome {
-                Err(error @ (Error::Fault(_) | Error::Interrupted)) => Err(error),
-                outcome => Ok((task, outcome.inspect_err(|_| judge.abandon()))),
-            };
-            let fatal = finished.is_err();
-            if results.send(finished).is_err() || fatal {
-                return;
-            }
-        }
-    }
-
-    fn read(
-        &self,
-        input: &Input,
-        judge: &mut Judge,
-        mut advance: impl FnMut(u64) -> Result<()>,
-    ) -> Result<Vec<Judged>> {
-        let mut reader = tracegate_traces::open(input, self.reading, &self.request)?;
-        let (name, mut judged, mut pending) = (input.name(), Vec::new(), 0);
-        while let Some(event) = reader.next().transpose()? {
-            pending +=
-                if let Event::Rows { batch, .. } = &event { batch.num_rows() } else { self.block_size };
-            judge.feed(&name, event)?;
-            // Short batches, as of interleaved keys, share an epoch.
-            if pending * 2 > self.request.batch_rows {
-                judged.extend(judge.settle(&name, |_, _| ())?);
-                advance((reader.progress() * WHOLE as f64) as u64)?;
-                pending = 0;
-            }
-        }
-        judged.extend(judge.settle(&name, |_, _| ())?);
-        judged.sort_by_key(|judged| judged.trace);
-        Ok(judged)
     }
 }

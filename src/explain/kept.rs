@@ -37,10 +37,6 @@ impl Kept {
         self.size += size(&self.rounds[self.rounds.len() - 1]);
     }
 
-    pub(super) fn rounds(&self) -> usize {
-        self.rounds.len()
-    }
-
     pub(super) fn latest(&self, slot: usize) -> &Chunk {
         &self.rounds[self.rounds.len() - 1][slot][0]
     }

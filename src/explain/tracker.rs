@@ -34,7 +34,7 @@ pub(crate) struct Tracker {
     /// How far back from an instant a descent may go.
     behind: i64,
     kept: Kept,
-    /// How many rounds were left by the last trimming. The next comes when there are twice as many.
+    /// The steps that the last trimming left. The next comes when there are half as many again.
     left: usize,
     /// By leaf, placement and bound.
     leads: Vec<[[Lead; 2]; 2]>,
@@ -86,10 +86,10 @@ impl Tracker {
         if round.clock.closed {
             return Some(self.explain(round));
         }
-        if self.kept.rounds() > 2 * self.left.max(1) || self.kept.size > MOST_KEPT {
+        if self.kept.size > self.left + self.left / 2 || self.kept.size > MOST_KEPT {
             let needed = self.descend(round.clock.now, false);
             self.kept.trim(needed.saturating_sub(self.behind), MOST_KEPT / 2);
-            self.left = self.kept.rounds();
+            self.left = self.kept.size;
         }
         None
     }

@@ -15,6 +15,7 @@ pub enum Sample<'a> {
 }
 
 impl From<f64> for Sample<'_> {
+    #[inline]
     fn from(number: f64) -> Self {
         Self::Number(number)
     }

@@ -10,9 +10,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 
-/// The items that a lane may be ahead by. A page of Parquet is about 16 chunks, and the first of
+/// The items that a lane may be ahead by. A page of Parquet is about 8 chunks, and the first of
 /// them pays for decompressing all.
-const DEPTH: usize = 32;
+const DEPTH: usize = 16;
 
 pub(crate) type Source<T> = Box<dyn Iterator<Item = T> + Send>;
 
@@ -61,7 +61,10 @@ impl<T> Shared<T> {
         lane.ended = !matches!(item, Some(Ok(_)));
         lane.source = (!lane.ended).then_some(source);
         lane.queue.extend(item);
-        self.advanced.notify_one();
+        // The caller only ever waits for a helper, and waking nobody still costs a system call.
+        if state.helpers > 0 {
+            self.advanced.notify_one();
+        }
         (state, true)
     }
 

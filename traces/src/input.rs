@@ -104,6 +104,28 @@ impl Handle {
         Self { position, ..self.clone() }
     }
 
+    /// The next so many bytes. Filling their room with zeros first would cost half as much as reading.
+    #[cfg(unix)]
+    pub(crate) fn bytes(self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length);
+        while bytes.len() < length {
+            let position = self.position + bytes.len() as u64;
+            let read =
+                || rustix::io::pread(&*self.file, rustix::buffer::spare_capacity(&mut bytes), position);
+            if rustix::io::retry_on_intr(read)? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) fn bytes(mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.read_exact(&mut bytes).map(|()| bytes)
+    }
+
     /// The first bytes, which tell formats apart.
     pub(crate) fn magic(&self) -> io::Result<[u8; 8]> {
         let mut magic = [0; 8];

@@ -76,7 +76,7 @@ impl Default for Request {
             signals: Vec::new(),
             prefixes: Vec::new(),
             entities: Vec::new(),
-            batch_rows: 8192,
+            batch_rows: 16_384,
             spare_threads: 0,
         }
     }

@@ -12,7 +12,7 @@ use tracegate_benches::{Result, timed};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const BATCH_ROWS: usize = 8192;
+const BATCH_ROWS: usize = 16_384;
 
 fn parquet(path: &Path) -> Result<usize> {
     if path.is_dir() {

@@ -62,5 +62,12 @@ pub(crate) fn extend_to_end(stretches: &mut [Clamp]) {
 /// Appends the stretches of `p` and `q`, as far as both are known.
 #[multiversion(targets = "simd")]
 pub(crate) fn zip_clamps(pair: &mut Pair, p: View, q: View, mode: UntilMode, out: &mut Steps<Clamp>) {
-    pair.zip(p, q, move |p, q| Clamp::new(p, q, mode), out);
+    pair.zip(p, q, stretch(mode), out);
+}
+
+/// A closure that is written inside a `multiversion` function cannot be inlined into an iterator.
+#[inline(always)]
+fn stretch(mode: UntilMode) -> impl Fn(Margin, Margin) -> Clamp {
+    let exclusive = if mode == UntilMode::Inclusive { Margin::FALSE } else { Margin::TRUE };
+    move |p, q| Clamp { hold: p, witness: p.max(exclusive).min(q) }
 }

@@ -97,6 +97,7 @@ impl Pair {
         self.current
     }
 
+    #[inline]
     pub(crate) fn held(&self) -> usize {
         self.waiting[0].len() + self.waiting[1].len()
     }

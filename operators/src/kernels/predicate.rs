@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use super::expression::BLOCK;
 use super::rows::Rows;
 use super::steps::fill;
-use super::{Bounds, Chunk, Clock, Expression, Inputs, Interval, Kernel, Margin, Symbol};
+use super::{Bounds, Chunk, Clock, Expression, Extreme, Inputs, Interval, Kernel, Margin, Symbol};
 use crate::Comparison;
 
 /// What is asked of the terms of an [`Expression`], given by their positions.
@@ -165,7 +165,7 @@ pub(crate) fn finish(start: i64, through: i64, tail: Option<Interval>, clock: Cl
 
 /// Appends `map` of the test of each pair, in a loop of its own for each comparison.
 #[inline(always)]
-fn test_into<V: Copy>(test: Test, a: &[f64], b: &[f64], out: &mut Vec<V>, mut map: impl FnMut(f64) -> V) {
+fn test_into<V: Copy>(test: Test, a: &[f64], b: &[f64], out: &mut Vec<V>, map: impl Fn(f64) -> V) {
     macro_rules! each {
         ($($comparison:ident),*) => {
             match test {
@@ -223,10 +223,13 @@ pub(crate) fn give_truth(time: i64, signed: f64, given: &mut Interval, out: &mut
 /// Appends the next values to bounds whose lower one already has all of `times`.
 #[multiversion(targets = "simd")]
 fn give_margins(test: Test, a: &[f64], b: &[f64], times: &[i64], out: &mut Bounds) {
-    let (from, mut unknown) = (out.lower.values.len(), 0);
-    // Until the pass below, a NaN is a margin that lies beyond the infinities.
-    test_into(test, a, b, &mut out.lower.values, margin_noting(&mut unknown));
-    if !out.split && unknown != 0 {
+    let from = out.lower.values.len();
+    // Until the passes below, a NaN is a margin that lies beyond the infinities.
+    test_into(test, a, b, &mut out.lower.values, Margin::new);
+    let fresh = &out.lower.values[from..];
+    if !out.split
+        && (Extreme::Min.any_below(fresh, Margin::FALSE) | Extreme::Max.any_below(fresh, Margin::FALSE))
+    {
         out.upper.times.extend_from_slice(times);
         out.upper.values.extend_from_slice(&out.lower.values[..from]);
         out.split = true;
@@ -238,15 +241,6 @@ fn give_margins(test: Test, a: &[f64], b: &[f64], times: &[i64], out: &mut Bound
             fresh.iter().map(|it| if known.contains(it) { *it } else { Margin::TRUE }),
         );
         fresh.iter_mut().for_each(|it| *it = if known.contains(it) { *it } else { Margin::FALSE });
-    }
-}
-
-/// Makes margins, and sets bits of `unknown` if any is made of a NaN.
-#[inline(always)]
-fn margin_noting(unknown: &mut i64) -> impl FnMut(f64) -> Margin {
-    move |signed| {
-        *unknown |= -i64::from(signed.is_nan());
-        Margin::new(signed)
     }
 }
 

@@ -10,7 +10,7 @@
 
 use multiversion::multiversion;
 
-use super::steps::{count_through, fill};
+use super::steps::count_through;
 use super::{Extreme, FOREVER, Margin, Steps, View};
 
 /// How many steps one vector test can pass over.
@@ -203,17 +203,20 @@ fn samples_per_window(times: &[i64], width: i64) -> Option<usize> {
 /// that size and the beginning of the next.
 #[inline(always)]
 fn by_blocks(values: &[Margin], size: usize, extreme: Extreme, out: &mut Vec<Margin>) {
-    // The extreme of each value and those after it in its block, and of those before it.
-    let (mut ends, mut beginnings) = (values.to_vec(), values.to_vec());
-    for (ends, beginnings) in ends.chunks_mut(size).zip(beginnings.chunks_mut(size)) {
-        let (mut end, mut beginning) = (Margin::TRUE, Margin::TRUE);
-        for (late, early) in ends.iter_mut().rev().zip(beginnings) {
-            (end, beginning) = (end.min(late.turn(extreme)), beginning.min(early.turn(extreme)));
-            (*late, *early) = (end, beginning);
+    let (first, windows) = (out.len(), values.len() + 1 - size);
+    out.resize(first + windows, Margin::NONE);
+    for (block, out) in out[first..].chunks_mut(size).enumerate() {
+        let (own, next) = values[block * size..].split_at(size);
+        let mut end = extreme.least(&own[out.len()..]);
+        for (out, value) in out.iter_mut().zip(own).rev() {
+            end = end.min(value.turn(extreme));
+            *out = end;
+        }
+        let mut beginning = Margin::TRUE;
+        out[0] = out[0].turn(extreme);
+        for (out, value) in out[1..].iter_mut().zip(next) {
+            beginning = beginning.min(value.turn(extreme));
+            *out = beginning.min(*out).turn(extreme);
         }
     }
-    fill(
-        out,
-        ends.iter().zip(&beginnings[size - 1..]).map(|(&end, &beginning)| end.min(beginning).turn(extreme)),
-    );
 }

@@ -38,7 +38,7 @@ use crate::error::{Place, Result};
 use crate::reader::Progress;
 
 /// The rows decoded at a time: few enough to stay in the cache, and enough to hide fixed costs.
-pub(crate) const CHUNK_ROWS: usize = 8192;
+pub(crate) const CHUNK_ROWS: usize = 16_384;
 
 /// A format that has been opened. It can be scanned more than once.
 pub(crate) trait Table {

@@ -171,11 +171,7 @@ impl ChunkReader for Stored {
         }
         match self {
             Self::Memory(bytes) => bytes.get_bytes(start, length),
-            Self::File(file) => {
-                let mut bytes = vec![0; length];
-                file.at(start).read_exact(&mut bytes)?;
-                Ok(bytes.into())
-            }
+            Self::File(file) => Ok(file.at(start).bytes(length)?.into()),
         }
     }
 }
