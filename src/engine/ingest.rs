@@ -9,7 +9,7 @@ use arrow_array::{Array, RecordBatch};
 use foldhash::HashMap;
 use tracegate_operators::Time;
 use tracegate_operators::dataflow::{Part, Round};
-use tracegate_operators::kernels::{Chunk, Clock, Steps, Symbol, samples};
+use tracegate_operators::kernels::{Chunk, Clock, Symbol, samples};
 use tracegate_traces::Kind;
 
 use crate::plan::{Plan, Symbols};
@@ -68,9 +68,7 @@ impl Ingest {
         let mut lanes = vec![Chunk::default(); self.names.len()];
         for (lane, &loose) in self.loose.iter().enumerate() {
             let symbols = &mut self.symbols;
-            read(times, origin, batch.column(lane + 1), &mut lanes[lane].numbers, |text| {
-                symbols.sample(text, loose)
-            });
+            read(times, origin, batch.column(lane + 1), &mut lanes[lane], |text| symbols.sample(text, loose));
         }
         for (field, column) in
             batch.schema_ref().fields().iter().zip(batch.columns()).skip(self.loose.len() + 1)
@@ -84,7 +82,7 @@ impl Ingest {
                 lanes.push(Chunk::default());
             }
             let other = self.others.get_mut(field.name()).expect("it has just been added");
-            read(times, origin, column, &mut lanes[other.lane].numbers, |text| other.value(text));
+            read(times, origin, column, &mut lanes[other.lane], |text| other.value(text));
         }
         if lanes.len() > self.names.len() {
             let mut names = self.names.to_vec();
@@ -127,9 +125,11 @@ fn read(
     times: &[i64],
     origin: i64,
     column: &dyn Array,
-    out: &mut Steps<f64>,
+    lane: &mut Chunk,
     mut value: impl FnMut(&str) -> f64,
 ) {
+    lane.is_every_row = column.null_count() == 0;
+    let out = &mut lane.numbers;
     let Some(texts) = column.as_dictionary_opt::<Int32Type>() else {
         let numbers = column.as_primitive::<Float64Type>().values();
         return match column.nulls().filter(|nulls| nulls.null_count() > 0) {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use timely::dataflow::operators::vec::Map;
 use tracegate_operators::Interpolation;
-use tracegate_operators::dataflow::keyed;
-use tracegate_operators::kernels::{Detail, Interval, Intervals, Steps};
+use tracegate_operators::kernels::{Chunk, Detail, Interval, Intervals, Steps};
 use tracegate_traces::{Event, Input};
 
 use super::driver::Driver;
@@ -20,6 +20,8 @@ pub(crate) enum Reading {
     Truth(FormulaId),
     /// Under linear interpolation this is only truth.
     Robustness(FormulaId),
+    /// The same, but it gives no intervals.
+    Bounds(FormulaId),
     Value(ValueId),
 }
 
@@ -33,10 +35,9 @@ pub(crate) struct Probe<'a> {
 }
 
 /// The next steps of a formula or of a value.
-#[derive(Clone, Default)]
-pub(crate) struct Piece {
+pub(crate) struct Piece<'a> {
+    pub(crate) chunk: &'a Chunk,
     pub(crate) intervals: Steps<Interval>,
-    pub(crate) numbers: Steps<f64>,
 }
 
 /// Gives `sink` each probe's position and its pieces, in order.
@@ -57,7 +58,7 @@ pub(crate) fn look(
         let mode = |robustness| Mode { settings, detail: Detail { robustness, eager: false } };
         let node = match reading {
             Reading::Truth(id) => planner.formula(id, mode(false)),
-            Reading::Robustness(id) => {
+            Reading::Robustness(id) | Reading::Bounds(id) => {
                 planner.formula(id, mode(settings.interpolation == Interpolation::Hold))
             }
             Reading::Value(id) => planner.value(id, settings),
@@ -68,28 +69,18 @@ pub(crate) fn look(
     let mut driver = Driver::new(|source| {
         let graph = Graph::new(source, plan.clone(), points, 1);
         let nodes: std::collections::BTreeSet<_> = readers.keys().map(|&(_, node)| node).collect();
-        let tap = |node| {
-            keyed(
-                "Look",
-                vec![graph.stream(node)],
-                |_| Intervals::default(),
-                move |intervals, parts, out| {
-                    let chunk = &parts[0].lanes[0];
-                    let mut piece = Piece { numbers: chunk.numbers.clone(), ..Piece::default() };
-                    intervals.step(&chunk.settled, &mut piece.intervals);
-                    out.push(((parts[0].round.key as usize, node), piece));
-                },
-            )
-        };
+        let tap = |node| graph.stream(node).map(move |part| (node, part));
         nodes.into_iter().map(tap).collect()
     });
 
     let mut traces: HashMap<_, _> =
         probes.iter().map(|it| (it.trace, Ingest::new(&plan, it.trace as u64, 0))).collect();
     let mut request = super::request(program);
+    request.prefixes.clear();
     request.spare_threads = options.workers() - 1;
     let (mut reader, mut done) =
         (tracegate_traces::open(input, reading, &request)?, vec![false; probes.len()]);
+    let mut zippers = vec![Intervals::default(); probes.len()];
     while done.contains(&false)
         && let Some(event) = reader.next().transpose()?
     {
@@ -99,10 +90,15 @@ pub(crate) fn look(
         };
         let Some(part) = part.map_err(Error::Invalid)? else { continue };
         driver.send(part);
-        for (source, piece) in driver.settle() {
-            for &probe in readers.get(&source).into_iter().flatten() {
-                done[probe] = piece.intervals.through.max(piece.numbers.through) >= probes[probe].until;
-                sink(probe, &piece);
+        for (node, part) in driver.settle() {
+            for &probe in readers.get(&(part.round.key as usize, node)).into_iter().flatten() {
+                let (chunk, mut intervals) = (&part.lanes[0], Steps::default());
+                if !matches!(probes[probe].reading, Reading::Bounds(_)) {
+                    zippers[probe].step(&chunk.settled, &mut intervals);
+                }
+                let through = chunk.settled.lower().through.min(chunk.settled.upper().through);
+                done[probe] = through.max(chunk.numbers.through) >= probes[probe].until;
+                sink(probe, &Piece { chunk, intervals });
             }
         }
         options.report_progress(reader.progress())?;

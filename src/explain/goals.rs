@@ -2,6 +2,7 @@
 
 use tracegate_operators::Time;
 use tracegate_operators::goals::{State, Tag};
+use tracegate_operators::kernels::{Extreme, Peak};
 
 use crate::engine::{Probe, Reading, look};
 use crate::error::Result;
@@ -10,7 +11,10 @@ use crate::words::rounded;
 use crate::{GoalResult, Nearest, Options, Report};
 
 /// The most goals of one trace that are looked into.
-const MOST_GOALS: usize = 20;
+const MOST_GOALS: u64 = 20;
+/// So that the second reading stays short beside the first, a long trace has fewer: as many as make
+/// this many rows together, and at least one.
+const MOST_ROWS: u64 = 30_000_000;
 
 /// A goal that waited in vain for any of some conditions.
 struct Missed<'a> {
@@ -19,8 +23,6 @@ struct Missed<'a> {
     conditions: Vec<FormulaId>,
     from: i64,
     to: i64,
-    /// The greatest robustness so far, and its first instant.
-    best: Option<(f64, i64)>,
 }
 
 /// Adds the nearest approach to the failed goals of the runs that the text report shows. An input
@@ -34,7 +36,7 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
     for runs in runs.chunk_by_mut(|a, b| a.source.0 == b.source.0) {
         let (input, mut missed) = (&origin.inputs[runs[0].source.0], Vec::new());
         for run in runs.iter_mut().filter(|run| shown.contains(&run.source)) {
-            let most = missed.len() + MOST_GOALS;
+            let most = missed.len() + (MOST_ROWS / run.rows.max(1)).clamp(1, MOST_GOALS) as usize;
             for (scenario, result) in program.scenarios.iter().zip(&mut run.scenarios) {
                 for (&(id, _), goal) in scenario.goals.iter().zip(&mut result.goals) {
                     gather(program, id, run.source.1, goal, &mut missed);
@@ -45,37 +47,29 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
         let (mut probes, mut owners) = (Vec::new(), Vec::new());
         for (index, goal) in missed.iter().enumerate() {
             for &id in &goal.conditions {
-                let reading = Reading::Robustness(id);
+                let reading = Reading::Bounds(id);
                 probes.push(Probe {
                     trace: goal.trace,
                     reading,
                     settings: &program.settings,
                     until: goal.to,
                 });
-                owners.push((index, f64::NEG_INFINITY));
+                owners.push((index, Peak::new(Extreme::Max)));
             }
         }
         let outcome = look(program, (input, &origin.reading), &probes, options, |probe, piece| {
-            let (index, before) = &mut owners[probe];
-            let (goal, mut steps) = (&mut missed[*index], piece.intervals.view());
-            *before = steps.take(goal.from).values.last().map_or(*before, |value| value.lower.value());
-            let within = steps.take(goal.to);
-            let first = (within.through >= goal.from).then_some((*before, goal.from));
-            for (margin, time) in first
-                .into_iter()
-                .chain(within.values.iter().map(|it| it.lower.value()).zip(within.times.iter().copied()))
-            {
-                if goal.best.is_none_or(|(best, _)| margin > best) {
-                    goal.best = Some((margin, time));
-                }
-            }
+            let (index, peak) = &mut owners[probe];
+            peak.step(piece.chunk.settled.lower(), missed[*index].from, missed[*index].to);
         });
         match outcome {
             Err(error @ crate::Error::Interrupted) => return Err(error),
             Err(_) => continue,
             Ok(()) => {}
         }
-        for Missed { result, best, .. } in missed {
+        for (Missed { result, .. }, peaks) in missed.into_iter().zip(owners.chunk_by(|a, b| a.0 == b.0)) {
+            let found =
+                peaks.iter().filter_map(|(_, peak)| peak.found()).map(|(it, time)| (it.value(), time));
+            let best = found.min_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             if let Some((margin, time)) = best.filter(|(margin, _)| (f64::MIN..=0.0).contains(margin)) {
                 let (short, time) = (0.0 - margin, Time::from_nanos(time));
                 result.reason += &format!("; came within {} of it, at {time} s", rounded(short));
@@ -112,5 +106,7 @@ fn gather<'a>(
         }
         _ => return,
     };
-    missed.push(Missed { trace, result, conditions, from: from.nanos(), to: to.nanos(), best: None });
+    if !conditions.is_empty() {
+        missed.push(Missed { trace, result, conditions, from: from.nanos(), to: to.nanos() });
+    }
 }

@@ -90,9 +90,9 @@ impl<'a> Plots<'a> {
         let truth = |value: Interval| [0.0, f64::NAN, 1.0][value.truth() as usize];
         for thin in self.views.iter_mut().map(|(_, thins)| &mut thins[reading]) {
             match self.readings[reading] {
-                Reading::Value(_) => thin.step(piece.numbers.view(), |number| number),
+                Reading::Value(_) => thin.step(piece.chunk.numbers.view(), |number| number),
                 Reading::Truth(_) => thin.step(piece.intervals.view(), truth),
-                Reading::Robustness(_) => thin.step(piece.intervals.view(), margin),
+                _ => thin.step(piece.intervals.view(), margin),
             }
         }
     }

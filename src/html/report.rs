@@ -99,7 +99,7 @@ impl Report {
                 let (owner, reading) = owners[probe];
                 match plots.get_mut(owner) {
                     Some(plots) => plots.iter_mut().for_each(|plots| plots.step(reading, piece)),
-                    None => paths[owner - checks.len()].step(reading, &piece.numbers),
+                    None => paths[owner - checks.len()].step(reading, &piece.chunk.numbers),
                 }
             })
         });

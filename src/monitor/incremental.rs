@@ -72,7 +72,7 @@ impl Incremental {
             rest[0].clear();
             kernel.step(Inputs::Picked(earlier, &self.plan.nodes[id].inputs), clock, &mut rest[0]);
         }
-        self.chunks[..known.len()].iter_mut().for_each(|signal| signal.numbers.clear());
+        self.chunks[..known.len()].iter_mut().for_each(Chunk::clear);
 
         let root = &self.chunks[self.root];
         self.steps.clear();

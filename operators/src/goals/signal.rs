@@ -85,10 +85,24 @@ impl Signal {
 
     /// Appends the instants at which the latest round's samples differ from the last known value.
     pub(super) fn changes(&self, samples: View<f64>, changes: &mut Vec<i64>) {
+        const BLOCK: usize = 64;
         let mut last_known = self.earlier;
-        for (&time, &value) in samples.times.iter().zip(samples.values) {
-            if Symbol::is_known(value) && !Symbol::same(value, std::mem::replace(&mut last_known, value)) {
-                changes.push(time);
+        for (times, values) in samples.times.chunks(BLOCK).zip(samples.values.chunks(BLOCK)) {
+            // Most blocks of numbers change at every sample, or at none.
+            let (mut moves, mut rests) = (0, 0);
+            for (a, b) in values.iter().zip(&values[1..]) {
+                (moves, rests) = (moves + usize::from((a < b) | (a > b)), rests + usize::from(a == b));
+            }
+            let read = if moves.max(rests) == values.len() - 1 { 1 } else { values.len() };
+            for (&time, &value) in times[..read].iter().zip(values) {
+                if Symbol::is_known(value) && !Symbol::same(value, std::mem::replace(&mut last_known, value))
+                {
+                    changes.push(time);
+                }
+            }
+            if read < values.len() {
+                changes.extend_from_slice(&times[1..][..moves]);
+                last_known = values[values.len() - 1];
             }
         }
     }

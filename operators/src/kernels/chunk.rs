@@ -1,5 +1,8 @@
 //! What kernels pass to one another.
 
+use std::sync::OnceLock;
+
+use super::ranges::{self, Range};
 use super::{Interval, Margin, Steps, View};
 
 /// How far a trace has come.
@@ -62,6 +65,10 @@ pub struct Chunk {
     /// A value over time, or a signal's samples. NaN is unknown, unless it is a
     /// [`Symbol`](super::Symbol).
     pub numbers: Steps<f64>,
+    /// Whether `numbers` has a step for each row of the round, and no other. All such have the same times.
+    pub is_every_row: bool,
+    /// Of each block of `numbers`, once a reader has asked.
+    ranges: OnceLock<Vec<Option<Range>>>,
     /// A signal's first sample. Before it, the signal has its initial value.
     pub(crate) first_sample: i64,
     /// What no later sample can change.
@@ -78,10 +85,15 @@ impl Chunk {
         self.has_tail.then_some(&self.tail)
     }
 
+    pub(crate) fn ranges(&self) -> &[Option<Range>] {
+        self.ranges.get_or_init(|| ranges::of_blocks(&self.numbers.values))
+    }
+
     /// Empties it for the next round, keeping its room.
     #[inline(always)]
     pub fn clear(&mut self) {
         self.numbers.clear();
+        self.ranges.take();
         self.settled.clear();
         if self.has_tail {
             self.tail.clear();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use super::ranges;
 use super::rows::{Rows, Table};
 use super::{Chunk, Clock, Inputs, Kernel};
 use crate::math::{self, Binary, Unary};
@@ -31,6 +32,8 @@ pub struct Expression {
     /// `stride` values for each term.
     registers: Vec<f64>,
     stride: usize,
+    /// One for each term.
+    ranges: Vec<ranges::Range>,
 }
 
 impl Expression {
@@ -99,6 +102,21 @@ impl Expression {
         }
         let registers = &self.registers;
         move |position| column(terms, registers, stride, table, rows.clone(), position)
+    }
+
+    /// Bounds every term over a block of rows, unless one has no bounds.
+    pub(crate) fn bound(&mut self, table: Table, block: usize) -> Option<&[ranges::Range]> {
+        let known = &mut self.ranges;
+        known.clear();
+        for term in &self.terms {
+            known.push(match *term {
+                Term::Input(index) => table.range(index, block),
+                Term::Constant(value) => ranges::Range::new(value, value),
+                Term::Unary(function, x) => known[x].unary(function),
+                Term::Binary(function, a, b) => known[a].binary(function, known[b]),
+            }?);
+        }
+        Some(known)
     }
 
     #[inline(always)]

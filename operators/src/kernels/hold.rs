@@ -105,5 +105,6 @@ impl Kernel for Hold {
             }
             out.through = FOREVER;
         }
+        chunk.is_every_row = inputs.get(0).is_every_row && out.times.len() == samples.times.len();
     }
 }

@@ -23,6 +23,11 @@ impl Peak {
         Self { extreme, time: None, least: Margin::NONE, current: Margin::NONE, through: -1 }
     }
 
+    /// The extreme and its instant, once the stretch has begun.
+    pub fn found(&self) -> Option<(Margin, i64)> {
+        self.time.map(|time| (self.least.turn(self.extreme), time))
+    }
+
     /// Takes the next piece, of which the instants from `first` to `last` count.
     pub fn step(&mut self, steps: View, first: i64, last: i64) {
         let (first, last) = (first.max(self.through.saturating_add(1)), last.min(steps.through));

@@ -92,6 +92,9 @@ pub struct Predicate {
     signed: Vec<f64>,
 }
 
+/// Fewer rows than this are quicker to test than to bound.
+const FEWEST_BOUNDED: usize = 4;
+
 pub(crate) const NOTHING_GIVEN: Interval = Interval { lower: Margin::NONE, upper: Margin::NONE };
 
 impl Predicate {
@@ -136,6 +139,14 @@ impl Kernel for Predicate {
             }
             for from in (0..table.times.len()).step_by(BLOCK) {
                 let rows = from..table.times.len().min(from + BLOCK);
+                if let (Test::Compare(comparison, ..), false) = (self.test, self.detail.robustness)
+                    && rows.len() >= FEWEST_BOUNDED
+                    && let Some(ranges) = self.expression.bound(table, from / BLOCK)
+                    && let Some(truth) = ranges[a].compare(comparison, ranges[b])
+                {
+                    give_truth(table.times[from], if truth { 1.0 } else { -1.0 }, &mut self.given, bounds);
+                    continue;
+                }
                 let terms = self.expression.evaluate(table, rows.clone());
                 if self.detail.robustness {
                     give_margins(self.test, terms(a), terms(b), table.times, bounds);

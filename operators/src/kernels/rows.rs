@@ -1,5 +1,6 @@
 //! Brings any number of values onto one time axis.
 
+use super::ranges::Range;
 use super::steps::Queue;
 use super::{Chunk, Clock, FOREVER, Inputs, Kernel};
 
@@ -40,6 +41,15 @@ impl<'a> Table<'a> {
             Columns::Merged(columns) => &columns[index],
         }
     }
+
+    /// The range of a block of a column, if that is at hand.
+    #[inline]
+    pub(crate) fn range(&self, index: usize, block: usize) -> Option<Range> {
+        match self.columns {
+            Columns::Borrowed(inputs) => inputs.get(index).ranges()[block],
+            Columns::Merged(_) => None,
+        }
+    }
 }
 
 impl Rows {
@@ -59,9 +69,11 @@ impl Rows {
     #[inline]
     pub(crate) fn feed<'a>(&'a mut self, inputs: Inputs<'a>, clock: Clock) -> Table<'a> {
         if !self.restate && inputs.len() > 0 && self.first_driver == 0 {
-            let first = &inputs.get(0).numbers;
-            let alike =
-                |other: &Chunk| other.numbers.through == first.through && other.numbers.times == first.times;
+            let Chunk { numbers: first, is_every_row, .. } = inputs.get(0);
+            let alike = |other: &Chunk| {
+                other.numbers.through == first.through
+                    && (*is_every_row && other.is_every_row || other.numbers.times == first.times)
+            };
             if inputs.len() == 1 || (self.held() == 0 && inputs.iter().skip(1).all(alike)) {
                 self.pass(inputs);
                 return Table {

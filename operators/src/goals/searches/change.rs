@@ -3,6 +3,7 @@
 use super::{Scene, Search};
 use crate::goals::subject::stride;
 use crate::goals::{Ending, Progress};
+use crate::kernels::count_through;
 
 /// Waits for a change that is followed by a quiet spell.
 pub(super) struct Quiet {
@@ -29,11 +30,15 @@ impl Search for Quiet {
             change + self.duration <= quiet_to && is_whole(change, change + self.duration)
         };
         let mut candidate = self.candidate;
-        for &next in changes {
+        // A stretch that is shorter than the quiet spell cannot hold one.
+        let mut rest = changes;
+        while let [next, later @ ..] = rest {
+            let next = *next;
             if candidate.is_some_and(|change| is_settled(change, next - 1)) {
                 break;
             }
-            candidate = Some(next);
+            let soon = count_through(later, next + self.duration - 1);
+            (candidate, rest) = (Some(rest[soon]), &later[soon..]);
         }
         // After a break the quiet spell lies before the next change, and so within the stride.
         if let Some(change) = candidate.filter(|&change| is_settled(change, to)) {

@@ -1,6 +1,9 @@
 //! The `rate` goal.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+use multiversion::multiversion;
 
 use super::{Scene, Search};
 use crate::goals::subject::stride;
@@ -18,6 +21,16 @@ pub(super) struct Spacings {
 
 fn square(number: i64) -> i128 {
     i128::from(number) * i128::from(number)
+}
+
+/// Whether any `window` neighbouring times span one of `spans`.
+#[multiversion(targets = "simd")]
+fn any_within(times: &[i64], window: usize, spans: &RangeInclusive<i64>) -> bool {
+    let (least, most, mut any) = (*spans.start(), *spans.end(), 0);
+    for (first, last) in times.iter().zip(&times[window - 1..]) {
+        any |= -i64::from((last - first >= least) & (last - first <= most));
+    }
+    any != 0
 }
 
 impl Spacings {
@@ -50,12 +63,25 @@ impl Search for Spacings {
         let Pace { interval, tolerance, window, .. } = self.pace;
         let total = |spacing: i64| spacing.saturating_mul(window as i64 - 1);
         let sums = total(interval - tolerance)..=total(interval + tolerance);
-        for &time in messages {
-            if let Some(before) = self.latest.replace(time) {
-                self.add(time - before);
+        // If no window that lies within these messages has the mean, only the two ends matter.
+        let parts = match messages.len().checked_sub(window).filter(|&middle| middle > window) {
+            Some(middle) if !any_within(messages, window, &sums) => {
+                [&messages[..window], &messages[middle..]]
             }
-            if self.is_full() && sums.contains(&self.sum) && self.has_little_jitter() {
-                return Some(Ending::decided(true, time, self.progress()));
+            _ => [messages, &[]],
+        };
+        for (index, part) in parts.into_iter().enumerate().filter(|(_, part)| !part.is_empty()) {
+            if index > 0 {
+                self.spacings.clear();
+                (self.latest, self.sum, self.squares) = (None, 0, 0);
+            }
+            for &time in part {
+                if let Some(before) = self.latest.replace(time) {
+                    self.add(time - before);
+                }
+                if self.is_full() && sums.contains(&self.sum) && self.has_little_jitter() {
+                    return Some(Ending::decided(true, time, self.progress()));
+                }
             }
         }
         *cursor = to + 1;
