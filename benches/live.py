@@ -46,7 +46,8 @@ class Monitor:
 
     def wait_for(self, *kinds: str) -> dict[str, Any]:
         assert self.process.stdout
-        for line in self.process.stdout:
+        # goalee logs to standard output too.
+        for line in (line for line in self.process.stdout if line.startswith(b"{")):
             event: dict[str, Any] = json.loads(line)
             if event["event"] in kinds:
                 return event

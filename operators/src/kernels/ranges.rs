@@ -22,9 +22,10 @@ impl Range {
         (low.is_finite() && high.is_finite()).then_some(Self { low, high })
     }
 
-    /// Allows for the rounding of a function that is not quite monotone, of numbers up to `size`.
+    /// Allows for the rounding of a function that is not quite monotone, of numbers up to `size`, and
+    /// for squares that underflow.
     fn padded(low: f64, high: f64, size: f64) -> Option<Self> {
-        let slack = size * 1e-12 + 1e-300;
+        let slack = size * 1e-12 + 1e-150;
         Self::new(low - slack, high + slack)
     }
 
@@ -54,7 +55,8 @@ impl Range {
             Binary::Subtract => (self.low - other.high, self.high - other.low),
             Binary::Power if (other.low, other.high) == (2.0, 2.0) => ends(self.abs(), other),
             Binary::Hypot => {
-                let (low, high) = ends(self.abs(), other.abs());
+                let (a, b) = (self.abs(), other.abs());
+                let [low, high] = [(a.low, b.low), (a.high, b.high)].map(|(a, b)| (a * a + b * b).sqrt());
                 return Self::padded(low, high, high);
             }
             Binary::Multiply | Binary::Divide if function == Binary::Multiply || other.abs().low > 0.0 => {
