@@ -4,6 +4,7 @@ import itertools
 import json
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from goalee import Entity, RedisBroker
@@ -27,6 +28,15 @@ def tell(**event: object) -> None:
     print(json.dumps(event), flush=True)
 
 
+def reached(limit: int, entities: dict[str, Any]) -> bool:
+    """It tells at once, since the goal sleeps once more before it ends."""
+    speed = entities["robot"]["speed"]
+    if speed is None or speed < limit:
+        return False
+    tell(event="goal")
+    return True
+
+
 def main() -> None:
     broker = RedisBroker(host="127.0.0.1", port=int(sys.argv[1]))
     robot = CountingEntity("robot", "sensor", "robot", ["speed", "battery"], source=broker)
@@ -35,8 +45,8 @@ def main() -> None:
     tell(event="ready")
     try:
         for limit in itertools.count(2):
-            EntityStateCondition([robot], condition=lambda e, at=limit: e["robot"]["speed"] >= at).enter()
-            tell(event="goal")
+            # With no max_duration a goal never sleeps, and starves the thread that receives.
+            EntityStateCondition([robot], condition=partial(reached, limit), max_duration=3600).enter()
     except KeyboardInterrupt:
         seen = -1
         while seen != robot.messages:

@@ -200,3 +200,10 @@ fn a_changed_variable_applies_to_later_samples() {
         assert_eq!(monitor.signals().collect::<Vec<_>>(), ["x"]);
     }
 }
+
+#[test]
+fn it_can_repeat_the_verdict_at_each_sample() {
+    let mut monitor = Monitor::builder("G[0,1](x > 0)").at_each_sample().build().unwrap();
+    let verdicts = monitor.update_batch([0, 1, 2, 3].map(|time| ("x", 2.0, second(time)))).unwrap();
+    assert_eq!(verdicts.settled, [0, 1, 2].map(|time| exactly(time, 2.0)));
+}

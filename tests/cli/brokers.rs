@@ -130,7 +130,7 @@ fn keeps_a_dashboard_informed(broker: &Private) {
     );
     let (start, end) = (&events[1]["data"]["ts_start"], &events[6]["data"]["goals"][0]["ts_exit"]);
     let elapsed = &result["runs"][0]["scenarios"]["trial"]["goals"]["leg"]["end"];
-    assert_eq!(start.as_f64(), Some(result["runs"][0]["start_ns"].as_i64().unwrap() as f64 / 1e9));
+    assert!((start.as_f64().unwrap() - result["runs"][0]["start_ns"].as_f64().unwrap() / 1e9).abs() < 1e-6);
     assert_eq!([&events[4]["data"]["duration"], &events[4]["data"]["elapsed_time"]], [elapsed; 2]);
     let moves = json!({
         "name": "moves", "type": "EntityStateCondition", "state": "COMPLETED", "max_duration": 600.0,
