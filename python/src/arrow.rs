@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use tracegate::Input;
-use tracegate::arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use tracegate::arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use tracegate::arrow_array::{RecordBatch, RecordBatchIterator};
 
 use crate::error;
@@ -17,7 +17,7 @@ pub(crate) fn input(name: &str, table: &Bound<PyAny>) -> PyResult<Input> {
     let capsule = table.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let stream = capsule.pointer_checked(Some(CAPSULE))?.cast::<FFI_ArrowArrayStream>();
     // SAFETY: a capsule of this name holds a stream, and `from_raw` leaves a released one in its place.
-    let reader = unsafe { ArrowArrayStreamReader::from_raw(stream.as_ptr()) };
+    let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr()) };
     let batches = reader.and_then(Iterator::collect).map_err(|cause| error(format!("{name}: {cause}")))?;
     Ok(Input::table(name, batches))
 }

@@ -9,7 +9,7 @@ def test_built_and_parsed_formulas_are_equal():
     built = Formula.implies(
         Formula.gt("x", 1), Formula.eventually(0, 2, Formula.not_(Formula.lt_var("y", "c")))
     )
-    assert str(built) == str(parse_formula(str(built))) == str(parse_formula("x > 1 -> F[0,2] !(y < $c)"))
+    assert str(built) == str(parse_formula(str(built))) == str(parse_formula("x > 1 -> F[0,2](!(y < $c))"))
 
 
 def test_there_is_a_verdict_at_each_sample():

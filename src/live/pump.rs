@@ -28,6 +28,9 @@ pub(super) enum Word {
     Notice(usize, Notice),
 }
 
+/// The traces of a run that has ended, and its messages.
+pub(super) type Ended = Result<(Vec<Judged>, Counts)>;
+
 /// The messages so far, as of the latest tick.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Traffic {
@@ -94,7 +97,7 @@ impl Pump {
     }
 
     /// Runs until it is stopped, its time is up or its input ends.
-    pub(super) fn run(mut self, mut intake: Intake) -> Result<(Vec<Judged>, Counts)> {
+    pub(super) fn run(mut self, mut intake: Intake) -> Ended {
         let (mut next_tick, mut is_open) = (Instant::now(), true);
         while !intake.listener.is_exhausted() {
             let wake = intake.deadline.map_or(next_tick, |deadline| deadline.min(next_tick));

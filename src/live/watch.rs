@@ -12,12 +12,12 @@ use tracegate_traces::messages::{Decoder, Timing};
 use tracegate_traces::recording::Recorder;
 
 use super::dashboard::Dashboard;
-use super::pump::{Intake, Pump, Word};
+use super::pump::{Ended, Intake, Pump, Word};
 use super::setup::{Setup, growth_warnings};
-use super::{Board, Counts, Event, Outcome, Stopper, Traffic, WatchOptions};
+use super::{Board, Event, Outcome, Stopper, Traffic, WatchOptions};
 use crate::check::runnable;
 use crate::engine::live::Session;
-use crate::engine::{self, Judged, Notice};
+use crate::engine::{self, Notice};
 use crate::error::{Error, Result};
 use crate::explain::add_nearest;
 use crate::program::Program;
@@ -66,7 +66,7 @@ pub fn record(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
 /// Dropping it ends the run, and completes its recording.
 pub struct Watch {
     /// Absent once the run has ended.
-    running: Option<(Receiver<Word>, JoinHandle<Result<(Vec<Judged>, Counts)>>)>,
+    running: Option<(Receiver<Word>, JoinHandle<Ended>)>,
     ready: VecDeque<Event>,
     stopper: Stopper,
     traffic: Arc<Mutex<Traffic>>,

@@ -47,7 +47,7 @@ pub struct Verdicts<'a> {
     pub open: &'a [Step],
 }
 
-/// A call that a [`Monitor`] refused. The monitor is as it was before.
+/// A call that a [`Monitor`](crate::Monitor) refused. The monitor is as it was before.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum MonitorError {

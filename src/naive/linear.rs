@@ -42,11 +42,10 @@ pub(super) fn compare(values: &Values, comparison: Comparison, a: ValueId, b: Va
     }
     // A line cannot be drawn until both of its ends are known.
     let known = sides.known_until();
-    let through =
-        knots.pieces(0, FOR_EVER).filter(|&(knot, ..)| knot <= known).last().map(|(knot, last, ())| {
-            let is_flat = !sides.difference(knot, knot).is_finite() || sides.all_hold(knot);
-            if is_flat { last.min(values.known_until(sides.names())) } else { knot }
-        });
+    let through = knots.pieces(0, FOR_EVER).rfind(|&(knot, ..)| knot <= known).map(|(knot, last, ())| {
+        let is_flat = !sides.difference(knot, knot).is_finite() || sides.all_hold(knot);
+        if is_flat { last.min(values.known_until(sides.names())) } else { knot }
+    });
     answers.after(through.unwrap_or(-1), Answer::UNKNOWN)
 }
 

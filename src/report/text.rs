@@ -25,8 +25,11 @@ impl fmt::Display for Report {
         self.summary().map_or(Ok(()), |summary| writeln!(f, "{}", aligned(&summary.table())))?;
         let count = |verdict| self.runs.iter().filter(|run| run.verdict() == verdict).count();
         let counts = [Verdict::Violated, Verdict::Inconclusive, Verdict::Satisfied].map(|v| (v, count(v)));
-        let mut parts: Vec<_> =
-            counts.iter().filter(|(_, n)| *n > 0).map(|(v, n)| format!("{n} {v}")).collect();
+        let mut parts: Vec<_> = counts
+            .iter()
+            .filter(|(_, n)| *n > 0)
+            .map(|(v, n)| format!("{} {v}", indicatif::HumanCount(*n as u64)))
+            .collect();
         parts.extend((!self.errors.is_empty()).then(|| format!("{} unreadable", self.errors.len())));
         let (verdict, style) = (self.verdict(), styled(self.verdict(), f.alternate()));
         match self.runs.len() + self.errors.len() {

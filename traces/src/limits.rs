@@ -10,8 +10,8 @@ pub(crate) const MAX_TITLE_LINES: usize = 1_000;
 pub(crate) const MAX_COLUMNS: usize = 100_000;
 /// The depth of structs, objects and lists in a table.
 pub(crate) const MAX_NESTING: usize = 64;
-/// The distinct values of `--by` in one file.
-pub(crate) const MAX_KEYS: usize = 100_000;
+/// The distinct values of `--by` in one file. Each trace that is open holds some 10 kB.
+pub(crate) const MAX_KEYS: usize = 50_000;
 /// The bytes in one value of `--by`, or in a column's name.
 pub(crate) const MAX_KEY_BYTES: usize = 1_024;
 /// What `--sort` holds: about 8 bytes for each row of each column in use, with time as one of them.
@@ -21,7 +21,7 @@ pub(crate) const MAX_PLAIN_CELLS: usize = 10_000_000;
 /// The bytes in one record of an MCAP file, such as a message.
 pub(crate) const MAX_RECORD_BYTES: usize = 256 << 20;
 /// How many times its own size a gzip or zstd file may expand to.
-pub(crate) const MAX_EXPANSION: u64 = 10_000;
+pub(crate) const MAX_EXPANSION: u64 = 2_000;
 /// From a trace's first instant to its last: 100 years.
 pub(crate) const MAX_SPAN_NANOS: u64 = 36_525 * 86_400 * 1_000_000_000;
 

@@ -123,3 +123,12 @@ fn a_json_value_of_another_shape_is_not_passed_over() {
     }
     assert_eq!(read(r#""x":3,"x.unit":"m","p":null"#).unwrap()[0].rows, ["0 1 2", "1 3 -"]);
 }
+
+#[test]
+fn too_many_keys_and_too_much_expansion_are_refused() {
+    let rows: String = (0..=crate::limits::MAX_KEYS).map(|key| format!("0,{key}\n")).collect();
+    let by_key = options(|options| options.by = Some("k".into()));
+    assert_refused(read_bytes(format!("t,k\n{rows}"), &by_key, &[]), &["50000 values of --by"]);
+    let padded = format!("t,x\n0,1{}\n", " ".repeat(4 << 20));
+    refuses(zstd::encode_all(padded.as_bytes(), 3).unwrap(), &["x"], &["2000 times"]);
+}
