@@ -1,6 +1,5 @@
 """`check` on recorded logs, beside mstlo, Polars, arrow-csv and decoding alone."""
 
-import json
 import os
 import time
 from pathlib import Path
@@ -88,8 +87,7 @@ def workers(bench: Bench) -> None:
         ("One trace of 20M rows", bench.parquet(ROWS)),
         ("100 traces of 400,000", bench.many(100, 400_000)),
     ]:
-        arguments = ["check", "-f", f"G({FORMULAS['φ2']})", logs]
-        one, two = (bench.tracegate(*arguments, workers=count).seconds for count in (1, 2))
+        one, two = bench.by_workers("check", "-f", f"G({FORMULAS['φ2']})", logs)
         rows.append([name, one, two, one / two])
     show(["φ2", "1 worker, s", "2 workers, s", "Times as fast"], rows)
 
@@ -97,8 +95,8 @@ def workers(bench: Bench) -> None:
 def files(bench: Bench) -> None:
     count, rows = 10_000, 1_000
     logs = bench.many(count, rows)
-    cost = bench.tracegate("check", "-f", "G(x > 0.5 -> F[0,100](x < 0.0))", logs, "--format", "json")
-    assert len(json.loads(cost.output)["runs"]) == count
+    cost = bench.tracegate("check", "-f", "G(x > 0.5 -> F[0,100](x < 0.0))", logs)
+    assert f"of {count:,} traces" in cost.output
     floor = bench.loop("decode", logs) * count * rows / 1e9
     row = ["10,000 files of 1,000 rows", cost.seconds, floor, cost.seconds / floor]
     show(["", "`check`, s", "Opening and decoding, s", "Ratio"], [row])

@@ -7,7 +7,7 @@ from typing import Any
 
 import mstlo_python
 import tracegate
-from support import FORMULAS, Bench, chirp, show, table
+from support import FORMULAS, Bench, chirp, in_turn, show, table
 
 SAMPLES = 200_000
 # mstlo's RoSI takes milliseconds a sample. This fills the longest window three times.
@@ -18,9 +18,9 @@ def monitor(bench: Bench) -> None:
     rows = []
     for name, formula in FORMULAS.items():
         row: list[object] = [name]
-        for semantics, count, runs in [("robustness", SAMPLES, 5), ("rosi", ROSI_SAMPLES, 1)]:
-            theirs = bench.updates("mstlo", semantics, formula, count, runs)
-            ours = bench.updates("monitor", semantics, formula, count)
+        for semantics, count, runs in [("robustness", SAMPLES, 10), ("rosi", ROSI_SAMPLES, 1)]:
+            works = (partial(bench.updates, it, semantics, formula, count, 1) for it in ("mstlo", "monitor"))
+            theirs, ours = in_turn(list(works), runs)
             row += [theirs, ours, theirs / ours]
         rows.append(row)
     show(
@@ -37,13 +37,10 @@ def monitor(bench: Bench) -> None:
     )
 
 
-def _nanos(work: Callable[[], object], samples: int, runs: int) -> float:
-    seconds = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - began)
-    return min(seconds) * 1e9 / samples
+def _nanos(work: Callable[[], object], samples: int) -> float:
+    began = time.perf_counter()
+    work()
+    return (time.perf_counter() - began) * 1e9 / samples
 
 
 def _feed(package: Any, formula: str, samples: list[tuple[float, float]]) -> None:
@@ -57,9 +54,8 @@ def python(_: Bench) -> None:
     samples = [(value, float(second)) for second, value in enumerate(chirp(count).tolist())]
     log = table(count)
     for name, formula in FORMULAS.items():
-        theirs, ours = (
-            _nanos(partial(_feed, it, formula, samples), count, 3) for it in (mstlo_python, tracegate)
-        )
-        whole = _nanos(partial(tracegate.eval, formula, log, workers=1), count, 10)
+        works = [partial(_feed, package, formula, samples) for package in (mstlo_python, tracegate)]
+        works.append(partial(tracegate.eval, formula, log, workers=1))
+        theirs, ours, whole = in_turn([partial(_nanos, work, count) for work in works])
         rows.append([name, theirs, ours, theirs / ours, whole, theirs / whole])
     show(["", "mstlo's `update`, ns", "`update`, ns", "Times as fast", "`eval`, ns", "Times as fast"], rows)

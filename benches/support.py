@@ -2,8 +2,9 @@
 
 import subprocess
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,14 @@ class Bench:
             costs.append(Cost(seconds, int(peak.read_text()) * 1024 / 1e6, ran.stdout))
         return min(costs, key=lambda cost: cost.seconds)
 
+    def by_workers(self, *arguments: object) -> list[float]:
+        """The seconds on one worker, and on two."""
+
+        def seconds(workers: int) -> float:
+            return self.tracegate(*arguments, workers=workers, runs=1).seconds
+
+        return in_turn([partial(seconds, 1), partial(seconds, 2)], 2 * RUNS)
+
     def loop(self, program: str, *arguments: object, runs: int = RUNS) -> float:
         """Nanoseconds a sample in the fastest of some runs of a program of `src/bin`."""
         command = list(map(str, [self.programs / program, *arguments]))
@@ -100,6 +109,11 @@ class Bench:
         samples = self.folder / "samples.f64"
         chirp(count).astype("<f8").tofile(samples)
         return self.loop("update", monitor, semantics, formula, samples, runs=runs)
+
+
+def in_turn(works: list[Callable[[], float]], runs: int = RUNS) -> list[float]:
+    """The least that each gives. They take turns, so that a slow spell of the machine hits all alike."""
+    return [min(times) for times in zip(*([work() for work in works] for _ in range(runs)), strict=True)]
 
 
 def figure(value: object) -> str:

@@ -22,9 +22,7 @@ def sweep(bench: Bench) -> None:
         / 1e9
     )
     arguments = ["sweep", "-s", spec, "--out", out]
-    one, two = (
-        bench.tracegate(*arguments, bench.parquet(SAMPLES), workers=count).seconds for count in (1, 2)
-    )
+    one, two = bench.by_workers(*arguments, bench.parquet(SAMPLES))
     assert pq.read_metadata(out).num_rows == 10_000
     show(
         ["", "mstlo, scaled, s", "1 worker, s", "Times as fast", "2 workers, s", "Times as fast again"],

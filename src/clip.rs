@@ -7,9 +7,21 @@ use tracegate_operators::{AtEnd, Time};
 
 use crate::{Answer, Semantics, Step};
 
+/// Where released steps go.
+pub(crate) trait Outlet {
+    fn add(&mut self, step: Step);
+}
+
+impl Outlet for Vec<Step> {
+    #[inline]
+    fn add(&mut self, step: Step) {
+        self.push(step);
+    }
+}
+
 /// Times count from `origin`, except in `out`.
 #[derive(Clone, Debug)]
-pub(crate) struct Clip {
+pub(crate) struct Clip<O = Vec<Step>> {
     /// How long before the last instant the verdicts end.
     delay: i64,
     pub(crate) origin: i64,
@@ -18,7 +30,7 @@ pub(crate) struct Clip {
     /// The formula's start.
     pub(crate) start: i64,
     /// The steps that have been released. The caller clears it.
-    pub(crate) out: Vec<Step>,
+    pub(crate) out: O,
     /// All up to here has been released.
     through: i64,
     /// The value at `through`, and when it was given, if it was.
@@ -28,14 +40,14 @@ pub(crate) struct Clip {
     waiting: VecDeque<(i64, Answer)>,
 }
 
-impl Clip {
-    pub(crate) fn new(semantics: Semantics, at_end: AtEnd, horizon: i64) -> Self {
+impl<O: Outlet> Clip<O> {
+    pub(crate) fn new(semantics: Semantics, at_end: AtEnd, horizon: i64, out: O) -> Self {
         Self {
             delay: if semantics.is_delayed() && at_end == AtEnd::Unknown { horizon } else { 0 },
             origin: 0,
             now: -1,
             start: NEVER,
-            out: Vec::new(),
+            out,
             through: -1,
             current: None,
             given: None,
@@ -56,6 +68,19 @@ impl Clip {
         let through = self.through;
         while let Some((time, answer)) = self.waiting.pop_front_if(|(time, _)| *time <= through) {
             self.pass(time, answer);
+        }
+        if let (Some(mut given), Some(mut current)) = (self.given, self.current) {
+            // The same as below, with the state in registers.
+            for (time, answer) in steps {
+                if time > through {
+                    self.waiting.push_back((time, answer));
+                } else if answer != current {
+                    (given, current) = (time, answer);
+                    self.out.add(self.step(time, answer));
+                }
+            }
+            (self.given, self.current) = (Some(given), Some(current));
+            return;
         }
         for (time, answer) in steps {
             if time <= through { self.pass(time, answer) } else { self.waiting.push_back((time, answer)) }
@@ -105,7 +130,7 @@ impl Clip {
     fn give(&mut self, time: i64) {
         let answer = self.current.expect("a step function has a value from its first instant");
         self.given = Some(time);
-        self.out.push(self.step(time, answer));
+        self.out.add(self.step(time, answer));
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use clap::Args;
 use super::flags::{Meaning, Reading, Running, SEMANTICS, Source, one_of, spare};
 use super::terminal::{self, STDOUT};
 use crate::error::{Error, Result};
-use crate::eval::{stream, table};
+use crate::eval::{Columns, stream};
 use crate::output::{Layout, Pending};
 use crate::{Answer, Semantics, Step};
 
@@ -38,7 +38,7 @@ Examples:
   tracegate eval -f 'F[0,2](speed < 0.1)' run.parquet
   tracegate eval -f 'G[0,10](x > 0)' run.csv --semantics rosi --out margins.parquet";
 
-type Sink<'a> = &'a mut dyn FnMut(&[Step]) -> Result<()>;
+type Sink<'a> = &'a mut dyn FnMut(&mut Vec<Step>) -> Result<()>;
 
 impl Eval {
     pub(super) fn run(self) -> Result<u8> {
@@ -49,11 +49,13 @@ impl Eval {
         };
         let Some(path) = &self.out else {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-            let evaluate = |sink: Sink| stream(&spec, input, self.semantics, &options, sink);
+            let evaluate = |sink: Sink| stream(&spec, input, self.semantics, &options, Vec::new(), sink);
             return self.csv(&mut out, STDOUT.as_ref(), evaluate).map(finish);
         };
         let evaluate = |sink: Sink| {
-            terminal::with_progress(&options, |options| stream(&spec, input, self.semantics, options, sink))
+            terminal::with_progress(&options, |options| {
+                stream(&spec, input, self.semantics, options, Vec::new(), sink)
+            })
         };
         spare(path, [input])?;
         terminal::stop_cleanly();
@@ -61,8 +63,11 @@ impl Eval {
         let warnings = match layout {
             Layout::Csv => self.csv(&mut file, path, evaluate)?,
             Layout::Parquet => {
-                let mut writer = file.parquet(table(self.semantics, &[]).schema())?;
-                let warnings = evaluate(&mut |steps| writer.write(&table(self.semantics, steps)))?;
+                let mut columns = Columns::new(self.semantics);
+                let mut writer = file.parquet(columns.take().schema())?;
+                let warnings = terminal::with_progress(&options, |options| {
+                    stream(&spec, input, self.semantics, options, columns, &mut |it| writer.write(&it.take()))
+                })?;
                 file = writer.finish()?;
                 warnings
             }
@@ -81,7 +86,7 @@ impl Eval {
             if self.semantics == Semantics::Rosi { "time,lower,upper\n" } else { "time,value\n" };
         let warnings = evaluate(&mut |steps| {
             let rows = out.write_all(std::mem::take(&mut header).as_bytes());
-            rows.and_then(|()| steps.iter().try_for_each(|step| self.row(out, step)))
+            rows.and_then(|()| steps.drain(..).try_for_each(|step| self.row(out, &step)))
                 .map_err(Error::writing(path))
         })?;
         out.flush().map_err(Error::writing(path)).map(|()| warnings)

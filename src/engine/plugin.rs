@@ -112,6 +112,7 @@ impl Compiled {
             semantics,
             property.settings.at_end,
             program.horizon(property.formula, &program.point()),
+            Vec::new(),
         );
         let graph = Graph::new(both.clone().flat_map(Result::ok), self.plan.clone(), self.points.clone(), 1);
         let begin = move |_: &_| (Intervals::default(), clip.clone());

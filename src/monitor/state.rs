@@ -51,7 +51,12 @@ impl State {
             span: start_at.map(|time| (time.nanos(), time.nanos())),
             begun: false,
             finished: false,
-            clip: Clip::new(semantics, property.settings.at_end, program.horizon(property.formula, point)),
+            clip: Clip::new(
+                semantics,
+                property.settings.at_end,
+                program.horizon(property.formula, point),
+                Vec::new(),
+            ),
             open: Vec::new(),
         };
         start_at.into_iter().for_each(|time| state.begin(time.nanos()));

@@ -54,12 +54,19 @@ pub fn compare(spec: &Spec, input: &Input) -> Result<(), Error> {
         for semantics in all.into_iter().filter(|semantics| semantics.allow(&property.settings).is_ok()) {
             let series = |way: &Options| {
                 let (mut steps, reading) = (Vec::new(), way.reading_for(spec)?);
-                let mut keep = |more: &[_]| {
-                    steps.extend_from_slice(more);
+                let mut keep = |more: &mut Vec<_>| {
+                    steps.append(more);
                     Ok(())
                 };
-                crate::eval::follow((program, index), (input, &reading), semantics, way, &mut keep)
-                    .map(|_| steps)
+                crate::eval::follow(
+                    (program, index),
+                    (input, &reading),
+                    semantics,
+                    way,
+                    Vec::new(),
+                    &mut keep,
+                )
+                .map(|_| steps)
             };
             let expected = series(&naive)?;
             for way in &ways {

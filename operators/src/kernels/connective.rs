@@ -29,7 +29,14 @@ impl Monotone for Connective {
     }
 
     fn step(&mut self, p: View, q: View, _: Context, out: &mut Steps) {
-        connect(&mut self.pair, self.extreme, p, q, out);
+        let extreme = self.extreme;
+        match self.pair.lone(p, q) {
+            Some((time, a, b)) => {
+                out.push(time, a.turn(extreme).min(b.turn(extreme)).turn(extreme));
+                out.through = p.through;
+            }
+            None => connect(&mut self.pair, extreme, p, q, out),
+        }
     }
 
     fn held(&self) -> usize {

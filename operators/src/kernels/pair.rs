@@ -86,6 +86,16 @@ impl Pair {
         );
     }
 
+    /// Takes the pieces if they are one step at one instant, as is usual in a `Monitor`.
+    #[inline(always)]
+    pub(crate) fn lone(&mut self, p: View, q: View) -> Option<(i64, Margin, Margin)> {
+        let (&[time], &[other]) = (p.times, q.times) else { return None };
+        (time == other && p.through == q.through && self.held() == 0).then(|| {
+            self.current = [p.values[0], q.values[0]];
+            (time, p.values[0], q.values[0])
+        })
+    }
+
     /// Notes a piece that both have in common, while neither is ahead.
     #[inline(always)]
     pub(crate) fn pass(&mut self, both: View) {

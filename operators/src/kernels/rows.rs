@@ -66,7 +66,7 @@ impl Rows {
     }
 
     /// A row for each instant at which an input has a step, as far as all are known.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn feed<'a>(&'a mut self, inputs: Inputs<'a>, clock: Clock) -> Table<'a> {
         if !self.restate && inputs.len() > 0 && self.first_driver == 0 {
             let Chunk { numbers: first, is_every_row, .. } = inputs.get(0);
@@ -102,6 +102,7 @@ impl Rows {
         }
     }
 
+    #[inline(never)]
     fn merge(&mut self, inputs: Inputs, clock: Clock) {
         let known = if clock.closed { FOREVER } else { clock.now };
         let through = inputs.iter().fold(known, |through, input| through.min(input.numbers.through));

@@ -1,18 +1,21 @@
 //! A formula's value over a recorded trace.
 
+mod columns;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch};
+use arrow_array::RecordBatch;
+pub(crate) use columns::Columns;
+use tracegate_operators::Time;
 use tracegate_operators::kernels::NEVER;
-use tracegate_operators::{Robustness, Time, Truth};
 use tracegate_traces::{Event, Reader};
 
-use crate::clip::Clip;
+use crate::clip::{Clip, Outlet};
 use crate::engine::{self, Watched};
 use crate::error::{Error, Result};
 use crate::program::{Program, Property};
-use crate::{Algorithm, Answer, Input, Options, ReadOptions, Semantics, Spec, Step, naive};
+use crate::{Algorithm, Input, Options, ReadOptions, Semantics, Spec, Step, naive};
 
 pub(crate) const SEVERAL_TRACES: &str =
     "holds several traces, and eval follows one; use check, or split the file";
@@ -33,39 +36,10 @@ impl Series {
     /// The steps as a table: `time` in seconds, then `value` (null where unknown) or `lower` and
     /// `upper`, then the exact `time_ns`.
     pub fn to_batch(&self) -> RecordBatch {
-        table(self.semantics, &self.steps)
+        let mut columns = Columns::new(self.semantics);
+        self.steps.iter().for_each(|&step| columns.add(step));
+        columns.take()
     }
-}
-
-pub(crate) fn table(semantics: Semantics, steps: &[Step]) -> RecordBatch {
-    let bounds = steps.iter().map(|step| match step.answer {
-        Answer::Robustness(bounds) => bounds,
-        Answer::Truth(_) => Robustness { lower: f64::NEG_INFINITY, upper: f64::INFINITY },
-    });
-    let truth = |step: &Step| match step.answer {
-        Answer::Truth(Truth::True) => Some(true),
-        Answer::Truth(Truth::False) => Some(false),
-        _ => None,
-    };
-    let numbers = |numbers: Vec<f64>, nulls| Arc::new(Float64Array::new(numbers.into(), nulls)) as ArrayRef;
-    let lower = |nulls| numbers(bounds.clone().map(|it| it.lower).collect(), nulls);
-    let mut columns =
-        vec![("time", numbers(steps.iter().map(|step| step.time.seconds()).collect(), None), false)];
-    match semantics {
-        Semantics::Rosi => {
-            let upper = numbers(bounds.clone().map(|it| it.upper).collect(), None);
-            columns.extend([("lower", lower(None), false), ("upper", upper, false)]);
-        }
-        Semantics::DelayedQuantitative => {
-            let known = bounds.clone().map(|it| it.lower == it.upper);
-            let nulls = (!known.clone().all(|known| known)).then(|| known.collect());
-            columns.push(("value", lower(nulls), true));
-        }
-        _ => columns.push(("value", Arc::new(steps.iter().map(truth).collect::<BooleanArray>()), true)),
-    }
-    let nanos = Int64Array::from(Vec::from_iter(steps.iter().map(|step| step.time.nanos())));
-    columns.push(("time_ns", Arc::new(nanos), false));
-    RecordBatch::try_from_iter_with_nullable(columns).expect("the columns are equally long")
 }
 
 /// The value over time of the one property of `spec`, on the one trace in `input`.
@@ -88,8 +62,8 @@ pub(crate) fn table(semantics: Semantics, steps: &[Step]) -> RecordBatch {
 /// If the spec is wrong or has several properties, or the trace cannot be read.
 pub fn eval(spec: &Spec, input: &Input, semantics: Semantics, options: &Options) -> Result<Series> {
     let mut steps = Vec::new();
-    let warnings = stream(spec, input, semantics, options, &mut |more| {
-        steps.extend_from_slice(more);
+    let warnings = stream(spec, input, semantics, options, Vec::new(), &mut |more| {
+        steps.append(more);
         Ok(())
     })?;
     Ok(Series { semantics, steps, warnings })
@@ -104,25 +78,26 @@ pub fn eval_batches(
     options: &Options,
 ) -> Result<(Vec<RecordBatch>, Vec<String>)> {
     let mut batches = Vec::new();
-    let warnings = stream(spec, input, semantics, options, &mut |steps| {
-        batches.extend((batches.is_empty() || !steps.is_empty()).then(|| table(semantics, steps)));
+    let warnings = stream(spec, input, semantics, options, Columns::new(semantics), &mut |columns| {
+        batches.extend(Some(columns.take()).filter(|batch| batches.is_empty() || batch.num_rows() > 0));
         Ok(())
     })?;
     Ok((batches, warnings))
 }
 
-/// As [`eval`], but gives `sink` the steps as they come, and returns the warnings.
-pub(crate) fn stream(
+/// As [`eval`], but has `sink` empty `out` as steps come into it, and returns the warnings.
+pub(crate) fn stream<O: Outlet>(
     spec: &Spec,
     input: &Input,
     semantics: Semantics,
     options: &Options,
-    sink: &mut dyn FnMut(&[Step]) -> Result<()>,
+    mut out: O,
+    sink: &mut dyn FnMut(&mut O) -> Result<()>,
 ) -> Result<Vec<String>> {
     let (program, reading) = (crate::check::runnable(spec)?, options.reading_for(spec)?);
     program.only_property(semantics)?;
     if !options.cross_check {
-        return follow((&program, 0), (input, &reading), semantics, options, sink);
+        return follow((&program, 0), (input, &reading), semantics, options, out, sink);
     }
     let run = |algorithm| {
         eval(spec, input, semantics, &Options { algorithm, cross_check: false, ..options.clone() })
@@ -130,7 +105,10 @@ pub(crate) fn stream(
     let (fast, naive) = (run(Algorithm::Incremental)?, run(Algorithm::Naive)?);
     match first_difference(&fast.steps, &naive.steps) {
         Some(difference) => Err(Error::of_difference(&input.name(), difference)),
-        None => sink(&fast.steps).map(|()| fast.warnings),
+        None => {
+            fast.steps.into_iter().for_each(|step| out.add(step));
+            sink(&mut out).map(|()| fast.warnings)
+        }
     }
 }
 
@@ -140,17 +118,18 @@ pub(crate) fn first_difference(a: &[Step], b: &[Step]) -> Option<(String, String
 }
 
 /// As [`stream`], for a property by its position.
-pub(crate) fn follow(
+pub(crate) fn follow<O: Outlet>(
     (program, property): (&Arc<Program>, usize),
     (input, reading): (&Input, &ReadOptions),
     semantics: Semantics,
     options: &Options,
-    sink: &mut dyn FnMut(&[Step]) -> Result<()>,
+    out: O,
+    sink: &mut dyn FnMut(&mut O) -> Result<()>,
 ) -> Result<Vec<String>> {
     let property = &program.properties[property];
     semantics.allow(&property.settings)?;
     let horizon = program.horizon(property.formula, &program.point());
-    let mut clip = Clip::new(semantics, property.settings.at_end, horizon);
+    let mut clip = Clip::new(semantics, property.settings.at_end, horizon, out);
 
     let mut request = engine::request(program);
     request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
@@ -168,8 +147,7 @@ pub(crate) fn follow(
                 let Watched { origin, now, start, steps } = watched;
                 (clip.origin, clip.now, clip.start) = (origin, now, start);
                 clip.release(semantics.read_all(&steps), steps.through);
-                sink(&clip.out)?;
-                clip.out.clear();
+                sink(&mut clip.out)?;
                 if reported.elapsed() > Duration::from_millis(50) {
                     reported = Instant::now();
                     options.report_progress(done)?;
@@ -179,7 +157,7 @@ pub(crate) fn follow(
         )?,
     };
     clip.finish();
-    sink(&clip.out)?;
+    sink(&mut clip.out)?;
     if clip.through().is_none() {
         warnings.push(match clip.start {
             NEVER => "there is no verdict, because a signal that the formula reads never began".into(),
@@ -193,12 +171,12 @@ pub(crate) fn follow(
     Ok(warnings)
 }
 
-fn naively(
+fn naively<O: Outlet>(
     program: &Program,
     property: &Property,
     semantics: Semantics,
     (name, reader): (&str, Reader),
-    clip: &mut Clip,
+    clip: &mut Clip<O>,
 ) -> Result<Vec<String>> {
     let (mut trace, mut span, mut warnings) = (naive::Trace::default(), None, Vec::new());
     let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
