@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use tracegate_operators::kernels::NEVER;
+use tracegate_operators::dataflow::Part;
+use tracegate_operators::kernels::{Interval, Intervals, NEVER, Steps, View};
 use tracegate_operators::{AtEnd, Time};
 
 use crate::{Answer, Semantics, Step};
@@ -10,6 +11,33 @@ use crate::{Answer, Semantics, Step};
 /// Where released steps go.
 pub(crate) trait Outlet {
     fn add(&mut self, step: Step);
+
+    /// Adds the steps after the first that differ from the one before, and gives the last one's time.
+    fn add_changes(
+        &mut self,
+        semantics: Semantics,
+        origin: i64,
+        steps: View<impl Copy + Into<Interval>>,
+    ) -> Option<i64> {
+        add_each_change(self, semantics, origin, steps)
+    }
+}
+
+pub(crate) fn add_each_change(
+    out: &mut (impl Outlet + ?Sized),
+    semantics: Semantics,
+    origin: i64,
+    steps: View<impl Copy + Into<Interval>>,
+) -> Option<i64> {
+    let (mut steps, mut given) = (semantics.read_all(steps), None);
+    let (_, mut current) = steps.next()?;
+    for (time, answer) in steps {
+        if answer != current {
+            (given, current) = (Some(time), answer);
+            out.add(Step { time: Time::from_nanos(origin + time), answer });
+        }
+    }
+    given
 }
 
 impl Outlet for Vec<Step> {
@@ -38,6 +66,7 @@ pub(crate) struct Clip<O = Vec<Step>> {
     given: Option<i64>,
     /// The steps after `through`.
     waiting: VecDeque<(i64, Answer)>,
+    intervals: Intervals,
 }
 
 impl<O: Outlet> Clip<O> {
@@ -52,6 +81,7 @@ impl<O: Outlet> Clip<O> {
             current: None,
             given: None,
             waiting: VecDeque::new(),
+            intervals: Intervals::default(),
         }
     }
 
@@ -69,25 +99,38 @@ impl<O: Outlet> Clip<O> {
         while let Some((time, answer)) = self.waiting.pop_front_if(|(time, _)| *time <= through) {
             self.pass(time, answer);
         }
-        if let (Some(mut given), Some(mut current)) = (self.given, self.current) {
-            // The same as below, with the state in registers.
-            for (time, answer) in steps {
-                if time > through {
-                    self.waiting.push_back((time, answer));
-                } else if answer != current {
-                    (given, current) = (time, answer);
-                    self.out.add(self.step(time, answer));
-                }
-            }
-            (self.given, self.current) = (Some(given), Some(current));
-            return;
-        }
         for (time, answer) in steps {
             if time <= through { self.pass(time, answer) } else { self.waiting.push_back((time, answer)) }
         }
         if self.given.is_none() && self.start <= through {
             self.give(self.start);
         }
+    }
+
+    /// Takes a round of a formula in a dataflow.
+    pub(crate) fn release_part(&mut self, semantics: Semantics, Part { round, lanes }: &Part) {
+        (self.origin, self.now, self.start) = (round.origin, round.clock.now, lanes[0].start);
+        if let Some(exact) = self.intervals.exact(&lanes[0].settled) {
+            return self.release_piece(semantics, exact);
+        }
+        let mut steps = Steps::default();
+        self.intervals.step(&lanes[0].settled, &mut steps);
+        self.release_piece(semantics, steps.view());
+    }
+
+    /// As [`Self::release`], but quicker on a long piece.
+    fn release_piece(&mut self, semantics: Semantics, mut steps: View<impl Copy + Into<Interval>>) {
+        if let [first, ..] = *steps.times
+            && self.start <= first
+            && first <= self.now - self.delay
+        {
+            let due = { steps }.take(self.now - self.delay);
+            self.release(semantics.read_all(steps.take(first)), first);
+            self.given = self.out.add_changes(semantics, self.origin, due).or(self.given);
+            self.current = semantics.read_all(due).next_back().map(|(_, answer)| answer);
+            steps.take(due.through);
+        }
+        self.release(semantics.read_all(steps), steps.through);
     }
 
     /// Adds the step at the last instant that has a verdict. All must have been released.

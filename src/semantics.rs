@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tracegate_operators::kernels::{Interval, Steps};
+use tracegate_operators::kernels::{Interval, View};
 use tracegate_operators::{Interpolation, Robustness, Time, Truth};
 
 use crate::error::{Error, Result};
@@ -63,8 +63,15 @@ impl Semantics {
     }
 
     #[inline]
-    pub(crate) fn read_all(self, steps: &Steps<Interval>) -> impl Iterator<Item = (i64, Answer)> {
-        let answers = steps.values.iter().map(move |value| self.answer(value.truth(), value.robustness()));
+    pub(crate) fn read_all(
+        self,
+        steps: View<impl Copy + Into<Interval>>,
+    ) -> impl DoubleEndedIterator<Item = (i64, Answer)> {
+        let answers = steps
+            .values
+            .iter()
+            .map(|&value| value.into())
+            .map(move |value| self.answer(value.truth(), value.robustness()));
         steps.times.iter().copied().zip(answers)
     }
 

@@ -30,7 +30,7 @@ pub(crate) use judge::{Judge, Judged};
 pub(crate) use look::{Piece, Probe, Reading, look};
 pub use plugin::Compiled;
 pub(crate) use pool::Job;
-pub(crate) use series::{Watched, follow};
+pub(crate) use series::{SEVERAL_TRACES, follow};
 use tracegate_operators::Time;
 use tracegate_operators::goals::State;
 use tracegate_traces::Request;

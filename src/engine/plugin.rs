@@ -12,7 +12,7 @@ use timely::dataflow::operators::vec::Map;
 use timely::order::TotalOrder;
 use timely::progress::Timestamp;
 use tracegate_operators::dataflow::{Part, by_epoch, keyed};
-use tracegate_operators::kernels::{Detail, Intervals, Steps};
+use tracegate_operators::kernels::Detail;
 use tracegate_traces::Event;
 
 use super::{Graph, Ingest};
@@ -115,18 +115,19 @@ impl Compiled {
             Vec::new(),
         );
         let graph = Graph::new(both.clone().flat_map(Result::ok), self.plan.clone(), self.points.clone(), 1);
-        let begin = move |_: &_| (Intervals::default(), clip.clone());
-        let steps =
-            keyed("Steps", vec![graph.stream(self.root)], begin, move |(intervals, clip), parts, out| {
-                let (round, chunk, mut steps) = (&parts[0].round, &parts[0].lanes[0], Steps::default());
-                intervals.step(&chunk.settled, &mut steps);
-                (clip.origin, clip.now, clip.start) = (round.origin, round.clock.now, chunk.start);
-                clip.release(semantics.read_all(&steps), steps.through);
+        let steps = keyed(
+            "Steps",
+            vec![graph.stream(self.root)],
+            move |_| clip.clone(),
+            move |clip, parts, out| {
+                let round = &parts[0].round;
+                clip.release_part(semantics, &parts[0]);
                 if round.clock.closed {
                     clip.finish();
                 }
                 out.extend(clip.out.drain(..).map(|step| (round.key, step)));
-            });
+            },
+        );
         (steps, both.flat_map(Result::err))
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tracegate_operators::dataflow::keyed;
-use tracegate_operators::kernels::{Detail, Interval, Intervals, Steps};
+use tracegate_operators::dataflow::Part;
+use tracegate_operators::kernels::Detail;
 use tracegate_traces::{Event, Reader};
 
 use super::driver::Driver;
@@ -12,18 +12,8 @@ use crate::error::{Error, Result};
 use crate::plan::{Mode, Planner, Points};
 use crate::program::{Program, Property};
 
-/// The next piece of a formula's value.
-#[derive(Clone, Debug)]
-pub(crate) struct Watched {
-    /// The trace's first instant, on its own clock. The other times count from it.
-    pub(crate) origin: i64,
-    /// The trace's latest instant so far.
-    pub(crate) now: i64,
-    /// The formula's start, or [`NEVER`](tracegate_operators::kernels::NEVER) so far.
-    pub(crate) start: i64,
-    /// In the last piece, they go on for ever.
-    pub(crate) steps: Steps<Interval>,
-}
+pub(crate) const SEVERAL_TRACES: &str =
+    "holds several traces, and eval follows one; use check, or split the file";
 
 /// Gives `sink` a property's formula over the one trace of the input `name`, and how much is read.
 pub(crate) fn follow(
@@ -31,25 +21,13 @@ pub(crate) fn follow(
     property: &Property,
     robustness: bool,
     (name, mut reader): (&str, Reader),
-    mut sink: impl FnMut(Watched, f64) -> Result<()>,
+    mut sink: impl FnMut(&Part, f64) -> Result<()>,
 ) -> Result<Vec<String>> {
     let points = Arc::new(Points::single(&program.point()));
     let mut planner = Planner::new(program.clone(), &points);
     let mode = Mode { settings: &property.settings, detail: Detail { robustness, eager: false } };
     let (node, plan) = (planner.formula(property.formula, mode), Arc::new(planner.finish()));
-    let mut driver = Driver::new(|source| {
-        let formula = Graph::new(source, plan.clone(), points, 1).stream(node);
-        vec![keyed(
-            "Series",
-            vec![formula],
-            |_| Intervals::default(),
-            |intervals, parts, out| {
-                let (round, chunk, mut steps) = (&parts[0].round, &parts[0].lanes[0], Steps::default());
-                intervals.step(&chunk.settled, &mut steps);
-                out.push(Watched { origin: round.origin, now: round.clock.now, start: chunk.start, steps });
-            },
-        )]
-    });
+    let mut driver = Driver::new(|source| vec![Graph::new(source, plan.clone(), points, 1).stream(node)]);
 
     let (mut ingest, mut warnings) = (Some(Ingest::new(&plan, 0, 0)), Vec::new());
     while let Some(event) = reader.next().transpose()? {
@@ -60,10 +38,10 @@ pub(crate) fn follow(
                 warnings = summary.warnings;
                 ingest.take().and_then(Ingest::close)
             }
-            _ => return Err(invalid(crate::eval::SEVERAL_TRACES.into())),
+            _ => return Err(invalid(SEVERAL_TRACES.into())),
         };
         part.into_iter().for_each(|part| driver.send(part));
-        driver.settle().into_iter().try_for_each(|watched| sink(watched, reader.progress()))?;
+        driver.settle().into_iter().try_for_each(|part| sink(&part, reader.progress()))?;
     }
     Ok(warnings)
 }

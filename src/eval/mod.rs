@@ -12,13 +12,10 @@ use tracegate_operators::kernels::NEVER;
 use tracegate_traces::{Event, Reader};
 
 use crate::clip::{Clip, Outlet};
-use crate::engine::{self, Watched};
+use crate::engine::{self, SEVERAL_TRACES};
 use crate::error::{Error, Result};
 use crate::program::{Program, Property};
 use crate::{Algorithm, Input, Options, ReadOptions, Semantics, Spec, Step, naive};
-
-pub(crate) const SEVERAL_TRACES: &str =
-    "holds several traces, and eval follows one; use check, or split the file";
 
 /// A formula's value over time.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,23 +135,17 @@ pub(crate) fn follow<O: Outlet>(
     let mut reported = Instant::now();
     let mut warnings = match options.algorithm {
         Algorithm::Naive => naively(program, property, semantics, (&name, reader), &mut clip)?,
-        Algorithm::Incremental => engine::follow(
-            program,
-            property,
-            semantics.is_quantitative(),
-            (&name, reader),
-            |watched, done| {
-                let Watched { origin, now, start, steps } = watched;
-                (clip.origin, clip.now, clip.start) = (origin, now, start);
-                clip.release(semantics.read_all(&steps), steps.through);
+        Algorithm::Incremental => {
+            engine::follow(program, property, semantics.is_quantitative(), (&name, reader), |part, done| {
+                clip.release_part(semantics, part);
                 sink(&mut clip.out)?;
                 if reported.elapsed() > Duration::from_millis(50) {
                     reported = Instant::now();
                     options.report_progress(done)?;
                 }
                 Ok(())
-            },
-        )?,
+            })?
+        }
     };
     clip.finish();
     sink(&mut clip.out)?;

@@ -78,11 +78,11 @@ impl Incremental {
         self.steps.clear();
         self.intervals.step(&root.settled, &mut self.steps);
         clip.start = root.start;
-        clip.release(self.semantics.read_all(&self.steps), self.steps.through);
+        clip.release(self.semantics.read_all(self.steps.view()), self.steps.through);
         if let Some(tail) = root.tail() {
             self.steps.clear();
             self.intervals.clone().step(tail, &mut self.steps);
-            clip.peek(self.semantics.read_all(&self.steps), open);
+            clip.peek(self.semantics.read_all(self.steps.view()), open);
         }
     }
 

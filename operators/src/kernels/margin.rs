@@ -122,6 +122,13 @@ pub struct Interval {
     pub upper: Margin,
 }
 
+impl From<Margin> for Interval {
+    #[inline(always)]
+    fn from(both: Margin) -> Self {
+        Self { lower: both, upper: both }
+    }
+}
+
 impl Interval {
     /// Nothing is known.
     pub const UNKNOWN: Self = Self { lower: Margin::FALSE, upper: Margin::TRUE };
