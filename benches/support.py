@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -111,7 +111,7 @@ class Bench:
         return self.loop("update", monitor, semantics, formula, samples, runs=runs)
 
 
-def in_turn(works: list[Callable[[], float]], runs: int = RUNS) -> list[float]:
+def in_turn(works: Sequence[Callable[[], float]], runs: int = RUNS) -> list[float]:
     """The least that each gives. They take turns, so that a slow spell of the machine hits all alike."""
     return [min(times) for times in zip(*([work() for work in works] for _ in range(runs)), strict=True)]
 

@@ -7,6 +7,7 @@ mod goals;
 mod inspect;
 mod live;
 mod reports;
+mod stored;
 mod support;
 mod sweep;
 mod watching;
