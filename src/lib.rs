@@ -54,7 +54,7 @@ pub use tracegate_operators::goals::State;
 pub use tracegate_operators::{
     AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window, WindowError,
 };
-pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, TimeUnit, expand};
+pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, Ties, TimeUnit, expand};
 pub use {arrow_array, timely};
 
 #[cfg(doctest)]

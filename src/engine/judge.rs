@@ -118,6 +118,7 @@ impl Judge {
                     open.whole.push_batch(&batch);
                 }
             }
+            Event::Aside { .. } => {}
             Event::End { trace, summary } => {
                 let open = self.open.remove(&trace).expect("a trace has rows before its end");
                 self.end(trace, open, summary);

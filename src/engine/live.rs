@@ -48,7 +48,7 @@ impl Session {
 
     /// Waits while the trace's worker is behind. After an error the session is of no more use.
     pub(crate) fn feed(&mut self, event: Event) -> Result<()> {
-        let (Event::Rows { trace, .. } | Event::End { trace, .. }) = event;
+        let trace = event.trace();
         if self.queues[trace % self.queues.len()].send(event).is_err() {
             Self { queues: std::mem::take(&mut self.queues), workers: std::mem::take(&mut self.workers) }
                 .finish()?;

@@ -86,6 +86,7 @@ pub(crate) fn look(
     {
         let part = match event {
             Event::Rows { trace, batch } => traces.get_mut(&trace).map(|it| it.rows(&batch)).transpose(),
+            Event::Aside { .. } => Ok(None),
             Event::End { trace, .. } => Ok(traces.remove(&trace).and_then(Ingest::close)),
         };
         let Some(part) = part.map_err(Error::Invalid)? else { continue };

@@ -108,4 +108,8 @@ pub(crate) enum Notice {
     /// A scenario has ended with a passing score, but only the close may tell whether all that it
     /// watches was in sight. [`Notice::ScenarioEnded`] follows by then.
     ScenarioOver { scenario: usize },
+    /// The violation that was announced for `time` rests on data that has come into doubt.
+    ViolationWithdrawn { property: usize, time: Time, reason: String },
+    /// So does the verdict with which a scenario was announced to have ended.
+    ScenarioWithdrawn { scenario: usize, reason: String },
 }

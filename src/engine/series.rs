@@ -34,6 +34,7 @@ pub(crate) fn follow(
         let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
         let part = match (event, &mut ingest) {
             (Event::Rows { trace: 0, batch }, Some(ingest)) => Some(ingest.rows(&batch).map_err(invalid)?),
+            (Event::Aside { trace: 0, .. }, _) => None,
             (Event::End { trace: 0, summary }, _) => {
                 warnings = summary.warnings;
                 ingest.take().and_then(Ingest::close)

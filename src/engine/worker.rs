@@ -76,10 +76,12 @@ impl Worker<'_> {
         let (name, request) = (input.name(), &self.job.request);
         let mut reader = tracegate_traces::open(input, self.job.reading, request)?;
         while let Some(mut event) = reader.next().transpose()? {
-            let (trace, rows) = match &mut event {
-                Event::Rows { trace, batch } => (trace, batch.num_rows()),
-                Event::End { trace, .. } => (trace, END_ROWS * self.job.block_size),
+            let rows = match &event {
+                Event::Rows { batch, .. } => batch.num_rows(),
+                Event::Aside { .. } => 0,
+                Event::End { .. } => END_ROWS * self.job.block_size,
             };
+            let trace = event.trace_mut();
             *trace += self.traces.start;
             (self.traces.end, self.pending) = (self.traces.end.max(*trace + 1), self.pending + rows);
             self.judge.feed(&name, event)?;

@@ -177,6 +177,7 @@ fn naively<O: Outlet>(
                 (clip.origin, clip.now) = *span.insert(engine::extend(span, &batch).map_err(invalid)?);
                 trace.push_batch(&batch);
             }
+            Event::Aside { trace: 0, .. } => {}
             Event::End { trace: 0, summary } => warnings = summary.warnings,
             _ => return Err(invalid(SEVERAL_TRACES.into())),
         }

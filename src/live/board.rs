@@ -123,6 +123,7 @@ impl Board {
                 self.decided.push(Entry { cell, trace, verdict: result.verdict, margin: Some(result.score) });
                 Event::Scenario { key, result: result.clone() }
             }
+            Notice::ViolationWithdrawn { .. } | Notice::ScenarioWithdrawn { .. } => return None,
             Notice::ScenarioOver { scenario } => {
                 self.traces[trace].ended[scenario] = true;
                 return None;

@@ -11,6 +11,7 @@ mod pump;
 mod replay;
 mod setup;
 mod standings;
+mod timing;
 mod watch;
 
 use std::num::NonZeroUsize;

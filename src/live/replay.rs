@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tracegate_sources::{Broker, Publisher};
 use tracegate_traces::messages::Stored;
 
-use super::setup::timing;
+use super::timing::timing;
 use crate::error::{Error, Result};
 use crate::{Input, Options, Spec};
 

@@ -6,6 +6,7 @@ use tracegate_sources::Broker;
 use tracegate_traces::Entity;
 use tracegate_traces::messages::Timing;
 
+use super::timing::timing;
 use crate::error::{Error, Result};
 use crate::program::{Formula, FormulaId, Program};
 use crate::spec::Live;
@@ -22,7 +23,7 @@ pub(super) struct Setup {
     brokers: Vec<(String, String)>,
 }
 
-fn invalid<T>(problem: impl Into<String>) -> Result<T> {
+pub(super) fn invalid<T>(problem: impl Into<String>) -> Result<T> {
     Err(Error::Invalid(problem.into()))
 }
 
@@ -79,19 +80,6 @@ impl Setup {
 
     pub(super) fn is_fleet(&self) -> bool {
         self.entities.iter().flat_map(|entity| &entity.topic).any(|topic| topic.contains('{'))
-    }
-}
-
-pub(super) fn timing(live: &Live) -> Result<Timing> {
-    match &live.time {
-        Some(field) => {
-            let lateness = live.lateness.unwrap_or_default().nanos();
-            Ok(Timing::Payload { field: field.clone(), unit: live.time_unit, lateness })
-        }
-        None if live.lateness.is_some() || live.time_unit.is_some() => invalid(
-            "`lateness` and `time_unit` under [live] need `time`, the field that holds a message's time",
-        ),
-        None => Ok(Timing::Arrival),
     }
 }
 

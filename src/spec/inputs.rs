@@ -18,6 +18,9 @@ pub(crate) struct Live {
     pub(crate) time: Option<String>,
     pub(crate) time_unit: Option<TimeUnit>,
     pub(crate) lateness: Option<Time>,
+    pub(crate) max_jump: Option<Time>,
+    /// Whether every id's trace runs to the fleet's latest time.
+    pub(crate) shares_clock: bool,
     pub(crate) events_topic: Option<String>,
     pub(crate) logs_topic: Option<String>,
     /// The broker of the two topics.
@@ -100,6 +103,8 @@ impl Inputs {
             time: table.string("time"),
             time_unit: table.get("time_unit").and_then(time_unit),
             lateness: table.get("lateness").and_then(Field::duration),
+            max_jump: None,
+            shares_clock: false,
             events_topic: table.string("events_topic"),
             logs_topic: table.string("logs_topic"),
             broker: self.broker(table),

@@ -2,13 +2,21 @@
 
 mod brokers;
 mod check;
+mod clocks;
 mod cluster;
+mod doubts;
+mod flight;
 mod goals;
+mod inputs;
 mod inspect;
 mod live;
+mod oracle;
+mod payloads;
 mod reports;
+mod ros;
 mod stored;
 mod support;
 mod sweep;
+mod tables;
 mod watching;
 mod worked_examples;

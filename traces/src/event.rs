@@ -1,5 +1,7 @@
 //! What reading gives.
 
+use std::sync::Arc;
+
 use arrow_array::RecordBatch;
 
 /// One step in reading an input, which may hold several traces.
@@ -20,6 +22,13 @@ pub enum Event {
         /// The rows.
         batch: RecordBatch,
     },
+    /// Something that a verdict on the trace must allow for. It may come before the trace's first rows.
+    Aside {
+        /// The trace's number.
+        trace: usize,
+        /// What there is to say.
+        aside: Aside,
+    },
     /// The trace has no more rows.
     End {
         /// The trace's number.
@@ -27,6 +36,67 @@ pub enum Event {
         /// What was learnt in reading it.
         summary: Summary,
     },
+}
+
+impl Event {
+    /// The number of the trace that it is about.
+    pub fn trace(&self) -> usize {
+        let (Self::Rows { trace, .. } | Self::Aside { trace, .. } | Self::End { trace, .. }) = self;
+        *trace
+    }
+
+    /// The same, to number the trace anew.
+    pub fn trace_mut(&mut self) -> &mut usize {
+        let (Self::Rows { trace, .. } | Self::Aside { trace, .. } | Self::End { trace, .. }) = self;
+        trace
+    }
+}
+
+/// What rows cannot tell.
+#[derive(Clone, Debug)]
+pub enum Aside {
+    /// Samples that a later one of the same signal and instant replaced, unless
+    /// [`Options::ties`](crate::Options::ties) is given.
+    ///
+    /// The layout is that of [`Event::Rows`], with a null wherever nothing was replaced, but a time
+    /// may repeat. These come in order of time, and before the rows that hold their instants.
+    Replaced(RecordBatch),
+    /// The requested signal at this position is stored as 32-bit floats. This comes before the rows
+    /// that hold its first sample.
+    Float32(usize),
+    /// Data that was not judged. A trace's gaps come in an order that depends only on the input.
+    Gap(Gap),
+}
+
+/// A stretch of time for which some signals may have held other values than the rows say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// Why.
+    pub cause: Cause,
+    /// A signal, or the prefix of all the signals concerned, such as an entity. Empty means all.
+    pub name: Arc<str>,
+    /// Its first instant, on the trace's own clock. It may lie before the rows given so far, and
+    /// before the trace.
+    pub from: i64,
+    /// Its last instant: the one before the next sample, or `i64::MAX` if none came.
+    pub to: i64,
+}
+
+/// Why there is a [`Gap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cause {
+    /// An outage, a dropout, or a message that was unreadable or that `strict` refused. The rows
+    /// have the signals unknown throughout.
+    Unheard,
+    /// An outage began before rows that were already given, in which the old values still hold.
+    Backdated,
+    /// A message came too late to be judged.
+    Late,
+    /// A message had no usable time.
+    Untimed,
+    /// The run ended while an entity, whose time is in its payload, had been silent for `to - from`
+    /// by the clock of arrival or by the other ids' clocks. `from` is its last message's time.
+    Silent,
 }
 
 /// What there is to say about a trace besides its samples.
@@ -39,7 +109,12 @@ pub struct Summary {
     pub rows: u64,
     /// The samples that a later row for the same signal and instant replaced.
     pub replaced: u64,
-    /// The messages left out for being late. If there are any, a pass is inconclusive.
+    /// A column whose values tell the rows of one instant apart, if samples were replaced.
+    pub told_apart_by: Option<String>,
+    /// If times are plain numbers that were taken for seconds, with no unit stated: their usual
+    /// step, in nanoseconds.
+    pub assumed_step: Option<i64>,
+    /// The messages left out for being late.
     pub late: u64,
     /// How time was read, for people: "column `t`, in seconds (no unit stated)".
     pub clock: String,

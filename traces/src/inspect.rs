@@ -77,10 +77,11 @@ pub fn inspect(input: &Input, options: &Options) -> Result<Vec<Inspection>> {
     let mut traces: Vec<Survey> = Vec::new();
     for event in open(input, options, &request)? {
         let event = event?;
-        let (Event::Rows { trace, .. } | Event::End { trace, .. }) = event;
+        let trace = event.trace();
         traces.resize_with(traces.len().max(trace + 1), Survey::default);
         match event {
             Event::Rows { batch, .. } => traces[trace].add(&batch),
+            Event::Aside { .. } => {}
             Event::End { summary, .. } => traces[trace].found.summary = summary,
         }
     }

@@ -7,17 +7,19 @@
 //! re-exports is stable.
 
 mod ahead;
-mod bags;
 mod cell;
 mod column;
 mod directory;
 mod error;
 mod event;
+mod formats;
 mod guard;
 mod input;
 mod inspect;
+mod join;
 mod limits;
 mod lines;
+pub mod lists;
 mod merge;
 pub mod messages;
 mod options;
@@ -33,10 +35,10 @@ mod time;
 
 pub use directory::expand;
 pub use error::{Error, Problem};
-pub use event::{Event, Summary};
+pub use event::{Aside, Cause, Event, Gap, Summary};
 pub use input::Input;
 pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
-pub use options::Options;
+pub use options::{Options, Ties};
 pub use reader::{Reader, cells, open};
-pub use request::{Entity, Kind, Request, Wanted};
+pub use request::{Encoding, Entity, Kind, Request, Wanted};
 pub use time::{TimeUnit, float as float_nanos, parse_decimal};

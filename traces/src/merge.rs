@@ -121,6 +121,7 @@ impl Part {
                     let separator = if total.clock.is_empty() { "" } else { "; " };
                     total.clock += &format!("{separator}{name}: {}", summary.clock);
                 }
+                Some(Event::Aside { trace: 0, .. }) => {}
                 Some(_) => {
                     let cause = format!(
                         "{} holds several traces, and --merge needs one from each file",

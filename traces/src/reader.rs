@@ -10,7 +10,7 @@ use crate::lines::Text;
 use crate::messages::Log;
 use crate::recording::Recording;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet, Table};
-use crate::{Event, Input, Options, Problem, Request, bags, merge};
+use crate::{Event, Input, Options, Problem, Request, formats, merge};
 
 /// The events of one input, in any format.
 pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
@@ -71,13 +71,18 @@ fn open_file(
     if Recording::is_at(&location.path) {
         return Ok(Recording::open(&location.path)?.events(request, progress));
     }
+    if let Some(format) = location.path.is_dir().then(|| formats::of_directory(&location.path)).flatten() {
+        return format.open(location, options, request, progress);
+    }
     let file = location.open()?;
     let read = |table| tables::read(table, options, request, progress);
     match &file.magic()? {
         [b'P', b'A', b'R', b'1', ..] => read(Nested::new(Parquet::open(file)?)?),
         b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => read(Nested::new(Ipc::open(file)?)?),
-        [0x89, b'M', b'C', b'A', b'P', ..] => bags::open(file, options, request, progress),
-        _ => open_text(Text::open(file, options)?, options, request, progress),
+        _ => match formats::of_file(&file)? {
+            Some(format) => format.open(location, options, request, progress),
+            None => open_text(Text::open(file, options)?, options, request, progress),
+        },
     }
 }
 

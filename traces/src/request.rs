@@ -50,6 +50,21 @@ pub struct Entity {
     pub attributes: Vec<String>,
     /// Whether a message with any other field is dropped and counted.
     pub strict: bool,
+    /// How its payloads are written.
+    pub payload: Encoding,
+}
+
+/// How a payload is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// JSON, or a bare word.
+    #[default]
+    Json,
+    /// CBOR.
+    Cbor,
+    /// MessagePack.
+    Msgpack,
 }
 
 /// The signals to read, and in what portions.

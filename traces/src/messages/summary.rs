@@ -94,6 +94,7 @@ impl Trace {
             late: self.late,
             clock: clock.to_owned(),
             warnings,
+            ..Summary::default()
         }
     }
 }

@@ -36,6 +36,7 @@ fn traces(events: impl Iterator<Item = Event>) -> Vec<(String, Summary)> {
     for event in events {
         let (trace, batch) = match event {
             Event::Rows { trace, batch } => (trace, batch),
+            Event::Aside { .. } => continue,
             Event::End { trace, summary } => {
                 let rows = &rows[&trace];
                 assert!(rows.is_sorted_by(|a, b| a.0 < b.0));

@@ -67,6 +67,7 @@ fn read(input: &Input, options: &Options, request: &Request) -> Result<Vec<Trace
                 }
                 traces[trace].rows.extend(rows);
             }
+            Event::Aside { .. } => continue,
             Event::End { trace, summary } => {
                 assert!(latest.remove(&trace).is_some(), "an end follows rows");
                 traces[trace].summary = summary;

@@ -1,0 +1,1 @@
+//! Directories, joins and merges.

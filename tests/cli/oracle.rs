@@ -1,0 +1,1 @@
+//! Random traces and runs, which must give one result however they come.

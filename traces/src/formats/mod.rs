@@ -1,0 +1,54 @@
+//! The formats of robots' logs, each a folder behind [`Format`] and a line in [`FORMATS`].
+
+mod dataflash;
+mod foreign;
+mod mcap;
+mod ros1;
+mod rosbag2;
+mod ulog;
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::error::Result;
+use crate::input::{Handle, Location};
+use crate::reader::{Events, Progress};
+use crate::{Options, Request};
+
+const FORMATS: [&dyn Format; 6] =
+    [&mcap::Mcap, &rosbag2::Rosbag2, &ros1::Ros1, &ulog::Ulog, &dataflash::DataFlash, &foreign::Foreign];
+
+/// So many of a file's first bytes tell its format.
+const START_BYTES: u64 = 512;
+
+/// A way in which logs are stored.
+pub(crate) trait Format: Sync {
+    /// Whether `file`, which begins with `start`, is in this format.
+    fn is_in_file(&self, start: &[u8], file: &Handle) -> bool;
+
+    /// Whether `directory` as a whole is one log in this format.
+    fn is_in_directory(&self, _directory: &Path) -> bool {
+        false
+    }
+
+    /// Starts reading a file or a directory that it has recognised.
+    fn open(
+        &self,
+        log: &Location,
+        options: &Options,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Events>;
+}
+
+/// The format of a file, by its content.
+pub(crate) fn of_file(file: &Handle) -> io::Result<Option<&'static dyn Format>> {
+    let mut start = Vec::with_capacity(START_BYTES as usize);
+    file.at(0).take(START_BYTES).read_to_end(&mut start)?;
+    Ok(FORMATS.into_iter().find(|format| format.is_in_file(&start, file)))
+}
+
+/// The format of a directory that is one log.
+pub(crate) fn of_directory(directory: &Path) -> Option<&'static dyn Format> {
+    FORMATS.into_iter().find(|format| format.is_in_directory(directory))
+}

@@ -1,0 +1,1 @@
+//! Signals that pick from a list by meaning, or reduce it.
