@@ -34,6 +34,7 @@ class WatchOptions(TypedDict, total=False):
     until: Literal["inclusive", "exclusive"]
     stale_after: Duration
     start_grace: Duration
+    ties: Literal["last", "each"]
     workers: int
     batch_size: int
 
@@ -44,15 +45,24 @@ class Options(WatchOptions, total=False):
     time: str
     time_unit: Literal["s", "ms", "us", "ns"]
     time_format: str
+    time_zone: str
     by: str
     long: tuple[str, str]
     merge: Mapping[str, Path]
+    join: bool
     sort: bool
     delimiter: str
     encoding: str
+    missing: str | Iterable[str]
+    max_dropout: Duration
+    msg_path: Path | Iterable[Path]
+    include_late: bool
     algorithm: Literal["incremental", "naive"]
     cross_check: bool
 
+
+# The flags that are given once for each element of a list.
+_REPEATED = ("missing", "msg_path")
 
 # No formula has a lone `=` after its first name, or a line that is only `[name]`.
 _TOML = re.compile(r"""^\s*(\[[A-Za-z][^]\n]*\]\s*(#.*)?$|[\w."'-]+\s*=(?!=))""", re.MULTILINE)
@@ -99,6 +109,8 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
         flag = "--param" if name == "params" else "--" + name.replace("_", "-")
         if isinstance(value, Mapping):
             yield from (f"{flag}={key}={text(each)}" for key, each in value.items())
+        elif name in _REPEATED and isinstance(value, Iterable) and not isinstance(value, str):
+            yield from (f"{flag}={text(each)}" for each in value)
         elif value is not None and value is not False:
             yield flag if value is True else f"{flag}={text(value)}"
 

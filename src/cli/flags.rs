@@ -2,14 +2,15 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use crate::error::{Error, Result};
 use crate::{
-    Algorithm, AtEnd, Input, Interpolation, Options, Semantics, Settings, Spec, Time, TimeUnit, UntilMode,
-    parse_duration,
+    Algorithm, AtEnd, Input, Interpolation, Options, Semantics, Settings, Spec, Ties, Time, TimeUnit,
+    UntilMode, parse_duration,
 };
 
 pub(super) const SEMANTICS: &[(&str, Semantics)] = &[
@@ -124,7 +125,7 @@ impl Meaning {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
-    /// The time column
+    /// The time column, or a message's time field, such as header.stamp
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
     /// The unit of times that are plain numbers
@@ -135,15 +136,23 @@ pub(super) struct Reading {
     /// The strftime pattern of times that are not ISO 8601, such as '%d/%m/%Y %H:%M:%S'
     #[arg(long, value_name = "PATTERN")]
     time_format: Option<String>,
+    /// The zone of dates that have no offset, such as Europe/Berlin [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
+    #[command(flatten)]
+    pub(super) ties: TiesFlag,
     /// Make a trace of each value in this column
     #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
     /// Read a table with a row per sample
     #[arg(long, value_name = "NAME_COLUMN,VALUE_COLUMN", value_parser = two_columns)]
     long: Option<(String, String)>,
-    /// Put files into one trace, each with its name before its signals
+    /// Put files into one trace, each with its name before its signals; a * makes a trace of each run
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     merge: Vec<(String, String)>,
+    /// Read all the files as one table, in order of time
+    #[arg(long)]
+    join: bool,
     /// Put rows in order of time
     #[arg(long)]
     sort: bool,
@@ -153,6 +162,32 @@ pub(super) struct Reading {
     /// The encoding of text that is not UTF-8, such as windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+    /// A word that stands for an unknown number, beside n/a, null and their like
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// Hold values across a flight log's dropouts that are no longer than this
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    max_dropout: Option<Time>,
+    /// A directory with the .msg files of ROS types that a bag does not define
+    #[arg(long, value_name = "DIR")]
+    msg_path: Vec<PathBuf>,
+    /// Judge a recording's late messages, each in its place
+    #[arg(long)]
+    include_late: bool,
+}
+
+/// The one reading flag that live runs have too.
+#[derive(Args)]
+pub(super) struct TiesFlag {
+    /// Of a signal's samples at one instant, keep the last, or judge each a nanosecond apart
+    #[arg(long, value_parser = one_of(&[("last", Ties::Last), ("each", Ties::Each)]))]
+    ties: Option<Ties>,
+}
+
+impl TiesFlag {
+    pub(super) fn apply(&self, spec: Spec) -> Spec {
+        spec.with_ties(self.ties)
+    }
 }
 
 fn two_columns(text: &str) -> Result<(String, String), &'static str> {
@@ -186,6 +221,10 @@ impl Reading {
         (options.time_format, options.encoding) = (self.time_format.clone(), self.encoding.clone());
         (options.by, options.long) = (self.by.clone(), self.long.clone());
         (options.sort, options.delimiter) = (self.sort, self.delimiter);
+        (options.time_zone, options.ties) = (self.time_zone.clone(), self.ties.ties);
+        (options.join, options.include_late) = (self.join, self.include_late);
+        (options.missing, options.msg_path) = (self.missing.clone(), self.msg_path.clone());
+        options.max_dropout = self.max_dropout.map(|it| Duration::from_nanos(it.nanos().unsigned_abs()));
         options
     }
 }

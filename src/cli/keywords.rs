@@ -39,7 +39,7 @@ impl Keywords {
 
     /// The spec with the parameters and the settings.
     pub fn apply(&self, spec: Spec) -> Spec {
-        self.meaning.apply(spec)
+        self.reading.ties.apply(self.meaning.apply(spec))
     }
 
     /// How to read and to run.

@@ -1,6 +1,7 @@
 //! The parts of a spec that say where data comes from, and not how it is judged.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use foldhash::HashSet;
 use tracegate_operators::Time;
@@ -8,7 +9,7 @@ use tracegate_traces::{Entity, Options, TimeUnit};
 
 use super::document::Item;
 use super::field::{Field, Table};
-use super::keys::{Angles, BROKER, ENTITY, LIVE, TRACE};
+use super::keys::{Angles, BROKER, ENTITY, FleetClock, LIVE, TRACE};
 use crate::diagnostics::{Problem, quoted};
 use crate::language::Frame;
 
@@ -67,6 +68,7 @@ impl Inputs {
         entity.topic = table.string("topic");
         entity.broker = self.broker(&table);
         entity.attributes = attributes.unwrap_or_default();
+        entity.payload = table.choice("payload").unwrap_or_default();
         entity.strict = table.flag("strict");
         if entity.strict && entity.attributes.is_empty() {
             table.fail::<()>(format!("{} is strict, so it needs `attributes`", quoted(&field.path)));
@@ -103,8 +105,8 @@ impl Inputs {
             time: table.string("time"),
             time_unit: table.get("time_unit").and_then(time_unit),
             lateness: table.get("lateness").and_then(Field::duration),
-            max_jump: None,
-            shares_clock: false,
+            max_jump: table.get("max_jump").and_then(Field::duration),
+            shares_clock: table.choice("clock") == Some(FleetClock::Shared),
             events_topic: table.string("events_topic"),
             logs_topic: table.string("logs_topic"),
             broker: self.broker(table),
@@ -122,7 +124,24 @@ fn options(table: &Table<'_>) -> Options {
     options.sort = table.flag("sort");
     options.delimiter = table.get("delimiter").and_then(delimiter);
     options.encoding = table.string("encoding");
+    options.time_zone = table.string("time_zone");
+    options.ties = table.choice("ties");
+    options.join = table.flag("join");
+    options.missing =
+        table.get("missing").and_then(|it| one_or_list(it, Field::spelling)).unwrap_or_default();
+    let max_dropout = table.get("max_dropout").and_then(Field::duration);
+    options.max_dropout = max_dropout.map(|it| Duration::from_nanos(it.nanos().unsigned_abs()));
+    let directories = table.get("msg_path").and_then(|it| one_or_list(it, Field::string));
+    options.msg_path = directories.into_iter().flatten().map(PathBuf::from).collect();
+    options.include_late = table.flag("include_late");
     options
+}
+
+fn one_or_list<'a>(field: &Field<'a>, read: fn(&Field<'a>) -> Option<String>) -> Option<Vec<String>> {
+    match field.item() {
+        Item::List(_) => field.each(|element| read(&element)),
+        _ => Some(vec![read(field)?]),
+    }
 }
 
 fn time_unit(field: &Field<'_>) -> Option<TimeUnit> {

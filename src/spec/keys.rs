@@ -2,6 +2,7 @@
 
 use tracegate_operators::goals::{Algorithm, Run, Strategy, Tag};
 use tracegate_operators::{AtEnd, Interpolation, UntilMode};
+use tracegate_traces::{Encoding, Ties};
 
 pub(super) struct Key {
     pub(super) name: &'static str,
@@ -68,6 +69,13 @@ pub(super) enum Angles {
     Degrees,
 }
 
+/// Whose time ends an id's trace in a fleet.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FleetClock {
+    Own,
+    Shared,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum GoalType {
     Condition,
@@ -93,6 +101,9 @@ choices! {
     AtEnd { "unknown" Unknown, "hold" Hold }
     UntilMode { "inclusive" Inclusive, "exclusive" Exclusive }
     Angles { "rad" Radians, "deg" Degrees }
+    Ties { "last" Last, "each" Each }
+    Encoding { "json" Json, "cbor" Cbor, "msgpack" Msgpack }
+    FleetClock { "own" Own, "shared" Shared }
     Run { "concurrent" Concurrent, "sequential" Sequential }
     Tag { "enter" Enter, "exit" Exit, "avoid" Avoid, "stay" Stay }
     Strategy {
@@ -131,15 +142,22 @@ pub(super) const SPEC: &[Key] = &[
 ];
 
 pub(super) const TRACE: &[Key] = &[
-    may("time", Text, "The time column."),
+    may("time", Text, "The time column, or a message's time field."),
     TIME_UNIT,
     may("time_format", Text, "The strftime pattern of times that are text."),
+    may("time_zone", Text, "The zone of dates that have no offset. By default UTC."),
+    may("ties", Word(Ties::WORDS), "Whether the last of a signal's samples at one instant counts, or each."),
     may("by", Text, "The column whose values split a file into traces."),
     may("long", Either(&[NAMES, Text]), "The name and value columns of a table with a row per sample."),
     may("merge", Dotted(&Text), "Files that make one trace, by the prefix of their signals."),
+    may("join", Boolean, "Whether to read all the files as one table, in order of time."),
     may("sort", Boolean, "Whether to put rows in order of time."),
     may("delimiter", Text, "The character between cells."),
     may("encoding", Text, "The encoding of text that is not UTF-8."),
+    may("missing", Either(&[NAMES, Text]), "Further words that stand for an unknown number."),
+    may("max_dropout", Duration, "Values hold across a flight log's dropouts that are no longer than this."),
+    may("msg_path", Either(&[NAMES, Text]), "Directories with the .msg files of ROS types."),
+    may("include_late", Boolean, "Whether a recording's late messages are judged, each in its place."),
 ];
 
 pub(super) const SETTINGS: &[Key] = &[
@@ -160,6 +178,7 @@ pub(super) const BROKER: &[Key] = &[must(
 pub(super) const ENTITY: &[Key] = &[
     may("topic", Text, "Its topic. With {id} in it, each id is a trace."),
     may("broker", Text, "The topic's broker, if there are several."),
+    may("payload", Word(Encoding::WORDS), "How its payloads are written. By default JSON."),
     may("attributes", NAMES, "Its top-level fields."),
     may("strict", Boolean, "Whether a message with any other field is dropped."),
     may("position", NAMES, "The columns of x, y and perhaps z."),
@@ -183,6 +202,12 @@ pub(super) const LIVE: &[Key] = &[
     may("time", Text, "The payload's time field. By default, time is that of arrival."),
     TIME_UNIT,
     may("lateness", Duration, "How long to wait for messages that are out of order."),
+    may("max_jump", Duration, "How far one stamp may leap ahead of its clock and count. By default 1 h."),
+    may(
+        "clock",
+        Word(FleetClock::WORDS),
+        "Whether each id's trace runs to its own latest time, or the fleet's.",
+    ),
     may("events_topic", Text, "Where goal and scenario events are published."),
     may("logs_topic", Text, "Where log lines are published."),
     may("broker", Text, "The broker of these two topics, if there are several."),

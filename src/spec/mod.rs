@@ -32,7 +32,7 @@ use field::Table;
 use inputs::Inputs;
 pub(crate) use inputs::Live;
 pub use settings::Settings;
-use tracegate_traces::{Entity, Options};
+use tracegate_traces::{Entity, Options, Ties};
 
 use crate::diagnostics::{Diagnostics, Place, Problem, Source, SpecError};
 
@@ -65,6 +65,7 @@ pub struct Spec {
     /// What has been set from outside, and wins.
     params: BTreeMap<String, String>,
     flags: Settings,
+    ties: Option<Ties>,
 }
 
 impl Spec {
@@ -142,9 +143,39 @@ impl Spec {
         format!("{:#}", schema::schema())
     }
 
+    /// Applies `--ties`, if it is given. A live run has no other reading option.
+    pub(crate) fn with_ties(self, ties: Option<Ties>) -> Self {
+        Self { ties: ties.or(self.ties), ..self }
+    }
+
     /// The `[trace]` table.
     pub(crate) fn trace_options(&self) -> Result<Options, SpecError> {
-        Ok(self.inputs()?.options)
+        self.reading(&Options::default())
+    }
+
+    /// The reading options: the flags, with the spec's keys where they say nothing.
+    pub(crate) fn reading(&self, flags: &Options) -> Result<Options, SpecError> {
+        let (mut all, Inputs { options: keys, .. }) = (flags.clone(), self.inputs()?);
+        all.time = all.time.or(keys.time);
+        all.time_unit = all.time_unit.or(keys.time_unit);
+        all.time_format = all.time_format.or(keys.time_format);
+        all.time_zone = all.time_zone.or(keys.time_zone);
+        all.ties = all.ties.or(self.ties).or(keys.ties);
+        all.by = all.by.or(keys.by);
+        all.long = all.long.or(keys.long);
+        all.join |= keys.join;
+        all.sort |= keys.sort;
+        all.delimiter = all.delimiter.or(keys.delimiter);
+        all.encoding = all.encoding.or(keys.encoding);
+        all.max_dropout = all.max_dropout.or(keys.max_dropout);
+        all.include_late |= keys.include_late;
+        if all.missing.is_empty() {
+            all.missing = keys.missing;
+        }
+        if all.msg_path.is_empty() {
+            all.msg_path = keys.msg_path.iter().map(|path| self.directory.join(path)).collect();
+        }
+        Ok(all)
     }
 
     /// The files of `[trace.merge]`, each with its prefix.

@@ -88,6 +88,8 @@ impl Entity {
         topic: scalar;
         /// The topic's broker, if there are several.
         broker: scalar;
+        /// How its payloads are written: `json`, `cbor` or `msgpack`.
+        payload: scalar;
         /// Its top-level fields.
         attributes: list;
         /// The columns of x, y and perhaps z.
