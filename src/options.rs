@@ -55,16 +55,7 @@ impl Options {
 
     /// The reading options, with the spec's where these say nothing.
     pub(crate) fn reading_for(&self, spec: &Spec) -> crate::error::Result<ReadOptions> {
-        let (mut all, base) = (self.reading.clone(), spec.trace_options()?);
-        all.time = all.time.or(base.time);
-        all.time_unit = all.time_unit.or(base.time_unit);
-        all.time_format = all.time_format.or(base.time_format);
-        all.by = all.by.or(base.by);
-        all.long = all.long.or(base.long);
-        all.sort |= base.sort;
-        all.delimiter = all.delimiter.or(base.delimiter);
-        all.encoding = all.encoding.or(base.encoding);
-        Ok(all)
+        Ok(spec.reading(&self.reading)?)
     }
 
     pub(crate) fn report_progress(&self, done: f64) -> crate::error::Result<()> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::flags::{Meaning, Source, TextOrJson};
+use super::flags::{Meaning, Source, TextOrJson, TiesFlag};
 use super::live_table::LiveTable;
 use super::{FAILED, status, terminal};
 use crate::error::{Error, Result};
@@ -46,6 +46,8 @@ pub(super) struct Watch {
     #[arg(long, value_name = "ROWS")]
     batch_size: Option<NonZeroUsize>,
     #[command(flatten)]
+    ties: TiesFlag,
+    #[command(flatten)]
     meaning: Meaning,
 }
 
@@ -61,7 +63,7 @@ Examples:
 
 impl Watch {
     pub(super) fn run(self) -> Result<u8> {
-        let spec = self.meaning.apply(self.source.spec()?);
+        let spec = self.ties.apply(self.meaning.apply(self.source.spec()?));
         let Self { record, duration, fail_fast, workers, batch_size, .. } = self;
         let page = self.html.as_deref().map(Pending::create).transpose()?;
         // The plots are drawn from a recording.

@@ -155,7 +155,7 @@ impl Spec {
 
     /// The reading options: the flags, with the spec's keys where they say nothing.
     pub(crate) fn reading(&self, flags: &Options) -> Result<Options, SpecError> {
-        let (mut all, Inputs { options: keys, .. }) = (flags.clone(), self.inputs()?);
+        let (mut all, Inputs { options: keys, live, .. }) = (flags.clone(), self.inputs()?);
         all.time = all.time.or(keys.time);
         all.time_unit = all.time_unit.or(keys.time_unit);
         all.time_format = all.time_format.or(keys.time_format);
@@ -174,6 +174,9 @@ impl Spec {
         }
         if all.msg_path.is_empty() {
             all.msg_path = keys.msg_path.iter().map(|path| self.directory.join(path)).collect();
+        }
+        if all.time.is_none() {
+            (all.live_time, all.live_time_unit) = (live.time, live.time_unit);
         }
         Ok(all)
     }

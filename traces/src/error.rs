@@ -17,6 +17,10 @@ pub struct Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    pub(crate) fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
     /// Names the input, unless a part of it has been named already.
     pub(crate) fn within(mut self, input: &str) -> Self {
         if self.input.is_empty() {

@@ -40,6 +40,13 @@ pub struct Options {
     pub msg_path: Vec<PathBuf>,
     /// Whether a recording's late messages are judged, each in its place.
     pub include_late: bool,
+    /// The spec's `[live] time`, where `time` is not given: the payload's field that is the clock of
+    /// a message log. Tables and recordings have no use for it.
+    #[doc(hidden)]
+    pub live_time: Option<String>,
+    /// The unit of that field.
+    #[doc(hidden)]
+    pub live_time_unit: Option<TimeUnit>,
 }
 
 /// What to make of samples of one signal at one instant.

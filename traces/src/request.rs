@@ -83,6 +83,8 @@ pub struct Request {
     pub batch_rows: usize,
     /// The threads that may decode ahead, besides the caller's.
     pub spare_threads: usize,
+    /// Whether a table gives the rows of one instant as they are, as a part of a join does.
+    pub(crate) keeps_ties: bool,
 }
 
 impl Default for Request {
@@ -93,6 +95,7 @@ impl Default for Request {
             entities: Vec::new(),
             batch_rows: 16_384,
             spare_threads: 0,
+            keeps_ties: false,
         }
     }
 }
