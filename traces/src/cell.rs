@@ -16,7 +16,7 @@ pub(crate) enum DecimalMark {
 }
 
 const NOT_A_NUMBER: &str =
-    "is not a number; correct it, leave it empty for no sample, or write NaN for unknown";
+    "is not a number; correct it, leave it empty for no sample, or if it means unknown give it to --missing";
 const NOT_A_BOOLEAN: &str = "is not true, false or a number; correct it, or compare the signal with text";
 const IS_A_BOOLEAN: &str = "is a Boolean where a number is needed; use the signal without a comparison";
 const AMBIGUOUS: &str = "could be a fraction or a count of thousands; save the file without thousands \
@@ -42,6 +42,20 @@ pub(crate) fn number(text: &[u8], kind: Kind, mark: DecimalMark) -> Result<f64, 
 pub(crate) fn boolean(text: &[u8]) -> Option<bool> {
     let is = |word: &[u8]| text.eq_ignore_ascii_case(word);
     (is(b"true") || is(b"false")).then_some(text.len() == 4)
+}
+
+/// Whether `text` is one of the ways in which tools write that a number is not known.
+pub(crate) fn is_missing(text: &[u8]) -> bool {
+    const WORDS: &str = "n/a na n.a. <na> null nil none \\n nat unavailable unknown undefined missing - -- --- \
+        nan(ind) -nan(ind) 1.#ind -1.#ind 1.#qnan -1.#qnan";
+    WORDS.split(' ').any(|word| text.eq_ignore_ascii_case(word.as_bytes())) || is_formula_error(text)
+}
+
+/// Whether `text` is what a spreadsheet saves for a formula that has no value.
+pub(crate) fn is_formula_error(text: &[u8]) -> bool {
+    const ERRORS: [&str; 9] =
+        ["#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!", "#NAME?"];
+    ERRORS.iter().any(|error| text.eq_ignore_ascii_case(error.as_bytes()))
 }
 
 /// Rewrites a number with a decimal point, an ASCII minus and no thousands separators. Anything

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::{Float64Builder, Int32Builder, StringBuilder};
+use arrow_array::builder::{ArrayBuilder, Float64Builder, Int32Builder, StringBuilder};
 use arrow_array::types::{Float64Type, Int32Type};
-use arrow_array::{Array, ArrayRef, DictionaryArray, cast::AsArray};
+use arrow_array::{Array, ArrayRef, DictionaryArray, Float64Array, cast::AsArray};
+use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
 /// Builds a column in the text layout.
@@ -19,6 +20,11 @@ pub(crate) struct Texts {
 impl Texts {
     fn next_key(&self) -> i32 {
         self.known.len() as i32 + i32::from(self.unknown.is_some())
+    }
+
+    /// The rows so far.
+    pub(crate) fn len(&self) -> usize {
+        self.keys.len()
     }
 
     /// Adds a sample.
@@ -81,6 +87,24 @@ pub(crate) fn texts(column: &dyn Array) -> impl Iterator<Item = Option<Option<&s
     let column = column.as_dictionary::<Int32Type>();
     let values = column.values().as_string::<i32>();
     column.keys_iter().map(|key| key.map(|key| values.is_valid(key).then(|| values.value(key))))
+}
+
+/// A column of either layout, with an unknown sample in each of `rows`.
+pub(crate) fn with_unknown(column: &ArrayRef, rows: &BooleanBuffer) -> ArrayRef {
+    if let Some(numbers) = column.as_primitive_opt::<Float64Type>() {
+        let samples =
+            numbers.iter().zip(rows).map(|(it, is_unknown)| if is_unknown { Some(f64::NAN) } else { it });
+        return Arc::new(Float64Array::from_iter(samples));
+    }
+    let mut changed = Texts::default();
+    for (text, is_unknown) in texts(column).zip(rows) {
+        match text {
+            Some(Some(text)) if !is_unknown => changed.push(text),
+            None if !is_unknown => changed.skip(1),
+            _ => changed.push_unknown(),
+        }
+    }
+    changed.finish()
 }
 
 /// Joins columns end to end, each given with its rows; an absent one has no samples. The result

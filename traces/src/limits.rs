@@ -14,7 +14,7 @@ pub(crate) const MAX_NESTING: usize = 64;
 pub(crate) const MAX_KEYS: usize = 50_000;
 /// The bytes in one value of `--by`, or in a column's name.
 pub(crate) const MAX_KEY_BYTES: usize = 1_024;
-/// What `--sort` holds: about 8 bytes for each row of each column in use, with time as one of them.
+/// The messages that are sorted in memory.
 pub(crate) const MAX_SORTED_BYTES: usize = 400_000_000;
 /// In a table of parameters.
 pub(crate) const MAX_PLAIN_CELLS: usize = 10_000_000;

@@ -37,6 +37,11 @@ impl Rows {
         self.times.len()
     }
 
+    /// The requested signals, and then the others.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &Named> {
+        self.signals.iter().chain(&self.others)
+    }
+
     /// The rows at `times`, with each column passed through `change`.
     pub(crate) fn map(
         &self,

@@ -203,21 +203,40 @@ pub(crate) fn counts(values: &ScalarBuffer<i64>, unit: i64) -> Option<ScalarBuff
     (!overflows).then(|| nanos.into())
 }
 
-/// An ISO 8601 date or date and time, in UTC unless it has an offset. Slashes may stand for the
-/// dashes, since a date that begins with its year is not ambiguous.
+/// A date and time as it was written.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    /// Its instant, taking it for UTC if it is local.
+    pub(crate) nanos: i64,
+    /// Whether it has no offset.
+    pub(crate) is_local: bool,
+}
+
+/// The instant of a [`moment`], in UTC unless it has an offset.
 pub(crate) fn date(text: &[u8]) -> Option<i64> {
-    let text = text.strip_suffix(b" UTC").unwrap_or(text);
+    moment(text).map(|moment| moment.nanos)
+}
+
+/// An ISO 8601 date or date and time. Slashes may stand for the dashes, since a date that begins
+/// with its year is not ambiguous, and the hour may have one digit.
+pub(crate) fn moment(text: &[u8]) -> Option<Moment> {
+    let (text, zone) = text.strip_suffix(b" UTC").map_or((text, None), |text| (text, Some(Offset::UTC)));
     let pieces = |text: &[u8]| {
         let pieces = Pieces::parse(text).ok()?;
         // A zone's name without an offset would need the zone's rules.
         if pieces.time_zone_annotation().is_some() && pieces.offset().is_none() {
             return None;
         }
-        instant(pieces.date().to_datetime(pieces.time().unwrap_or_default()), pieces.to_numeric_offset())
+        let shown = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+        instant(shown, pieces.to_numeric_offset().or(zone))
+    };
+    let padded = |text: &[u8]| match text.get(10..13) {
+        Some([b' ', _, b':']) => pieces(&[&text[..11], b"0", &text[11..]].concat()),
+        _ => pieces(text),
     };
     match text.get(4)? {
-        b'/' => pieces(&text.iter().map(|&byte| if byte == b'/' { b'-' } else { byte }).collect::<Vec<_>>()),
-        b'-' => pieces(text),
+        b'/' => padded(&text.iter().map(|&byte| if byte == b'/' { b'-' } else { byte }).collect::<Vec<_>>()),
+        b'-' => padded(text),
         _ => text.get(8).filter(|&&byte| byte == b'T').and_then(|_| pieces(text)),
     }
 }
@@ -243,22 +262,33 @@ fn clock_face(text: &[u8]) -> Option<i64> {
     is_valid.then(|| hours.checked_add(minutes + seconds))?
 }
 
-/// A time written to a `strftime` pattern, in UTC unless it has an offset or a zone.
-pub(crate) fn formatted(text: &[u8], format: &str) -> Option<i64> {
+/// A time written to a `strftime` pattern.
+pub(crate) fn formatted(text: &[u8], format: &str) -> Option<Moment> {
     let parsed = strtime::parse(format, text).ok()?;
+    let absolute =
+        |at: jiff::Timestamp| Some(Moment { nanos: at.as_nanosecond().try_into().ok()?, is_local: false });
     if parsed.iana_time_zone().is_some() {
-        return parsed.to_zoned_datetime().ok()?.timestamp().as_nanosecond().try_into().ok();
+        return absolute(parsed.to_zoned_datetime().ok()?.timestamp());
     }
     if let Ok(timestamp) = parsed.to_timestamp() {
-        return timestamp.as_nanosecond().try_into().ok();
+        return absolute(timestamp);
     }
-    let has_date = parsed.year().is_some() || parsed.day().is_some() || parsed.day_of_year().is_some();
-    let day = if has_date { parsed.to_date().ok()? } else { civil::date(1970, 1, 1) };
+    let day = if is_dated(&parsed) { parsed.to_date().ok()? } else { civil::date(1970, 1, 1) };
     instant(day.to_datetime(parsed.to_time().ok()?), parsed.offset())
 }
 
-fn instant(local: civil::DateTime, offset: Option<Offset>) -> Option<i64> {
-    offset.unwrap_or(Offset::UTC).to_timestamp(local).ok()?.as_nanosecond().try_into().ok()
+/// Whether `text`, read by `format`, is more than a time of day.
+pub(crate) fn has_date(text: &[u8], format: &str) -> bool {
+    strtime::parse(format, text).is_ok_and(|parsed| is_dated(&parsed) || parsed.to_timestamp().is_ok())
+}
+
+fn is_dated(parsed: &strtime::BrokenDownTime) -> bool {
+    parsed.year().is_some() || parsed.day().is_some() || parsed.day_of_year().is_some()
+}
+
+fn instant(shown: civil::DateTime, offset: Option<Offset>) -> Option<Moment> {
+    let nanos = offset.unwrap_or(Offset::UTC).to_timestamp(shown).ok()?.as_nanosecond().try_into().ok()?;
+    Some(Moment { nanos, is_local: offset.is_none() })
 }
 
 /// Nanoseconds as exact decimal seconds.

@@ -29,7 +29,12 @@ pub(crate) fn cells(mut table: Box<dyn Table>) -> Result<Vec<(String, Vec<String
         }
     };
     for chunk in table.scan(&positions, &Pace::default())? {
-        for ((_, cells), column) in columns.iter_mut().zip(chunk?.columns) {
+        let chunk = chunk?;
+        if chunk.cut.is_some_and(|cut| cut.is_certain) {
+            let cause = "has an incomplete last row; complete it or remove it".to_owned();
+            Err(Problem::Malformed(cause).at(chunk.places.of(0)))?;
+        }
+        for ((_, cells), column) in columns.iter_mut().zip(chunk.columns) {
             let texts = arrow_cast::cast(&column, &DataType::Utf8)
                 .map_err(|it| Problem::Unsupported(it.to_string()))?;
             for text in texts.as_string::<i32>() {

@@ -1,57 +1,16 @@
-//! A column of any Arrow type, as samples.
+//! Changes of a column's Arrow type.
 
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, ArrayRef, BinaryArray, Float64Array, new_null_array};
-use arrow_buffer::NullBufferBuilder;
+use arrow_array::{Array, ArrayRef, BinaryArray, UnionArray, new_null_array};
 use arrow_schema::{DataType, TimeUnit};
 
-use crate::cell::{self, DecimalMark};
-use crate::column::Texts;
+use crate::Problem;
 use crate::error::quote;
-use crate::{Kind, Problem};
 
 /// A problem, with the index of its row.
 pub(super) type Fault = (usize, Problem);
-
-const NOT_UTF8: &str = "is not UTF-8; name the file's encoding, as in --encoding windows-1252";
-
-/// The cells of the column `name` in the layout of `kind`.
-pub(super) fn samples(
-    cells: &ArrayRef,
-    name: &str,
-    kind: Kind,
-    mark: DecimalMark,
-) -> Result<ArrayRef, Fault> {
-    let cells = plain(cells, name)?;
-    match (cells.data_type(), kind) {
-        (DataType::Float64, Kind::Number | Kind::Boolean | Kind::Any) => Ok(cells),
-        (DataType::Binary, Kind::Number | Kind::Boolean) => numbers(cells.as_binary(), name, kind, mark),
-        (DataType::Binary, Kind::Text) => texts(cells.as_binary(), name),
-        (DataType::Binary, Kind::Any) => Ok(numbers(cells.as_binary(), name, Kind::Number, mark)
-            .unwrap_or_else(|_| mixture(cells.as_binary(), mark))),
-        (DataType::Boolean, Kind::Any) => texts(as_text(&cells, name)?.as_binary(), name),
-        (DataType::Float64, Kind::Text) => {
-            let mut texts = Texts::default();
-            texts.extend(&cells);
-            Ok(texts.finish())
-        }
-        (_, Kind::Text) => texts(as_text(&cells, name)?.as_binary(), name),
-        (other, _) => match nanos_per_tick(other) {
-            Some(nanos) => {
-                let seconds = |ticks: i64| ticks as f64 * nanos as f64 / 1e9;
-                Ok(Arc::new(
-                    ticks(&cells, name)?.as_primitive::<Int64Type>().unary::<_, Float64Type>(seconds),
-                ))
-            }
-            // By way of text, a decimal gives the same number as in a CSV file.
-            None if other.is_decimal() => numbers(as_text(&cells, name)?.as_binary(), name, kind, mark),
-            None => cast(&cells, &DataType::Float64, name),
-        },
-    }
-}
 
 /// The same cells with no dictionary, and with any kind of text as `Binary`.
 pub(super) fn plain(cells: &ArrayRef, name: &str) -> Result<ArrayRef, Fault> {
@@ -59,15 +18,55 @@ pub(super) fn plain(cells: &ArrayRef, name: &str) -> Result<ArrayRef, Fault> {
         DataType::Null => Ok(new_null_array(&DataType::Float64, cells.len())),
         DataType::Dictionary(_, values) => plain(&cast(cells, values, name)?, name),
         DataType::RunEndEncoded(_, values) => plain(&cast(cells, values.data_type(), name)?, name),
+        DataType::Union(..) => united(cells.as_union(), name),
+        // These may be integers, which must not be taken for text.
+        DataType::FixedSizeBinary(16) => Ok(cells.clone()),
         other if other.is_string() || other.is_binary() => cast(cells, &DataType::Binary, name),
         _ => Ok(cells.clone()),
     }
 }
 
-/// Cells of any type, written out as `Binary`.
+/// Each row's value as text, whichever of a union's types it has.
+fn united(cells: &UnionArray, name: &str) -> Result<ArrayRef, Fault> {
+    let mut children: Vec<Option<BinaryArray>> = vec![None; 256];
+    for (row, &id) in cells.type_ids().iter().enumerate() {
+        if children[id as u8 as usize].is_none() {
+            let text = text_of(cells.child(id), name).map_err(|(_, problem)| (row, problem))?;
+            children[id as u8 as usize] = Some(text.as_binary().clone());
+        }
+    }
+    let value = |row| {
+        let (child, at) = (children[cells.type_id(row) as u8 as usize].as_ref()?, cells.value_offset(row));
+        (at < child.len() && child.is_valid(at)).then(|| child.value(at))
+    };
+    Ok(Arc::new(BinaryArray::from_iter((0..cells.len()).map(value))))
+}
+
+/// Cells of any type and layout, written out as `Binary`.
+pub(super) fn text_of(cells: &ArrayRef, name: &str) -> Result<ArrayRef, Fault> {
+    as_text(&plain(cells, name)?, name)
+}
+
+/// One cell as text, without its padding. `None` if it is empty or cannot be written.
+pub(super) fn cell_text(cells: &ArrayRef, row: usize) -> Option<Vec<u8>> {
+    let text = text_of(&cells.slice(row, 1), "").ok()?;
+    Some(text.as_binary::<i32>().iter().next()??.trim_ascii().to_vec())
+}
+
+/// Whether a column's values are 32-bit floats.
+pub(super) fn is_float32(data_type: &DataType) -> bool {
+    match data_type {
+        DataType::Dictionary(_, values) => is_float32(values),
+        DataType::RunEndEncoded(_, values) => is_float32(values.data_type()),
+        other => *other == DataType::Float32,
+    }
+}
+
+/// Cells that are [`plain`], written out as `Binary`.
 pub(super) fn as_text(cells: &ArrayRef, name: &str) -> Result<ArrayRef, Fault> {
     match cells.data_type() {
         DataType::Binary => Ok(cells.clone()),
+        DataType::FixedSizeBinary(_) => cast(cells, &DataType::Binary, name),
         DataType::Timestamp(unit, Some(_)) => {
             as_text(&cast(&ticks(cells, name)?, &DataType::Timestamp(*unit, None), name)?, name)
         }
@@ -113,45 +112,4 @@ pub(super) fn cast(cells: &ArrayRef, to: &DataType, name: &str) -> Result<ArrayR
 
 pub(super) fn bad_cell(row: usize, cell: &[u8], column: &str, reason: &'static str) -> Fault {
     (row, Problem::Cell { cell: quote(cell), column: quote(column), reason })
-}
-
-fn numbers(cells: &BinaryArray, name: &str, kind: Kind, mark: DecimalMark) -> Result<ArrayRef, Fault> {
-    let (mut values, mut nulls) = (Vec::with_capacity(cells.len()), NullBufferBuilder::new(cells.len()));
-    for (row, cell) in cells.iter().enumerate() {
-        let cell = cell.unwrap_or_default().trim_ascii();
-        nulls.append(!cell.is_empty());
-        values.push(match cell {
-            [] => 0.0,
-            _ => cell::number(cell, kind, mark).map_err(|reason| bad_cell(row, cell, name, reason))?,
-        });
-    }
-    Ok(Arc::new(Float64Array::new(values.into(), nulls.finish())))
-}
-
-fn texts(cells: &BinaryArray, name: &str) -> Result<ArrayRef, Fault> {
-    let mut texts = Texts::default();
-    for (row, cell) in cells.iter().enumerate() {
-        match cell {
-            None => texts.skip(1),
-            Some(cell) if cell.eq_ignore_ascii_case(b"nan") => texts.push_unknown(),
-            Some(cell) => texts.push(str::from_utf8(cell).map_err(|_| bad_cell(row, cell, name, NOT_UTF8))?),
-        }
-    }
-    Ok(texts.finish())
-}
-
-/// Text in which numbers and Booleans have one spelling, so that a value reads the same whichever
-/// cells share its chunk.
-fn mixture(cells: &BinaryArray, mark: DecimalMark) -> ArrayRef {
-    let mut texts = Texts::default();
-    for cell in cells.iter().map(Option::unwrap_or_default) {
-        let word = cell.trim_ascii();
-        match (cell::boolean(word), cell::number(word, Kind::Number, mark)) {
-            _ if word.is_empty() => texts.skip(1),
-            (Some(value), _) => texts.push(if value { "true" } else { "false" }),
-            (None, Ok(number)) => texts.push_number(number),
-            (None, Err(_)) => texts.push(&String::from_utf8_lossy(cell)),
-        }
-    }
-    texts.finish()
 }

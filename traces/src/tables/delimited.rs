@@ -7,7 +7,7 @@ use arrow_array::builder::BinaryBuilder;
 
 use super::dialect::{Dialect, filled};
 use super::tokens::{Cell, End, Extent, Syntax};
-use super::{Chunk, Chunks, Column, Pace, Places, Table};
+use super::{Chunk, Chunks, Column, Cut, Pace, Places, Table};
 use crate::ahead::Ahead;
 use crate::cell::{self, DecimalMark};
 use crate::error::{Place, Result};
@@ -109,7 +109,7 @@ impl Scan {
         let rows = if lines.at_end { self.rows.min(lines.window().len() / 2) } else { self.rows };
         let mut builders: Vec<_> =
             self.columns.iter().map(|_| BinaryBuilder::with_capacity(rows, 8 * rows)).collect();
-        let (mut numbers, mut bytes, mut cut_short) = (Vec::with_capacity(rows), 0, None);
+        let (mut numbers, mut bytes, mut cut) = (Vec::with_capacity(rows), 0, None);
         while numbers.len() < self.rows && bytes < CHUNK_BYTES && !(lines.at_end && lines.window().is_empty())
         {
             let row = lines.window();
@@ -129,11 +129,14 @@ impl Scan {
                     if !numbers.is_empty() {
                         break;
                     }
-                    (cut_short, is_row) = (Some(lines.number), !is_cut);
+                    if is_cut {
+                        cells.truncate(cells.len() - usize::from(extent.end != End::Quotes));
+                    }
+                    (cut, is_row) = (Some(Cut { line: lines.number, is_certain: is_cut }), true);
                 }
             }
             if is_row {
-                if !(shape.least..=shape.most).contains(&cells.len()) {
+                if cells.len() > shape.most || cells.len() < shape.least && cut.is_none() {
                     // The rows above go first, since one of them may be at fault too.
                     if !numbers.is_empty() {
                         break;
@@ -152,7 +155,6 @@ impl Scan {
             lines.consume(extent.bytes, extent.lines);
         }
         let columns = builders.iter_mut().map(|builder| Arc::new(builder.finish()) as ArrayRef).collect();
-        let has_news = !numbers.is_empty() || cut_short.is_some();
-        Ok(has_news.then_some(Chunk { columns, places: Places::Lines(numbers), cut_short }))
+        Ok((!numbers.is_empty()).then(|| Chunk { cut, ..Chunk::new(columns, Places::Lines(numbers)) }))
     }
 }

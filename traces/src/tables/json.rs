@@ -4,12 +4,12 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use arrow_array::builder::{ArrayBuilder, BinaryBuilder};
+use arrow_array::{ArrayRef, BinaryArray};
 use foldhash::{HashMap, HashSet};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::{Chunk, Chunks, Column, Pace, Places, Table, Wish};
+use super::{Chunk, Chunks, Column, Cut, Pace, Places, Table, Wish};
 use crate::Problem;
 use crate::ahead::Ahead;
 use crate::error::{Place, Result, quote};
@@ -75,7 +75,7 @@ impl Table for JsonTable {
             slots,
             outputs,
             rows: pace.rows,
-            cut_short: None,
+            cut: None,
         };
         let chunks = std::iter::from_fn(move || scan.chunk().transpose());
         Ok(Box::new(Ahead::new(vec![Box::new(chunks)], pace.spare_threads).flatten()))
@@ -95,7 +95,8 @@ struct Scan {
     /// The slot of each column of a chunk.
     outputs: Vec<usize>,
     rows: usize,
-    cut_short: Option<u64>,
+    /// The cells of a last row that was cut short, until the rows above it have been given.
+    cut: Option<Chunk>,
 }
 
 impl Scan {
@@ -110,7 +111,9 @@ impl Scan {
             let (mut is_empty, mut displaced) = (true, Vec::new());
             let is_whole = visit(&line, &mut name, &mut |name, value| {
                 is_empty = false;
-                let Some(value) = value else { return Ok(()) };
+                // A number at the very end of a line may have lost digits.
+                let is_complete = |value: &&[u8]| value.as_ptr_range().end != line.text.as_ptr_range().end;
+                let Some(value) = value.filter(is_complete) else { return Ok(()) };
                 let Some(&slot) = self.slots.get(name) else {
                     displaced.extend(containers(name).filter_map(|container| self.slots.get(container)));
                     displaced.extend(self.within.get(name).into_iter().flatten());
@@ -123,7 +126,13 @@ impl Scan {
                 Ok(())
             })?;
             if !is_whole {
-                self.cut_short = Some(line.number);
+                let cell = |&slot: &usize| {
+                    let cells = builders[slot].finish_cloned();
+                    Arc::new(BinaryArray::from(vec![cells.iter().nth(numbers.len()).flatten()])) as ArrayRef
+                };
+                let row =
+                    Chunk::new(self.outputs.iter().map(cell).collect(), Places::Lines(vec![line.number]));
+                self.cut = Some(Chunk { cut: Some(Cut { line: line.number, is_certain: true }), ..row });
             } else if let Some(slot) =
                 displaced.into_iter().find(|&&slot| builders[slot].len() == numbers.len())
             {
@@ -142,14 +151,15 @@ impl Scan {
                     .for_each(BinaryBuilder::append_null);
             }
         }
-        let cut_short = self.cut_short.take_if(|_| numbers.is_empty());
+        if numbers.is_empty() {
+            return Ok(self.cut.take());
+        }
         let slots: Vec<ArrayRef> = builders
             .iter_mut()
             .map(|builder| Arc::new(builder.finish().slice(0, numbers.len())) as _)
             .collect();
         let columns = self.outputs.iter().map(|&slot| slots[slot].clone()).collect();
-        let has_news = !numbers.is_empty() || cut_short.is_some();
-        Ok(has_news.then_some(Chunk { columns, places: Places::Lines(numbers), cut_short }))
+        Ok(Some(Chunk::new(columns, Places::Lines(numbers))))
     }
 }
 

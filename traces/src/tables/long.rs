@@ -1,7 +1,7 @@
 //! A table with a row per sample, seen as one with a column per signal.
 
-use arrow_array::{Array, ArrayRef, BooleanArray, cast::AsArray, new_null_array};
-use arrow_buffer::BooleanBufferBuilder;
+use arrow_array::{Array, ArrayRef, cast::AsArray, new_null_array};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_schema::DataType;
 use foldhash::{HashMap, HashSet};
 
@@ -12,10 +12,10 @@ use crate::cell::DecimalMark;
 use crate::error::{Result, quote};
 use crate::limits::too_many_columns;
 
-pub(super) struct Long {
-    table: Box<dyn Table>,
+pub(super) struct Long<'a> {
+    table: &'a mut dyn Table,
     /// In `table`: the time, any key, the name and the value.
-    scanned: Vec<usize>,
+    pub(super) scanned: Vec<usize>,
     name_column: String,
     /// The time and any key, and then a column for each name.
     columns: Vec<Column>,
@@ -23,8 +23,8 @@ pub(super) struct Long {
     has_all_names: bool,
 }
 
-impl Long {
-    pub(super) fn new(mut table: Box<dyn Table>, axes: &[usize], names: &str, values: &str) -> Result<Self> {
+impl<'a> Long<'a> {
+    pub(super) fn new(table: &'a mut dyn Table, axes: &[usize], names: &str, values: &str) -> Result<Self> {
         table.discover(&Wish { names: vec![names, values], ..Wish::default() })?;
         let index = Index::new(table.columns());
         let scanned =
@@ -47,10 +47,10 @@ impl Long {
 }
 
 fn names(cells: &ArrayRef, column: &str) -> Result<ArrayRef, Problem> {
-    convert::plain(cells, column).and_then(|cells| convert::as_text(&cells, column)).map_err(|fault| fault.1)
+    convert::text_of(cells, column).map_err(|fault| fault.1)
 }
 
-impl Table for Long {
+impl Table for Long<'_> {
     fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -118,7 +118,7 @@ impl Pivot {
         let values = convert::plain(values, "value").map_err(|fault| fault.1)?;
         let mut masks: Vec<Option<BooleanBufferBuilder>> = self.slots.iter().map(|_| None).collect();
         for (row, name) in names(cells, &self.name_column)?.as_binary::<i32>().iter().enumerate() {
-            if name.is_none() && values.is_valid(row) {
+            if name.is_none() && values.is_valid(row) && chunk.cut.is_none() {
                 return Err(Problem::Empty(quote(&self.name_column)).at(chunk.places.of(row)));
             }
             if let Some(&slot) = name.and_then(|name| self.slots.get(name)) {
@@ -130,18 +130,24 @@ impl Pivot {
                 masks[slot].get_or_insert_with(all_hidden).set_bit(row, false);
             }
         }
+        let hidden = Vec::from_iter(masks.into_iter().map(|mask| mask.map(|mut mask| mask.finish())));
         let absent = new_null_array(&DataType::Float64, chunk.len());
-        let signal = |mask: Option<BooleanBufferBuilder>| match mask {
-            Some(mut mask) => {
-                arrow_select::nullif::nullif(&values, &BooleanArray::from(mask.finish())).expect("one length")
-            }
+        let signal = |hidden: &Option<BooleanBuffer>| match hidden {
+            Some(rows) => arrow_select::nullif::nullif(&values, &rows.clone().into()).expect("one length"),
             None => absent.clone(),
         };
-        let signals: Vec<_> = masks.into_iter().map(signal).collect();
+        let signals: Vec<_> = hidden.iter().map(signal).collect();
         let columns = self.outputs.iter().map(|output| match *output {
             Output::Axis(axis) => chunk.columns[axis].clone(),
             Output::Slot(slot) => signals[slot].clone(),
         });
-        Ok(Chunk { columns: columns.collect(), ..chunk })
+        let unknown = self.outputs.iter().enumerate().filter_map(|(at, output)| {
+            let (Output::Slot(slot), rows) = (output, chunk.unknown_in(chunk.columns.len() - 1)?) else {
+                return None;
+            };
+            let hidden: &BooleanBuffer = hidden[*slot].as_ref()?;
+            Some((at, rows & &!hidden))
+        });
+        Ok(Chunk { columns: columns.collect(), unknown: unknown.collect(), ..chunk })
     }
 }

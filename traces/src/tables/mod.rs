@@ -3,9 +3,12 @@
 //! A format only finds columns and gives their cells, as a [`Table`]. Choosing the time column,
 //! reading cells as samples and splitting rows into traces are the same for all formats.
 
+mod apart;
+mod axes;
 mod cells;
 mod clock;
 mod convert;
+mod dated;
 mod delimited;
 mod dialect;
 mod ipc;
@@ -15,12 +18,14 @@ mod memory;
 mod naming;
 mod nested;
 mod parquet;
+mod samples;
 mod select;
 mod split;
 mod tokens;
 mod traces;
 
 use arrow_array::ArrayRef;
+use arrow_buffer::BooleanBuffer;
 
 pub(crate) use self::parquet::Parquet;
 pub(crate) use cells::cells;
@@ -29,8 +34,9 @@ pub(crate) use delimited::Delimited;
 pub(crate) use ipc::Ipc;
 pub(crate) use json::JsonTable;
 pub(crate) use memory::InMemory;
-pub(crate) use naming::is_time_name;
+pub(crate) use naming::{could_be_time, is_time_name};
 pub(crate) use nested::Nested;
+pub(crate) use split::Split;
 pub(crate) use traces::read;
 
 use crate::cell::DecimalMark;
@@ -39,9 +45,11 @@ use crate::reader::Progress;
 
 /// The rows decoded at a time: few enough to stay in the cache, and enough to hide fixed costs.
 pub(crate) const CHUNK_ROWS: usize = 16_384;
+/// The cells decoded at a time, which makes the chunks of a very wide selection shorter.
+pub(crate) const CHUNK_CELLS: usize = 1 << 20;
 
 /// A format that has been opened. It can be scanned more than once.
-pub(crate) trait Table {
+pub(crate) trait Table: Send {
     /// The columns found so far. Discovery only adds to the end.
     fn columns(&self) -> &[Column];
 
@@ -57,19 +65,39 @@ pub(crate) trait Table {
     fn decimal_mark(&self) -> DecimalMark {
         DecimalMark::Point
     }
+
+    /// What the user should know about how it was opened.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
     pub(crate) name: String,
     /// Whether the format says that it holds times.
     pub(crate) is_temporal: bool,
+    /// Whether it is where pandas saves an index that has no name.
+    is_index: bool,
+    /// The unit of time that the file states for it.
+    unit: Option<naming::Unit>,
 }
 
 impl Column {
     fn untyped(name: impl Into<String>) -> Self {
-        Self { name: name.into(), is_temporal: false }
+        Self { name: name.into(), ..Self::default() }
     }
+
+    /// What messages call it.
+    fn title(&self) -> &str {
+        if self.name.is_empty() { "index" } else { &self.name }
+    }
+}
+
+/// The first cell of a column as text. A failure is left for the real scan to report.
+fn first_cell(table: &mut dyn Table, column: usize) -> Option<Vec<u8>> {
+    let mut chunks = table.scan(&[column], &Pace { rows: 1, ..Pace::default() }).ok()?.map_while(Result::ok);
+    convert::cell_text(&chunks.find(|chunk| chunk.len() > 0)?.columns[0], 0)
 }
 
 /// The columns to look for.
@@ -106,14 +134,32 @@ pub(crate) type Chunks = Box<dyn Iterator<Item = Result<Chunk>> + Send>;
 pub(crate) struct Chunk {
     columns: Vec<ArrayRef>,
     places: Places,
-    /// The line of a last row that a crash may have cut short. Such a chunk has no other row, and
-    /// has none at all if the cut is certain.
-    cut_short: Option<u64>,
+    /// Rows that are unknown whatever their cells hold, each with the position of its column.
+    unknown: Vec<(usize, BooleanBuffer)>,
+    /// A last row that a crash may have cut short. Such a chunk has that row and no other.
+    cut: Option<Cut>,
+    warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Cut {
+    line: u64,
+    /// If so, the row has only the cells that are complete. If not, it is whole if it can be read.
+    is_certain: bool,
 }
 
 impl Chunk {
+    fn new(columns: Vec<ArrayRef>, places: Places) -> Self {
+        Self { columns, places, unknown: Vec::new(), cut: None, warnings: Vec::new() }
+    }
+
     fn len(&self) -> usize {
         self.columns[0].len()
+    }
+
+    fn unknown_in(&self, column: usize) -> Option<&BooleanBuffer> {
+        let at = self.unknown.binary_search_by_key(&column, |unknown| unknown.0).ok()?;
+        Some(&self.unknown[at].1)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::limits::{too_deep, too_many_columns};
 pub(crate) type Batches = Box<dyn Iterator<Item = Result<Vec<RecordBatch>>> + Send>;
 
 /// A format that gives Arrow batches.
-pub(crate) trait Columnar {
+pub(crate) trait Columnar: Send {
     fn schema(&self) -> SchemaRef;
 
     /// Reads at least these leaves, which are in increasing order.
@@ -92,7 +92,7 @@ impl<C: Columnar> Nested<C> {
     fn add(&mut self, path: Path, is_temporal: bool) -> Result<(), Problem> {
         let name = name(&path.steps);
         too_many_columns(self.columns.len() + 1, &name)?;
-        self.columns.push(Column { name, is_temporal });
+        self.columns.push(Column { name, is_temporal, ..Column::default() });
         self.paths.push(path);
         Ok(())
     }
@@ -191,7 +191,7 @@ impl<C: Columnar> Table for Nested<C> {
                     .try_fold(root(&roots, path)?.clone(), |cells, step| follow(&cells, step))
             };
             let columns = paths.iter().map(cells).collect::<Result<_, _>>()?;
-            let chunk = Chunk { columns, places: Places::After(before), cut_short: None };
+            let chunk = Chunk::new(columns, Places::After(before));
             if chunk.columns.iter().any(|cells| cells.len() != chunk.len()) {
                 Err(unlike_schema())?;
             }

@@ -2,66 +2,114 @@
 
 use std::collections::VecDeque;
 
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, new_null_array};
 
+use super::apart::Search;
+use super::axes::{self, Axes};
 use super::convert::{self, Fault};
 use super::long::Long;
-use super::select::{self, Selection};
+use super::samples::{Notes, Spelling};
+use super::select::{Pick, Selection};
 use super::split::Split;
-use super::{CHUNK_ROWS, Chunk, Chunks, Clock, Pace, Table};
-use crate::cell::DecimalMark;
+use super::{CHUNK_CELLS, CHUNK_ROWS, Chunk, Chunks, Clock, Cut, Pace, Table};
 use crate::error::Result;
 use crate::lines::cut_short;
 use crate::reader::{Events, Progress};
 use crate::rows::Rows;
-use crate::{Event, Options, Problem, Request, Summary};
+use crate::{Event, Kind, Options, Problem, Request, Summary};
 
-/// The cells decoded at a time, which makes the chunks of a very wide selection shorter.
-const CHUNK_CELLS: usize = 1 << 20;
+/// The different warnings that the rows of one table may give.
+const WARNINGS: usize = 20;
 
 /// Starts reading what `request` asks for from `table`.
 pub(crate) fn read(
-    mut table: Box<dyn Table>,
+    table: Box<dyn Table>,
     options: &Options,
     request: &Request,
     progress: &Progress,
 ) -> Result<Events> {
-    let mut axes = select::axes(&mut *table, options)?;
-    if let Some((names, values)) = &options.long {
-        table = Box::new(Long::new(table, &axes, names, values)?);
-        axes = (0..axes.len()).collect();
-    }
-    let selection = Selection::new(&mut *table, &axes, request)?;
-    let rows =
-        request.batch_rows.max(CHUNK_ROWS).min(CHUNK_CELLS / selection.columns.len()).max(Clock::SAMPLE_ROWS);
-    let pace = Pace { rows, spare_threads: request.spare_threads, progress: progress.clone() };
-    let mut chunks = table.scan(&selection.columns, &pace)?;
+    let (mut table, axes) = axes::find(table, options)?;
+    let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
+        let selection = Selection::new(table, axes, request)?;
+        let rows = request.batch_rows.max(CHUNK_ROWS).min(CHUNK_CELLS / selection.columns.len());
+        let rows = rows.max(Clock::SAMPLE_ROWS);
+        let pace = Pace { rows, spare_threads: request.spare_threads, progress: progress.clone() };
+        Ok((table.scan(&selection.columns, &pace)?, selection))
+    };
+    let ((mut chunks, selection), apart, read) = match &options.long {
+        Some((names, values)) => {
+            let mut long = Long::new(&mut *table, &axes.columns, names, values)?;
+            let (apart, value) = long.scanned.split_at(axes.columns.len() + 1);
+            let (apart, value) = (apart.to_vec(), value.to_vec());
+            (scan(&mut long, &Vec::from_iter(0..axes.columns.len()))?, apart, value)
+        }
+        None => {
+            let (chunks, selection) = scan(&mut *table, &axes.columns)?;
+            let read = selection.columns.clone();
+            ((chunks, selection), axes.columns.clone(), read)
+        }
+    };
+    let spelling = Spelling::new(table.decimal_mark(), &options.missing);
+    let (clock, first) = settle_clock(&mut chunks, &axes, options, &spelling)?;
+    let (description, assumed_step) = (clock.description.clone(), clock.assumed_step);
+    let is_in_order = !options.sort && options.by.is_none();
+    Ok(Box::new(Traces {
+        chunks: Some(Box::new(first.into_iter().map(Ok).chain(chunks))),
+        split: Split::new(options, request),
+        common: Summary {
+            clock: description,
+            assumed_step,
+            warnings: table.warnings(),
+            ..Summary::default()
+        },
+        search: Some(Search { table, axes: apart, read, is_in_order }),
+        told_apart_by: None,
+        notes: selection.signals.iter().map(|_| Notes::default()).collect(),
+        ready: VecDeque::new(),
+        selection,
+        clock,
+        spelling,
+    }))
+}
 
-    let (mut first, mut sample, mut sampled) = (Vec::new(), Vec::new(), 0);
-    while sampled < Clock::SAMPLE_ROWS
+/// The clock, and the chunks that were read to settle it.
+fn settle_clock(
+    chunks: &mut Chunks,
+    axes: &Axes,
+    options: &Options,
+    spelling: &Spelling,
+) -> Result<(Clock, Vec<Chunk>)> {
+    let (mut first, mut sample, mut sampled) = (Vec::new(), Vec::<ArrayRef>::new(), 0);
+    // A step needs two instants, and a long table may take many rows to reach its second.
+    let (mut start, mut has_step) = (None, false);
+    while (sampled < Clock::SAMPLE_ROWS || !has_step && sampled < CHUNK_ROWS)
         && let Some(chunk) = chunks.next().transpose()?
     {
-        let rows = chunk.len().min(Clock::SAMPLE_ROWS - sampled);
+        let whole = if chunk.cut.is_some_and(|cut| cut.is_certain) { 0 } else { chunk.len() };
+        let mut rows = whole.min(Clock::SAMPLE_ROWS.saturating_sub(sampled));
+        let searched = if has_step { 0 } else { whole.min(CHUNK_ROWS - sampled) };
+        for row in 0..searched {
+            let time = convert::cell_text(&chunk.columns[0], row);
+            rows = rows.max(row + 1);
+            if *start.get_or_insert_with(|| time.clone()) != time {
+                has_step = true;
+                break;
+            }
+        }
         sample.push(chunk.columns[0].slice(0, rows));
         sampled += rows;
-        first.push(Ok(chunk));
+        first.push(chunk);
     }
     if sampled == 0 {
         Err(Problem::NoRows)?;
     }
     let sample = arrow_select::concat::concat(&Vec::from_iter(sample.iter().map(|part| &**part)));
     let sample = sample.map_err(|error| Problem::damaged("Arrow", error))?;
-    let mark = table.decimal_mark();
-    let clock = Clock::from_cells(&selection.time, &sample, options, mark).map_err(|(_, problem)| problem)?;
-    Ok(Box::new(Traces {
-        chunks: Some(Box::new(first.into_iter().chain(chunks))),
-        split: Split::new(options.sort, request.batch_rows),
-        common: Summary { clock: clock.description.clone(), ..Summary::default() },
-        ready: VecDeque::new(),
-        selection,
-        clock,
-        mark,
-    }))
+    let mut clock = Clock::from_cells(&axes.time, &sample, options, spelling.mark)?;
+    if let Some(first) = &axes.first_day {
+        clock.count_from_midnight(first);
+    }
+    Ok((clock, first))
 }
 
 struct Traces {
@@ -69,46 +117,92 @@ struct Traces {
     chunks: Option<Chunks>,
     selection: Selection,
     clock: Clock,
-    mark: DecimalMark,
+    spelling: Spelling,
+    /// One for each signal.
+    notes: Vec<Notes>,
     split: Split,
     /// What the summaries of all the traces share.
     common: Summary,
+    /// Absent once it has been run.
+    search: Option<Search>,
+    told_apart_by: Option<String>,
     ready: VecDeque<Event>,
 }
 
 impl Traces {
-    fn rows(&self, chunk: &Chunk) -> Result<Rows, Fault> {
-        let Selection { signals: picks, named, .. } = &self.selection;
-        let times = self.clock.instants(&chunk.columns[0])?;
-        let cells = &chunk.columns[chunk.columns.len() - picks.len()..];
+    /// The samples of a chunk, at no times yet. In a row that is cut short, a cell that cannot be
+    /// read has none.
+    fn samples(&mut self, chunk: &Chunk, is_cut: bool) -> Result<Rows, Fault> {
+        let Selection { signals: picks, named, axes, .. } = &self.selection;
         let (mut signals, mut others) = (Vec::new(), Vec::new());
-        for (pick, cells) in picks.iter().zip(cells) {
-            let is_named = signals.len() < *named;
-            if is_named || cells.logical_null_count() < cells.len() {
-                let samples = convert::samples(cells, &pick.column, pick.kind, self.mark)?;
-                if is_named { &mut signals } else { &mut others }.push((pick.signal.clone(), samples));
+        for (at, (Pick { signal, column, kind }, notes)) in picks.iter().zip(&mut self.notes).enumerate() {
+            let (cells, unknown) = (&chunk.columns[axes + at], chunk.unknown_in(axes + at));
+            if at >= *named && unknown.is_none() && cells.logical_null_count() == cells.len() {
+                continue;
             }
+            let mut read = |cells| self.spelling.samples(cells, unknown, column, *kind, notes);
+            let none = is_cut.then(|| new_null_array(cells.data_type(), cells.len()));
+            let samples = read(cells).or_else(|fault| none.as_ref().map_or(Err(fault), read))?;
+            if at < *named && *kind != Kind::Text && convert::is_float32(cells.data_type()) {
+                self.split.mark_float32(at);
+            }
+            if at < *named { &mut signals } else { &mut others }.push((signal.clone(), samples));
         }
-        Ok(Rows { times, signals, others })
+        Ok(Rows { times: Vec::new().into(), signals, others })
     }
 
     fn push(&mut self, chunk: &Chunk) -> Result<(), Fault> {
-        let rows = match (self.rows(chunk), chunk.cut_short) {
-            (Ok(rows), _) if rows.len() > 0 => rows,
-            (_, Some(line)) => {
+        for warning in &chunk.warnings {
+            if self.common.warnings.len() < WARNINGS && !self.common.warnings.contains(warning) {
+                self.common.warnings.push(warning.clone());
+            }
+        }
+        let key = self.selection.key.clone();
+        let keys = key.as_deref().map(|name| (name, &chunk.columns[1]));
+        if let Some(Cut { line, is_certain }) = chunk.cut {
+            let has_time = || self.clock.anew().instants(&chunk.columns[0], None).is_ok();
+            if is_certain || !has_time() || self.samples(chunk, false).is_err() {
                 self.common.warnings.push(cut_short(line));
+                let samples = Rows { times: vec![0].into(), ..self.samples(chunk, true)? };
+                self.split.leave_out(samples, keys.and_then(|(_, keys)| convert::cell_text(keys, 0)));
                 return Ok(());
             }
-            (rows, None) => return rows.map(drop),
-        };
-        let keys: Option<(&str, &ArrayRef)> =
-            self.selection.key.as_deref().map(|name| (name, &chunk.columns[1]));
-        self.split.push(rows, keys, &mut self.ready)
+        }
+        if chunk.len() == 0 {
+            return Ok(());
+        }
+        let numbers = keys.map(|(name, keys)| self.split.numbers(name, keys)).transpose()?;
+        let times = self.clock.instants(&chunk.columns[0], numbers.as_deref())?;
+        let rows = Rows { times, ..self.samples(chunk, false)? };
+        match numbers {
+            Some(numbers) => self.split.deal(&rows, &numbers, &mut self.ready),
+            None => self.split.push(rows, None, &mut self.ready),
+        }
+    }
+
+    fn end_rows(&mut self) {
+        self.chunks = None;
+        let picks = self.selection.signals.iter().zip(&self.notes);
+        let noted = picks.flat_map(|(pick, notes)| notes.warnings(&pick.column));
+        for warning in self.clock.warnings().into_iter().chain(noted.take(WARNINGS)) {
+            if !self.common.warnings.contains(&warning) {
+                self.common.warnings.push(warning);
+            }
+        }
     }
 
     fn step(&mut self) -> Result<Option<Event>> {
         loop {
-            if let Some(event) = self.ready.pop_front() {
+            if let Some(mut event) = self.ready.pop_front() {
+                if let Event::End { summary, .. } = &mut event
+                    && summary.replaced > 0
+                    && !self.split.tied_instants.is_empty()
+                {
+                    if let Some(search) = self.search.take() {
+                        self.told_apart_by = search.run(&self.clock, &self.split.tied_instants);
+                    }
+                    summary.told_apart_by.clone_from(&self.told_apart_by);
+                }
                 return Ok(Some(event));
             }
             let Some(chunks) = &mut self.chunks else {
@@ -119,11 +213,10 @@ impl Traces {
                 return Ok(None);
             };
             match chunks.next().transpose()? {
-                Some(chunk) => self.push(&chunk).map_err(|(row, problem)| match chunk.len() {
-                    0 => problem.into(),
-                    _ => problem.at(chunk.places.of(row)),
-                })?,
-                None => self.chunks = None,
+                Some(chunk) => self
+                    .push(&chunk)
+                    .map_err(|(row, problem)| self.clock.advise(problem).at(chunk.places.of(row)))?,
+                None => self.end_rows(),
             }
         }
     }

@@ -101,7 +101,7 @@ fn what_could_be_misread_is_refused_by_line() {
     refuses("time,speed\n0,1\n", &["sped"], &["did you mean `speed`"]);
     refuses("time,x\n0,\u{1b}[2Jz\n", &["x"], &["2Jz"]);
     refuses("a;x\n0;1\n", &["x"], &["--time", "`a`, `x`"]);
-    refuses("date,time,x\n2026-01-01,10:00:00,1\n", &["x"], &["`date`, `time`", "--time"]);
+    refuses("date,time,x\n2026-01-01,0.5,1\n", &["x"], &["`date`, `time`", "--time"]);
     refuses("time,x\n", &["x"], &["no rows"]);
     refuses("", &["x"], &["no rows"]);
     refuses("[{\"time\": 0}]", &["x"], &["JSON array"]);
