@@ -6,7 +6,7 @@ use super::fields::Findings;
 use super::routes::Routes;
 use super::summary::History;
 use super::traces::Traces;
-use super::{Entry, Fields, Json, MAX_FLEET_KEYS, Message, Payload, Timing, What};
+use super::{Encoded, Entry, Fields, MAX_FLEET_KEYS, Message, Payload, Timing, What};
 use crate::error::{Result, quote};
 use crate::limits::MAX_SPAN_NANOS;
 use crate::{Event, Problem, Request, time};
@@ -96,7 +96,7 @@ impl Decoder {
         let mut receipt = Receipt { time, ..Receipt::default() };
         match entry.what {
             What::Message(message) => {
-                self.message(entry.broker, &message, &Json(message.payload), &mut receipt)
+                self.message(entry.broker, &message, &Encoded(message.payload), &mut receipt)
             }
             What::Garbled(line) => {
                 let flaw = format!("the line {} is not JSON with a `topic` and a `payload`", quote(line));
@@ -263,6 +263,7 @@ impl Decoder {
                 trace.count(is_late, flaw.as_deref());
                 (taken, late) = (taken || !is_late, late || is_late);
                 if !is_late {
+                    trace.remarks.note(&self.found);
                     self.place(index, Some(*source), time, &samples);
                 }
             }
@@ -287,12 +288,8 @@ impl Decoder {
             Timing::Payload { field, unit, .. } if !message.retained => Some((&**field, *unit)),
             _ => None,
         };
-        let walked = payload.walk(&mut Fields::new(
-            &mut self.columns,
-            &self.routes.sources[source],
-            field,
-            &mut self.found,
-        ));
+        let walked = Fields::new(&mut self.columns, &self.routes.sources[source], field, &mut self.found)
+            .read(payload);
         let first = self.traces.all.get(own.map_or(0, |(index, _)| index)).and_then(|trace| trace.first);
         let stamp = field.map(|(field, _)| match self.found.stamp.instant(field)? {
             time if first.is_some_and(|first| time.abs_diff(first) > MAX_SPAN_NANOS) => {

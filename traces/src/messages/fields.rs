@@ -1,18 +1,35 @@
 //! Picking the wanted samples out of a payload, whatever its encoding.
+//!
+//! A [`Payload`] moves [`Fields`] through its parts, and says what is at each place. Plain signals
+//! get their samples on the way. List signals get theirs at the end, from what was kept for them.
+
+mod kept;
+mod lists;
+mod remarks;
+mod samples;
+mod shapes;
+mod spot;
+#[cfg(test)]
+mod tests;
+mod value;
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use super::MAX_NAME_BYTES;
-use super::buffer::{Cell, Sample};
-use super::columns::{Column, Columns};
+use super::buffer::Sample;
+use super::columns::Columns;
 use super::routes::Source;
 use super::stamp::Stamp;
-use crate::cell::boolean;
 use crate::error::quote;
 use crate::limits::MAX_NESTING;
 use crate::tables::is_under;
-use crate::{Kind, TimeUnit};
+use crate::{Encoding, TimeUnit};
+use kept::Kept;
+use remarks::Notes;
+pub(super) use remarks::Remarks;
+pub(super) use shapes::Shapes;
+pub(crate) use spot::Spot;
+pub(crate) use value::Value;
 
 /// The body of a message.
 pub(crate) trait Payload {
@@ -27,38 +44,53 @@ pub(crate) enum Step<'a> {
     Index(usize),
 }
 
-/// What has no parts.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Value<'a> {
-    Null,
-    Boolean(bool),
-    Number(f64),
-    Integer(i64),
-    /// A number as it was written, so that a time keeps every digit.
-    Digits(&'a [u8]),
-    Text(&'a str),
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Holds {
+    #[default]
+    Nothing,
+    Structure,
+    List,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Level {
     /// The length of the path above it.
-    parent: usize,
-    node: Option<usize>,
-    /// Whether a wanted signal may lie at or under it.
-    has_signals: bool,
-    /// Whether the message's time may.
+    parent: u32,
+    node: Option<u32>,
+    /// What list signals need of it, and where it has been kept for them.
+    shape: Option<u32>,
+    item: Option<u32>,
+    /// The tally of its elements.
+    tally: Option<u32>,
+    /// How many parts it has had.
+    count: usize,
+    holds: Holds,
+    /// Whether everything at and under it is wanted.
+    is_whole: bool,
+    /// Whether the message's time may lie at or under it.
     has_time: bool,
+    /// Whether it goes into the tally of the list above.
+    is_tallied: bool,
 }
 
 /// What was found in the latest payload. Its buffers serve every message.
 #[derive(Default)]
 pub(super) struct Findings {
+    /// No column has more than one.
     pub(super) samples: Vec<Sample>,
     pub(super) stamp: Stamp,
     /// The first field of the wrong type.
     pub(super) flaw: Option<String>,
     /// A top-level field that a strict entity does not have.
     pub(super) stranger: Option<String>,
+    /// The columns that have had two different values.
+    twice: Vec<usize>,
+    kept: Kept,
+    /// The nodes that list signals start from, each with its item.
+    lists: Vec<(usize, u32)>,
+    notes: Notes,
+    /// By source: its node, once it has one, and whether it is read whole.
+    tops: Vec<(Option<u32>, bool)>,
     path: String,
     levels: Vec<Level>,
 }
@@ -70,6 +102,8 @@ pub(crate) struct Fields<'a> {
     time: Option<(&'a str, Option<TimeUnit>)>,
     found: &'a mut Findings,
     here: Level,
+    /// Whether the payload has asked for the source's encoding.
+    heeds_encoding: bool,
 }
 
 impl<'a> Fields<'a> {
@@ -79,83 +113,175 @@ impl<'a> Fields<'a> {
         time: Option<(&'a str, Option<TimeUnit>)>,
         found: &'a mut Findings,
     ) -> Self {
+        let mut fields = Self { columns, source, time, found, here: Level::default(), heeds_encoding: false };
+        fields.restart();
+        fields
+    }
+
+    /// Leaves all that `payload` has in the findings, or says what is wrong, to follow "a message that".
+    pub(super) fn read(mut self, payload: &dyn Payload) -> Result<(), String> {
+        let read = payload.walk(&mut self).and_then(|()| self.finish());
+        if read.is_err() || self.found.stranger.is_some() {
+            self.found.notes.clear();
+        }
+        self.found.notes.overrules_encoding = self.source.payload != Encoding::Json && !self.heeds_encoding;
+        read
+    }
+
+    fn finish(&mut self) -> Result<(), String> {
+        // A payload that is a list was moved into the field `value`.
+        if !self.found.levels.is_empty() {
+            self.leave();
+        }
+        if let Some(flaw) = self.found.kept.flaw.take() {
+            return Err(flaw);
+        }
+        while let Some((node, item)) = self.found.lists.pop() {
+            self.pick(node, item);
+        }
+        self.lose_repeats();
+        Ok(())
+    }
+
+    /// Forgets all that has been shown, and moves to the top.
+    pub(super) fn restart(&mut self) {
+        let (found, name) = (&mut *self.found, &self.source.name);
         found.samples.clear();
+        found.twice.clear();
+        found.kept.clear();
+        found.lists.clear();
+        found.notes.clear();
         found.levels.clear();
-        found.path.clone_from(&source.name);
+        found.path.clone_from(name);
         (found.stamp, found.flaw, found.stranger) = (Stamp::default(), None, None);
-        let here = Level {
-            parent: 0,
-            node: columns.find(&source.name),
-            has_signals: true,
-            has_time: time.is_some(),
-        };
-        Self { columns, source, time, found, here }
+        if found.tops.len() <= self.source.index {
+            found.tops.resize(self.source.index + 1, (None, false));
+        }
+        let top = &mut found.tops[self.source.index];
+        if top.0.is_none() {
+            *top = (self.columns.at(name).map(|node| node as u32), self.columns.is_whole(name));
+        }
+        self.here = Level { node: top.0, is_whole: top.1, has_time: self.time.is_some(), ..Level::default() };
+    }
+
+    /// How the source's payloads are written.
+    pub(super) fn encoding(&mut self) -> Encoding {
+        self.heeds_encoding = true;
+        self.source.payload
+    }
+
+    /// Whether text with no quotes can be the whole payload, and not what is left of a damaged one.
+    pub(super) fn expects_text(&self, is_one_word: bool) -> bool {
+        let value = self.columns.at(&format!("{}.value", self.source.name));
+        let own = value.map_or(&[][..], |node| &self.columns.nodes[node].own);
+        own.iter().any(|&column| column < self.columns.signals)
+            || is_one_word && self.other_fields().is_empty()
     }
 
     /// Whether anything here is of use. If not, its parts need not be shown.
+    #[inline]
     pub(crate) fn is_wanted(&self) -> bool {
-        self.here.has_signals || self.here.has_time
+        let Level { node, shape, is_whole, has_time, is_tallied, .. } = self.here;
+        node.is_some() || shape.is_some() || is_whole || has_time || is_tallied
     }
 
-    /// Says that a structure or a list is here.
+    /// How many levels of parts may lie under this place.
+    pub(super) fn room(&self) -> usize {
+        MAX_NESTING - self.found.levels.len()
+    }
+
+    /// Says that a structure is here.
+    #[inline]
     pub(crate) fn open(&mut self) {
-        let Some(node) = self.here.node.filter(|_| !self.found.levels.is_empty()) else { return };
-        for index in 0..self.columns.nodes[node].own.len() {
-            let column = self.columns.nodes[node].own[index];
-            self.found.samples.push((column, Cell::UNKNOWN));
-            if column < self.columns.signals {
-                self.complain("an object or a list", "a single value");
-            }
-        }
+        self.here.holds = Holds::Structure;
+        self.keep(None);
     }
 
     /// Moves into a part of what is here.
+    #[inline]
     pub(crate) fn enter(&mut self, step: Step<'_>) -> Result<(), String> {
+        match step {
+            Step::Field(_) => self.here.count += 1,
+            Step::Index(index) => {
+                if self.here.holds != Holds::List {
+                    self.open_list()?;
+                }
+                self.here.count = self.here.count.max(index + 1);
+            }
+        }
         if self.found.levels.len() >= MAX_NESTING {
-            return Err(format!("is nested more than {MAX_NESTING} deep"));
+            return Err(too_deep());
         }
-        let (above, is_top) = (self.here, self.found.levels.is_empty());
-        if is_top && matches!(step, Step::Index(0)) {
-            self.lose_fields(false);
-        }
-        let may_be_wanted = self.is_wanted();
+        let above = self.here;
         self.found.levels.push(above);
-        self.here = Level { parent: self.found.path.len(), ..Level::default() };
-        if !may_be_wanted {
-            return Ok(());
-        }
+        let shape = above.shape.and_then(|shape| match step {
+            Step::Field(name) => self.columns.shapes[shape].field(name),
+            Step::Index(index) => self.columns.shapes[shape].element(index),
+        });
+        let parent = self.found.path.len() as u32;
+        self.here = Level { parent, shape, is_tallied: above.tally.is_some(), ..Level::default() };
+        let has_path = match step {
+            Step::Field(_) => above.node.is_some() || self.found.levels.len() == 1,
+            Step::Index(index) => {
+                above.node.is_some_and(|node| index < self.columns.nodes[node as usize].reach)
+            }
+        };
+        if has_path || above.is_whole || above.has_time { self.look_up(step, &above) } else { Ok(()) }
+    }
+
+    /// Finds what is wanted of the place just entered, by its path.
+    fn look_up(&mut self, step: Step<'_>, above: &Level) -> Result<(), String> {
         let path = &mut self.found.path;
-        let top = match step {
+        match step {
             Step::Field(name) => {
                 path.push('.');
                 path.push_str(name);
-                name
             }
-            Step::Index(index) => {
-                let _ = write!(path, "{}[{index}]", if is_top { ".value" } else { "" });
-                "value"
-            }
-        };
+            Step::Index(index @ ..10) => path.extend(['[', char::from(b'0' + index as u8), ']']),
+            Step::Index(index) => _ = write!(path, "[{index}]"),
+        }
         if path.len() > MAX_NAME_BYTES {
             return Err(format!("has a field whose name is over {MAX_NAME_BYTES} bytes"));
         }
-        let inner = &path[self.source.name.len() + 1..];
-        self.here.has_time =
-            self.time.is_some_and(|(field, _)| is_under(field, inner) || is_under(inner, field));
-        if is_top && !self.source.has(top) {
-            if self.source.strict && !self.here.has_time {
-                self.found.stranger.get_or_insert_with(|| quote(top));
+        if let Some((field, _)) = self.time.filter(|_| above.has_time) {
+            let inner = &path[self.source.name.len() + 1..];
+            self.here.has_time = is_under(field, inner) || is_under(inner, field);
+        }
+        let mut node = self.columns.at(path);
+        self.here.is_whole = above.is_whole;
+        if let Step::Field(top) = step
+            && self.found.levels.len() == 1
+            && !self.source.has(top)
+        {
+            self.here.is_whole = false;
+            if node.is_none_or(|node| self.columns.nodes[node].asked_of != Some(self.source.index)) {
+                if self.source.strict && !self.here.has_time {
+                    self.found.stranger.get_or_insert_with(|| quote(top));
+                }
+                node = node.filter(|&node| !self.columns.nodes[node].is_read);
             }
-        } else if above.has_signals {
-            self.here.node = self.columns.find(path);
-            self.here.has_signals = self.here.node.is_some() || self.columns.is_whole(path);
+        }
+        if let Some(node) = node {
+            self.here.node = Some(node as u32);
+            self.here.is_whole |= self.columns.nodes[node].is_whole;
+            self.here.shape = self.columns.nodes[node].shape.or(self.here.shape);
         }
         Ok(())
     }
 
     /// Moves back out.
+    #[inline]
     pub(crate) fn leave(&mut self) {
-        self.found.path.truncate(self.here.parent);
+        let Level { node, item, holds, count, parent, .. } = self.here;
+        if holds != Holds::Nothing {
+            if let Some(item) = item {
+                self.found.kept.close(item, (holds == Holds::List).then_some(count));
+            }
+            if let Some(node) = node {
+                self.lose_misfits(node as usize);
+            }
+        }
+        self.found.path.truncate(parent as usize);
         self.here = self.found.levels.pop().expect("each leave follows an enter");
     }
 
@@ -173,74 +299,32 @@ impl<'a> Fields<'a> {
         {
             self.found.stamp.read(part, value, unit);
         }
-        if self.here.has_signals && self.columns.is_whole(&self.found.path) {
-            self.here.node = Some(self.columns.list(&self.found.path, self.here.node)?);
+        self.keep(Some(value));
+        let mut node = self.here.node.map(|node| node as usize);
+        if self.here.is_whole {
+            node = Some(self.columns.list(&self.found.path, node)?);
         }
-        let Some(node) = self.here.node else { return Ok(()) };
-        for index in 0..self.columns.nodes[node].own.len() {
-            let column = self.columns.nodes[node].own[index];
-            self.columns.all[column].owner = Some(self.source.index);
-            let cell = cell(value, self.columns.all[column].kind).unwrap_or_else(|text| {
-                self.complain(&quote(text), "a number or a Boolean");
-                Cell::UNKNOWN
-            });
-            self.found.samples.push((column, cell));
+        let Some(node) = node else { return Ok(()) };
+        self.store(node, value);
+        if let (Some(label), Value::Text(name)) = (self.columns.nodes[node].label, value) {
+            self.found.notes.label(label, name);
         }
-        self.lose_parts(node, matches!(value, Value::Null), |_| true);
+        if !self.columns.nodes[node].below.is_empty() {
+            self.lose_parts(node, matches!(value, Value::Null));
+        }
         Ok(())
     }
 
-    /// A payload that is one value or a list is the field `value`, and no other field is known.
-    fn lose_fields(&mut self, is_null: bool) {
-        let Some(node) = self.here.node else { return };
-        let Source { index, name, .. } = self.source;
-        // Of a topic that no entity declares, a name not yet seen may belong to a longer topic.
-        self.lose_parts(node, is_null, |column| {
-            column.owner == Some(*index) && !is_under(&column.name[name.len()..], ".value")
-        });
-    }
-
-    /// What should have had parts is one value, so the parts are unknown.
-    fn lose_parts(&mut self, node: usize, is_null: bool, counts: impl Fn(&Column) -> bool) {
-        let parts =
-            self.columns.nodes[node].below.iter().filter(|&&column| counts(&self.columns.all[column]));
-        let before = self.found.samples.len();
-        self.found.samples.extend(parts.map(|&column| (column, Cell::UNKNOWN)));
-        let is_read = self.found.samples[before..].iter().any(|&(column, _)| column < self.columns.signals);
-        if is_read && !is_null {
-            self.complain("a bare value", "an object or a list");
+    /// Says that `what` is here, which has no meaning as a signal.
+    pub(crate) fn opaque(&mut self, what: &str) -> Result<(), String> {
+        if self.is_wanted() {
+            self.complain(what, "a number, a Boolean or text");
         }
-    }
-
-    fn complain(&mut self, found: &str, needed: &str) {
-        let path = &self.found.path;
-        self.found
-            .flaw
-            .get_or_insert_with(|| format!("has {found} for {}, where {needed} is needed", quote(path)));
+        self.value(Value::Null)
     }
 }
 
-/// `value` as `kind`, or the text that cannot be read so.
-fn cell<'a>(value: Value<'a>, kind: Kind) -> Result<Cell, &'a str> {
-    let text = |text: &str| Cell::Text(Arc::from(text));
-    Ok(match (value, kind) {
-        (Value::Null, _) => Cell::UNKNOWN,
-        (Value::Boolean(truth), Kind::Text | Kind::Any) => text(if truth { "true" } else { "false" }),
-        (Value::Boolean(truth), _) => Cell::Number(truth.into()),
-        (Value::Text(words), Kind::Text | Kind::Any) => text(words),
-        (Value::Text(words), _) => {
-            let trimmed = words.trim().as_bytes();
-            Cell::Number(
-                fast_float2::parse(trimmed).ok().or_else(|| boolean(trimmed).map(f64::from)).ok_or(words)?,
-            )
-        }
-        // An identifier may have more digits than a float keeps.
-        (Value::Integer(whole), Kind::Text) => text(&whole.to_string()),
-        (Value::Digits(digits), Kind::Text) if digits.iter().all(u8::is_ascii_digit) => {
-            text(&String::from_utf8_lossy(digits))
-        }
-        (Value::Integer(whole), _) => Cell::Number(whole as f64),
-        (Value::Digits(digits), _) => Cell::Number(fast_float2::parse(digits).unwrap_or(f64::NAN)),
-        (Value::Number(number), _) => Cell::Number(number),
-    })
+/// What is wrong with a payload that has too many levels.
+pub(super) fn too_deep() -> String {
+    format!("is nested more than {MAX_NESTING} deep")
 }

@@ -22,9 +22,9 @@ mod traces;
 
 pub(crate) use decoded::Decoded;
 pub use decoder::{Counts, Decoder, Receipt};
-pub(crate) use fields::{Fields, Payload, Step, Value};
-pub(crate) use json::Json;
+pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
+pub(crate) use json::{Cbor, Encoded, Json, Msgpack};
 pub(crate) use log::Log;
 pub use stored::Stored;
 

@@ -78,7 +78,7 @@ impl Routes {
         };
         let sources: Vec<_> = entities.iter().enumerate().map(source).collect();
         for column in &mut columns.all {
-            let above = sources.iter().filter(|source| is_under(&column.name, &source.name));
+            let above = sources.iter().filter(|source| is_under(&column.path, &source.name));
             column.owner = above.max_by_key(|source| source.name.len()).map(|source| source.index);
         }
         let undeclared = entities.iter().all(|entity| entity.topic.is_none()).then(HashMap::default);

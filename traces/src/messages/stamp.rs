@@ -24,7 +24,8 @@ fn scaled(value: Value<'_>, unit: TimeUnit) -> Option<i64> {
         Value::Text(text) => decimal(text.trim().as_bytes(), unit.nanos()),
         Value::Integer(whole) => whole.checked_mul(unit.nanos()),
         Value::Number(number) => float(number, unit.nanos()),
-        Value::Null | Value::Boolean(_) => None,
+        Value::Float32(number) => float(number.into(), unit.nanos()),
+        Value::Null | Value::Boolean(_) | Value::Named(..) => None,
     }
 }
 

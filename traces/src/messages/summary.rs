@@ -81,6 +81,7 @@ impl Trace {
     pub(super) fn summary(self, columns: &Columns, clock: &str, shared: &[String]) -> Summary {
         let mut warnings = shared.to_vec();
         warnings.extend(self.first_flaw.map(|first| dropped(self.flawed, &first)));
+        warnings.extend(self.remarks.warnings(columns));
         let absent = columns.all.iter().zip(&self.arrived).filter(|(_, arrived)| !**arrived);
         let absent = list(absent.map(|(column, _)| &*column.name));
         if !absent.is_empty() {

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::buffer::{Buffer, Cell, Sample, weight};
 use super::columns::Columns;
+use super::fields::Remarks;
 use super::reorder::Reorder;
 use super::{MAX_FLEET_KEYS, MAX_HELD_BYTES, MAX_NAME_BYTES};
 use crate::Event;
@@ -35,6 +36,7 @@ pub(super) struct Trace {
     pub(super) late: u64,
     pub(super) flawed: u64,
     pub(super) first_flaw: Option<String>,
+    pub(super) remarks: Remarks,
 }
 
 pub(super) struct Traces {
