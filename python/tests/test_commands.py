@@ -2,10 +2,8 @@
 
 import json
 import math
-import signal
 import subprocess
 import sys
-import threading
 from datetime import timedelta
 from pathlib import Path
 
@@ -19,11 +17,21 @@ import tracegate
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COLUMNS = {"time": [0.0, 1.0, 2.5, 4.0], "speed": [1.0, 1.75, 0.5, 0.25]}
 LIMIT = "G(speed <= $limit)"
+# A process that takes more seconds than this is killed, and its test fails.
+PATIENCE = 120
 
 
 def command(*arguments):
     program = Path(sys.executable).with_name("tracegate")
-    return subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [program, *arguments], capture_output=True, text=True, check=False, timeout=PATIENCE
+    )
+
+
+def python(program, *arguments, given=""):
+    """What a program prints, in a process of its own."""
+    started = [sys.executable, "-c", program, *arguments]
+    return subprocess.check_output(started, input=given, text=True, timeout=PATIENCE).strip()
 
 
 @pytest.fixture
@@ -96,16 +104,33 @@ def test_options_are_checked(log):
 def test_watch_iterates_over_events():
     program = "import sys, tracegate; print([event['event'] for event in tracegate.watch(sys.argv[1])])"
     message = json.dumps({"topic": "robot_1.pose", "payload": {"speed": 2}})
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program, EXAMPLES / "live.toml"], input=message, text=True
-    )
-    assert printed.strip() == "['ready', 'violation', 'result']"
+    assert python(program, EXAMPLES / "live.toml", given=message) == "['ready', 'violation', 'result']"
+
+
+# This sweep would take far longer than PATIENCE, in flat memory: its windows are short, and its tables are all one.
+INTERRUPTED_SWEEP = """
+import signal, threading, time
+import numpy as np, pyarrow as pa, tracegate
+
+# A job that was started in the background inherits an ignored SIGINT, and Python then sets no handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+def interrupt(when):
+    # This thread can only run if the call has released the GIL.
+    while time.process_time() < when:
+        time.sleep(0.05)
+    signal.raise_signal(signal.SIGINT)
+
+rows = 1_000_000
+table = pa.table({"time": np.arange(rows) / 10, "x": np.random.default_rng(1).normal(size=rows)})
+threading.Thread(target=interrupt, args=[time.process_time() + 2], daemon=True).start()
+try:
+    tracegate.sweep("G((x < 3) U[0,$w] (x < 0))", [table] * 1000, {"w": "0.1:20:0.1"}, workers=2)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
 
 
 def test_ctrl_c_stops_a_long_call():
-    rows = 1_000_000
-    table = pa.table({"time": np.arange(rows) / 10, "x": np.random.default_rng(1).normal(size=rows)})
-    # The timer's thread can only run if the call has released the GIL. The call would take hours.
-    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        tracegate.sweep("G((x < 3) U[0,$w] (x < 0))", [table] * 10, {"w": "1:100000:1"})
+    assert python(INTERRUPTED_SWEEP) == "interrupted"

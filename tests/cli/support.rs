@@ -37,6 +37,7 @@ impl Scratch {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tracegate"));
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null()).env("NO_COLOR", "1");
+        confine(&mut command);
         command
     }
 
@@ -49,6 +50,46 @@ impl Scratch {
     pub(crate) fn run(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
     }
+}
+
+/// Makes a process independent of how the tests were started, and harmless if its test fails.
+///
+/// It starts with no signal ignored or blocked. It ends with the thread that started it, or after ten
+/// minutes, so waiting for it never hangs. Its memory and the size of each of its files have a limit.
+pub(crate) fn confine(command: &mut Command) -> &mut Command {
+    confine_for(command, 600)
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn confine_for(command: &mut Command, seconds: u32) -> &mut Command {
+    use std::os::unix::process::CommandExt;
+
+    // The limit counts what is only reserved, such as each worker's stack.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from) as libc::rlim_t;
+    let limits = [(libc::RLIMIT_DATA, (4 << 30) + cores * (128 << 20)), (libc::RLIMIT_FSIZE, 2 << 30)];
+    // SAFETY: between fork and exec, this only makes system calls, on values of its own.
+    unsafe {
+        command.pre_exec(move || {
+            let mut none = std::mem::zeroed();
+            libc::sigemptyset(&mut none);
+            libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+            for signal in 1..32 {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            // This fails only where the limit is lower already.
+            for (resource, most) in limits {
+                libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most });
+            }
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+            libc::alarm(seconds);
+            Ok(())
+        })
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn confine_for(command: &mut Command, _: u32) -> &mut Command {
+    command
 }
 
 /// Sends a signal, such as `INT`, to a process of the test's own.
@@ -87,5 +128,45 @@ impl Ran {
     pub(crate) fn assert_refused(&self, words: &[&str]) {
         let named = words.iter().all(|word| self.stderr.contains(word));
         assert!(self.status == 2 && named && !self.stderr.contains("panicked"), "wanted {words:?}: {self:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod tests {
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+
+    use super::*;
+
+    /// A long sleep, as a shell would start it in the background, and with SIGTERM blocked too.
+    fn deaf_sleep() -> Command {
+        let mut command = Command::new("sleep");
+        // SAFETY: as in `confine_for`.
+        unsafe {
+            command.arg("60").pre_exec(|| {
+                let mut blocked = std::mem::zeroed();
+                libc::sigemptyset(&mut blocked);
+                libc::sigaddset(&mut blocked, libc::SIGTERM);
+                libc::sigprocmask(libc::SIG_BLOCK, &blocked, std::ptr::null_mut());
+                libc::signal(libc::SIGINT, libc::SIG_IGN);
+                Ok(())
+            });
+        }
+        command
+    }
+
+    #[test]
+    fn a_confined_process_hears_signals_that_its_parent_does_not() {
+        for (name, number) in [("INT", libc::SIGINT), ("TERM", libc::SIGTERM)] {
+            let mut child = confine(&mut deaf_sleep()).spawn().unwrap();
+            signal(&child, name);
+            assert_eq!(child.wait().unwrap().signal(), Some(number));
+        }
+    }
+
+    #[test]
+    fn a_confined_process_ends_at_its_deadline_or_with_its_test() {
+        assert_eq!(confine_for(&mut deaf_sleep(), 1).status().unwrap().signal(), Some(libc::SIGALRM));
+        let left = std::thread::spawn(|| confine(&mut deaf_sleep()).spawn()).join().unwrap();
+        assert_eq!(left.unwrap().wait().unwrap().signal(), Some(libc::SIGKILL));
     }
 }
