@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::testing::{Table, config, formula, settings, trace};
+use crate::testing::{Table, bounded_formula, config, formula, settings, trace, unbounded_formula};
 use crate::{Answer, Robustness, Spec, Step, Truth};
 
 const TICK: Time = Time::from_millis(100);
@@ -134,28 +134,63 @@ proptest! {
     }
 
     #[test]
-    fn state_is_bounded_by_the_windows(formula in formula(TICK), semantics in select(SEMANTICS.to_vec())) {
-        let builder = Monitor::builder(&formula).semantics(semantics);
-        let mut monitor = builder.build()?;
-        let (program, root) = (monitor.program.clone(), monitor.program.properties[0].formula);
-        let formulas: Vec<_> = program.formulas_of(root).into_iter().map(|id| program.terms[id]).collect();
-        if formulas.iter().any(|it| it.future().is_some_and(|bounds| bounds.to.is_none())) {
-            return Ok(());
-        }
-        let reach = |bounds: crate::program::Bounds| bounds.to.unwrap_or(bounds.from).nanos(&[]) / TICK.nanos();
-        let rows: i64 = formulas.iter().filter_map(|it| it.future().or(it.past())).map(reach).sum();
-        let histories = 80 * formula.matches("last").count();
-        let (signals, mut most) = (monitor.signals().map(String::from).collect::<Vec<_>>(), 0);
-        for rows in (0..4000).step_by(50) {
-            let samples = (rows..rows + 50).flat_map(|row: i64| signals.iter().map(move |signal| {
-                let sample = if signal == "mode" { ["idle", "auto"][row as usize % 2].into() } else { (row as f64).sin().into() };
-                (signal.as_str(), sample, Time::from_nanos(row * TICK.nanos()))
-            }));
-            monitor.update_batch::<Sample>(samples)?;
-            most = most.max(monitor.held());
-        }
-        prop_assert!(most <= histories + 4 * formulas.len() * (rows as usize + 2), "it held {most}");
+    fn state_is_bounded_by_the_windows(formula in bounded_formula(TICK), semantics in select(SEMANTICS.to_vec())) {
+        let (most, allowed) = (most_held(&formula, semantics, 4000, f64::sin), allowance(&formula, 0));
+        prop_assert!(most <= allowed, "it held {most}, not {allowed}");
     }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    /// A window with no end may be undecided about every row so far, and about no more.
+    #[test]
+    fn or_by_the_rows_if_a_window_has_no_end(formula in unbounded_formula(TICK), semantics in select(SEMANTICS.to_vec())) {
+        let (most, allowed) = (most_held(&formula, semantics, 1000, f64::sin), allowance(&formula, 1000));
+        prop_assert!(most <= allowed, "it held {most}, not {allowed}");
+    }
+}
+
+/// The most that a monitor holds while every number is `value` of the row's position.
+fn most_held(formula: &str, semantics: Semantics, rows: i64, value: fn(f64) -> f64) -> usize {
+    let mut monitor = Monitor::builder(formula).semantics(semantics).build().unwrap();
+    let signals: Vec<_> = monitor.signals().map(String::from).collect();
+    let held = (0..rows).step_by(50).map(|first| {
+        let samples = (first..first + 50).flat_map(|row| {
+            signals.iter().map(move |signal| {
+                let mode = ["idle", "auto"][row as usize % 2];
+                let sample = if signal == "mode" { mode.into() } else { value(row as f64).into() };
+                (signal.as_str(), sample, Time::from_nanos(row * TICK.nanos()))
+            })
+        });
+        monitor.update_batch::<Sample>(samples).unwrap();
+        monitor.held()
+    });
+    held.max().unwrap()
+}
+
+/// The most that it may hold: what its windows reach, and so many `undecided` rows.
+fn allowance(formula: &str, undecided: usize) -> usize {
+    let program = Monitor::builder(formula).build().unwrap().program;
+    let formulas = program.formulas_of(program.properties[0].formula);
+    let windows = formulas.iter().map(|&id| program.terms[id]).filter_map(|it| it.future().or(it.past()));
+    let rows: i64 = windows.map(|bounds| bounds.to.unwrap_or(bounds.from).nanos(&[]) / TICK.nanos()).sum();
+    80 * formula.matches("last").count() + 4 * formulas.len() * (rows as usize + undecided + 2)
+}
+
+#[test]
+fn a_window_with_no_end_holds_only_what_is_undecided() {
+    for formula in ["F(x > 0)", "G(x > -2)", "G(x > 0 -> F(y < 0))", "x > -2 U y > 0", "F[1,inf](x > 2)"] {
+        for semantics in [Semantics::EagerQualitative, Semantics::DelayedQualitative] {
+            let most = most_held(formula, semantics, 4000, f64::sin);
+            assert!(most <= 100, "{formula} held {most} in {semantics}");
+        }
+    }
+    // Each sample is the greatest from its instant on, for all that is known, so none can be let go.
+    let falling = most_held("F(x > 0)", Semantics::DelayedQuantitative, 4000, |row| -row);
+    assert!((4000..=8000).contains(&falling), "it held {falling}");
+    assert!(falling > allowance("F(x > 0)", 0));
+    assert!(most_held("F(x > 0)", Semantics::DelayedQuantitative, 4000, |row| row) <= 100);
 }
 
 #[test]

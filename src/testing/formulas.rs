@@ -20,6 +20,20 @@ pub fn formula(tick: Time) -> impl Strategy<Value = String> {
     Grammar { tick, future: Future::Unbounded, named: false }.formula(4)
 }
 
+/// A [`formula`] whose future windows all end.
+#[cfg(test)]
+pub(crate) fn bounded_formula(tick: Time) -> impl Strategy<Value = String> {
+    Grammar { tick, future: Future::Bounded, named: false }.formula(4)
+}
+
+/// A [`formula`] with at least one future window that does not end.
+#[cfg(test)]
+pub(crate) fn unbounded_formula(tick: Time) -> impl Strategy<Value = String> {
+    let part = Grammar { tick, future: Future::Unbounded, named: false }.formula(2);
+    let shapes = vec!["G(P)", "F(P)", "(P) U (Q)", "G((P) -> F(Q))", "(P) S (G(Q))", "H(F(P)) && (Q)"];
+    (select(shapes), part.clone(), part).prop_map(|(shape, p, q)| shape.replace('P', &p).replace('Q', &q))
+}
+
 /// A spec with a few properties, each under settings of its own.
 pub fn properties(tick: Time) -> impl Strategy<Value = String> {
     let formula = Grammar { tick, future: Future::Unbounded, named: true }.formula(4);

@@ -9,6 +9,8 @@ mod goals;
 mod traces;
 
 pub use compare::compare;
+#[cfg(test)]
+pub(crate) use formulas::{bounded_formula, unbounded_formula};
 pub use formulas::{formula, properties, settings};
 pub use goals::scenarios;
 pub use traces::{Table, entity_trace, trace};
