@@ -120,4 +120,7 @@ pub struct Summary {
     pub clock: String,
     /// Whatever else the user should know, a sentence each.
     pub warnings: Vec<String>,
+    /// The topics of a message log as it spells them, if no entity has one.
+    #[serde(skip)]
+    pub(crate) topics: Vec<String>,
 }

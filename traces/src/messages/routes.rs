@@ -6,11 +6,15 @@ use foldhash::HashMap;
 
 use super::columns::Columns;
 use crate::Entity;
+use crate::error::quote;
 use crate::tables::is_under;
 
 /// The routes of so many topics are remembered, if the topics are short.
 const REMEMBERED_TOPICS: usize = 50_000;
 const REMEMBERED_BYTES: usize = 256;
+
+/// The end of the name of a placeholder that takes any number of segments.
+const SEVERAL: &str = "...";
 
 /// An entity, or a topic that stands for one where none is declared.
 #[derive(Default)]
@@ -26,6 +30,8 @@ pub(super) struct Source {
     head: String,
     /// Its part after the placeholder, if it has one.
     tail: Option<String>,
+    /// Whether the placeholder is written `{id...}`, and takes any number of segments.
+    takes_several: bool,
 }
 
 impl Source {
@@ -59,11 +65,47 @@ pub(super) fn dotted(topic: &str) -> String {
     topic.trim_start_matches('/').replace('/', ".")
 }
 
+/// What comes before a topic's placeholder, what is between its braces, and what comes after.
+pub(super) fn placeholder(topic: &str) -> Option<(&str, &str, &str)> {
+    let (head, rest) = topic.split_once('{')?;
+    let (name, tail) = rest.split_once('}')?;
+    Some((head, name, tail))
+}
+
+impl Entity {
+    /// Why its topic cannot mean what it seems to, beside those of `earlier`, and what to do about it.
+    pub fn topic_problem(&self, earlier: &[Entity]) -> Option<(String, String)> {
+        let (head, name, tail) = placeholder(self.topic.as_ref()?)?;
+        if placeholder(tail).is_some() {
+            return Some((
+                format!("the topic of {} has two placeholders, and a trace has one id", quote(&self.name)),
+                "keep one; written as `{id...}`, it takes several segments".into(),
+            ));
+        }
+        let is_twin = |other: &&Entity| {
+            let is_elsewhere = self.broker.is_some() && other.broker.is_some() && self.broker != other.broker;
+            !is_elsewhere
+                && other.topic.as_deref().and_then(placeholder).is_some_and(|(before, own, after)| {
+                    own.trim_end_matches(SEVERAL) != name.trim_end_matches(SEVERAL)
+                        && dotted(&format!("{before}{{}}{after}")) == dotted(&format!("{head}{{}}{tail}"))
+                })
+        };
+        let (first, second) = (quote(&earlier.iter().find(is_twin)?.name), quote(&self.name));
+        Some((
+            format!(
+                "the topics of {first} and {second} differ only in the placeholder's name, so in each \
+                 id's trace they would be one and the same"
+            ),
+            "to compare two devices, give one of them, or both, a topic with no placeholder".into(),
+        ))
+    }
+}
+
 impl Routes {
     pub(super) fn new(entities: &[Entity], columns: &mut Columns) -> Self {
         let source = |(index, entity): (usize, &Entity)| {
             let topic = dotted(entity.topic.as_ref().unwrap_or(&entity.name));
-            let parts = topic.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?.1)));
+            let parts = placeholder(&topic);
             Source {
                 index,
                 name: entity.name.clone(),
@@ -72,8 +114,9 @@ impl Routes {
                 messages: 0,
                 attributes: entity.attributes.clone(),
                 broker: entity.broker.clone(),
-                head: parts.map_or(&*topic, |(head, _)| head).to_owned(),
-                tail: parts.map(|(_, tail)| tail.to_owned()),
+                head: parts.map_or(&*topic, |(head, ..)| head).to_owned(),
+                tail: parts.map(|(.., tail)| tail.to_owned()),
+                takes_several: parts.is_some_and(|(_, name, _)| name.ends_with(SEVERAL)),
             }
         };
         let sources: Vec<_> = entities.iter().enumerate().map(source).collect();
@@ -108,6 +151,14 @@ impl Routes {
         routes
     }
 
+    /// The topics that have been looked up, as they were spelt, unless entities say what they are.
+    pub(super) fn topics(&self) -> Vec<String> {
+        let seen = self.remembered.keys().filter(|_| self.undeclared.is_some());
+        let mut topics: Vec<_> = seen.map(|topic| topic.to_string()).collect();
+        topics.sort();
+        topics
+    }
+
     /// Whether a topic would be a fleet's, if an id could be empty or have several segments.
     pub(super) fn nearly_fits(&self, topic: &str) -> bool {
         self.is_fleet() && self.sources.iter().any(|source| source.filling(&dotted(topic)).is_some())
@@ -122,7 +173,8 @@ impl Routes {
             }
             let length = source.filling(&name)?;
             let key = &spelt[source.head.len()..][..length];
-            (!key.is_empty() && !key.contains(separator)).then(|| (source.index, Some(key.into())))
+            let fits = !key.is_empty() && (source.takes_several || !key.contains(separator));
+            fits.then(|| (source.index, Some(key.into())))
         };
         let mut routes: Vec<_> = self.sources[..self.entities].iter().filter_map(route).collect();
         if let Some(undeclared) = &mut self.undeclared
@@ -151,5 +203,46 @@ impl Routes {
             .copied()
             .filter(|&column| columns.all[column].owner.is_none_or(|owner| owner == source))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Request;
+
+    fn entity(name: &str, topic: &str) -> Entity {
+        Entity { name: name.into(), topic: Some(topic.into()), ..Entity::default() }
+    }
+
+    #[test]
+    fn a_placeholder_takes_one_segment_or_part_of_one_unless_it_ends_in_dots() {
+        for (pattern, topic, key) in [
+            ("robots.{id}.pose", "robots/10.0.0.7/pose", Some("10.0.0.7")),
+            ("robots.{id}.pose", "robots/hall/7/pose", None),
+            ("robots.{id...}.pose", "robots/hall/7/pose", Some("hall/7")),
+            ("robots.{id...}", "robots.10.0.0.7", Some("10.0.0.7")),
+            ("robots.{id...}", "robots/", None),
+            ("robot_{id}.pose", "robot_7/pose", Some("7")),
+            ("robot_{id}.pose", "gate/pose", None),
+            ("spBv1.0/plant/{id}", "spBv1.0/plant/press", Some("press")),
+        ] {
+            let mut columns = Columns::new(&Request::default());
+            let routes = Routes::new(&[entity("robot", pattern)], &mut columns).find(topic, &columns);
+            assert_eq!(routes.first().and_then(|route| route.1.as_deref()), key, "{pattern} on {topic}");
+        }
+    }
+
+    #[test]
+    fn topics_that_differ_only_in_the_name_of_the_placeholder_are_a_problem() {
+        let earlier = [entity("a", "robots.{id}.pose")];
+        let cause = |topic| entity("b", topic).topic_problem(&earlier).map(|(cause, _)| cause);
+        for topic in ["robots.{other}.pose", "/robots/{other}/pose", "robots.{other...}.pose"] {
+            assert!(cause(topic).unwrap().contains("`a` and `b` differ only"), "{topic}");
+        }
+        assert!(cause("{site}.{id}").unwrap().contains("two placeholders"));
+        for topic in ["robots.{id}.pose", "robots.{name}.battery", "robots.base.pose"] {
+            assert_eq!(cause(topic), None, "{topic}");
+        }
     }
 }
