@@ -20,6 +20,8 @@ enum Function {
     /// Of `last(x, n)`, or else of several numbers.
     Extreme(Aggregate, Binary),
     Summary(Aggregate),
+    /// The parser has made a signal of each right use.
+    Len,
     Last,
     Prev,
     Rate,
@@ -28,7 +30,7 @@ enum Function {
     Fall,
 }
 
-const FUNCTIONS: [(&str, Function); 21] = [
+const FUNCTIONS: [(&str, Function); 22] = [
     ("abs", Function::Unary(Unary::Abs)),
     ("fabs", Function::Unary(Unary::Abs)),
     ("sqrt", Function::Unary(Unary::Sqrt)),
@@ -44,6 +46,7 @@ const FUNCTIONS: [(&str, Function); 21] = [
     ("sum", Function::Summary(Aggregate::Sum)),
     ("std", Function::Summary(Aggregate::Std)),
     ("var", Function::Summary(Aggregate::Var)),
+    ("len", Function::Len),
     ("last", Function::Last),
     ("prev", Function::Prev),
     ("rate", Function::Rate),
@@ -129,7 +132,13 @@ fn misuse(name: &str, function: Function) -> Problem {
     let usage = match function {
         Function::Atan2 => "`atan2(y, x)`".into(),
         Function::Hypot => "`hypot(x, y)` or `hypot(x, y, z)`".into(),
-        Function::Extreme(..) => format!("`{name}(a, b)` or `{name}(last(x, 5))`"),
+        Function::Extreme(..) => {
+            format!("`{name}(a, b)`, `{name}(last(x, 5))` or, of a list, `{name}(x[*])`")
+        }
+        Function::Summary(Aggregate::Mean | Aggregate::Sum) => {
+            format!("`{name}(last(x, 5))` or, of a list, `{name}(x[*])`")
+        }
+        Function::Len => "`len(x)`, where `x` names a list and has no `[*]`".into(),
         Function::Summary(_) => format!("`{name}(last(x, 5))`"),
         Function::Last => "`mean(last(x, 5))`, or the same with `min`, `max`, `sum`, `std` or `var`".into(),
         Function::Rise | Function::Fall => format!("`{name}(x > 0)`"),

@@ -7,8 +7,10 @@
 use foldhash::{HashMap, HashSet};
 use tracegate_operators::math::{Binary, Unary};
 use tracegate_traces::Wanted;
+use tracegate_traces::lists::{self, ListSignal};
 
 use super::kinds::Uses;
+use super::lists::{canonical, is_reduction};
 use super::parser::parse;
 use super::{Frame, Kinds, MAX_NESTING, too_deep};
 use crate::diagnostics::{Diagnostics, Place, Problem, quoted};
@@ -98,7 +100,7 @@ impl<'a> Checker<'a> {
 
     /// A signal or a named expression that must be a value.
     pub(crate) fn named_value(&mut self, name: &str, place: &Place) -> Option<ValueId> {
-        match self.name(name, place)? {
+        match self.name(&canonical(name), place)? {
             Term::Value(value) => Some(value),
             Term::Formula(_) => {
                 self.diagnostics.fail(place, format!("{} is a formula, and has no value", quoted(name)))
@@ -151,6 +153,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn signal(&mut self, name: &str, fallback: Option<&str>) -> ValueId {
         let id = *self.signals.entry(name.into()).or_insert_with(|| {
+            if is_reduction(name) {
+                self.kinds.add(name, Uses::NUMBER);
+            }
             let mut wanted = Wanted::new(name, self.kinds.kind(name));
             wanted.fallback = fallback.map(String::from);
             self.program.signals.push(wanted);
@@ -174,7 +179,8 @@ impl<'a> Checker<'a> {
     /// Whether this signal belongs to an entity that is read whole.
     pub(crate) fn reads_whole(&self, signal: &str) -> bool {
         let ends = signal.match_indices('.').map(|(dot, _)| dot).chain([signal.len()]);
-        ends.into_iter().any(|end| self.prefixes.contains(&signal[..end]))
+        ListSignal::parse(signal).is_none()
+            && ends.into_iter().any(|end| self.prefixes.contains(&signal[..end]))
     }
 
     pub(crate) fn warn(&mut self, warning: String) {
@@ -204,6 +210,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name(&mut self, name: &str, place: &Place) -> Option<Term> {
         let Some((name, definition)) = self.scope.definitions.get_key_value(name) else {
+            if self.scope.definitions.contains_key(lists::path(name)) {
+                let message = format!("{} is a named expression, and not a list", quoted(lists::path(name)));
+                return self.diagnostics.fail(place, Problem::new(message, "write the list's own name"));
+            }
             return self.entity_signal(name, place).map(Term::Value);
         };
         match self.named.get(name.as_str()) {
@@ -263,7 +273,10 @@ impl<'a> Checker<'a> {
                     value = earlier;
                     continue;
                 }
-                Value::Signal(signal) => Ok(self.program.signals[signal.0].name.clone()),
+                Value::Signal(signal) => match &self.program.signals[signal.0].name {
+                    name if is_reduction(name) => Err(Uses::NUMBER),
+                    name => Ok(name.clone()),
+                },
                 Value::Text(_) => Err(Uses::TEXT),
                 Value::Boolean(_) => Err(Uses::BOOLEAN),
                 _ => Err(Uses::NUMBER),

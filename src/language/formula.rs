@@ -6,6 +6,7 @@ use std::{fmt, ops};
 use tracegate_operators::{Comparison, Window};
 
 use super::parser::parse;
+use super::syntax::spell_word;
 use super::tree::Op;
 use super::{Level, spell_name, spell_number, spell_text};
 use crate::diagnostics::{Place, Source, SpecError};
@@ -42,7 +43,7 @@ impl Formula {
 
     /// `$name`
     pub fn param(name: &str) -> Self {
-        Self { text: format!("${}", spell_name(name)), level: Level::Atom }
+        Self { text: format!("${}", spell_word(name)), level: Level::Atom }
     }
 
     /// `"text"`
@@ -53,7 +54,7 @@ impl Formula {
     /// `function(a, b, …)`, such as `abs`, `rate`, `last`, `known` or `rise`.
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.text).collect();
-        Self { text: format!("{}({})", spell_name(function), arguments.join(", ")), level: Level::Atom }
+        Self { text: format!("{}({})", spell_word(function), arguments.join(", ")), level: Level::Atom }
     }
 
     /// `self < other`, or whichever comparison is given.

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use tracegate_operators::math::Binary::{self, Add, Atan2, Divide, Hypot, Multiply, Subtract};
+use tracegate_traces::lists::{path, with_path};
 
 use super::MAX_NAME;
 use super::checker::Checker;
+use super::lists::canonical;
 use crate::diagnostics::{Place, Problem, listed, quoted};
 use crate::program::ValueId;
 
@@ -45,45 +47,51 @@ impl Frame {
             (_, Some(angle)) if self.orientation.len() == 3 => Part::Column(&self.orientation[angle]),
             (_, Some(angle)) if self.orientation.len() == 4 => Part::Angle(angle),
             _ => (self.position.iter().chain(&self.orientation))
-                .find(|column| below(entity, column).unwrap_or(column) == field)
+                .find(|column| below(entity, column).unwrap_or_else(|| canonical(column)) == field)
                 .map_or(Part::Attribute, |column| Part::Column(column)),
         }
     }
 
     fn has(&self, field: &str) -> bool {
+        let field = path(field);
         let ends = field.match_indices(['.', '[']).map(|(end, _)| end).chain([field.len()]);
         self.attributes.is_empty() || ends.into_iter().any(|end| self.attributes.contains(&field[..end]))
     }
 }
 
-fn below<'a>(entity: &str, name: &'a str) -> Option<&'a str> {
-    name.strip_prefix(entity)?.strip_prefix('.')
+/// A column's name without its entity's, if it has that.
+fn below(entity: &str, column: &str) -> Option<String> {
+    let name = canonical(column);
+    Some(with_path(&name, path(&name).strip_prefix(entity)?.strip_prefix('.')?))
 }
 
 /// The signal that an entity's mapped column is.
 fn column_signal(entity: &str, column: &str) -> String {
-    format!("{entity}.{}", below(entity, column).unwrap_or(column))
+    let field = below(entity, column).unwrap_or_else(|| canonical(column));
+    with_path(&field, &format!("{entity}.{}", path(&field)))
 }
 
 impl<'a> Checker<'a> {
-    /// The declared entity with the longest name that a signal is below.
-    fn owner<'n>(&self, name: &'n str) -> Option<(&'n str, &'n str, &'a Frame)> {
-        let frames = &self.scope.frames;
-        (name.rmatch_indices('.').filter(|&(dot, _)| dot <= MAX_NAME))
-            .find_map(|(dot, _)| Some((&name[..dot], &name[dot + 1..], frames.get(&name[..dot])?)))
+    /// The declared entity with the longest name that a signal is below, and the signal's name without it.
+    fn owner<'n>(&self, name: &'n str) -> Option<(&'n str, String, &'a Frame)> {
+        let (frames, plain) = (&self.scope.frames, path(name));
+        let mut dots = plain.rmatch_indices('.').map(|(dot, _)| dot).filter(|&dot| dot <= MAX_NAME);
+        let (dot, frame) = dots.find_map(|dot| Some((dot, frames.get(&plain[..dot])?)))?;
+        Some((&plain[..dot], with_path(name, &plain[dot + 1..]), frame))
     }
 
     /// The name under which a signal is read, which differs if it is mapped from another column.
     pub(crate) fn source_name(&self, name: &str) -> String {
-        match self.owner(name).map(|(entity, field, frame)| (entity, frame.part(entity, field))) {
+        let name = canonical(name);
+        match self.owner(&name).map(|(entity, field, frame)| (entity, frame.part(entity, &field))) {
             Some((entity, Part::Column(column))) => column_signal(entity, column),
-            _ => name.into(),
+            _ => name,
         }
     }
 
     pub(super) fn entity_signal(&mut self, name: &str, place: &Place) -> Option<ValueId> {
         let Some((entity, field, frame)) = self.owner(name) else { return Some(self.signal(name, None)) };
-        match frame.part(entity, field) {
+        match frame.part(entity, &field) {
             Part::Column(column) => Some(self.column(entity, column)),
             Part::Angle(angle) => {
                 let value = self.euler_angle(entity, frame, angle, place)?;
@@ -94,11 +102,11 @@ impl<'a> Checker<'a> {
                 let help = "add a third column to the entity's `position`";
                 self.diagnostics.fail(place, Problem::new(format!("{} has no z", quoted(entity)), help))
             }
-            Part::Attribute if frame.has(field) => Some(self.signal(name, None)),
+            Part::Attribute if frame.has(&field) => Some(self.signal(name, None)),
             Part::Attribute => {
                 let known = || frame.attributes.iter().map(String::as_str);
                 let remedy = format!("the `attributes` of {} are {}", quoted(entity), listed(known()));
-                let attribute = field.split(['.', '[']).next().unwrap_or(field);
+                let attribute = path(&field).split(['.', '[']).next().unwrap_or(&field);
                 self.diagnostics.unknown(place, ("attribute", attribute), known(), &remedy);
                 None
             }
@@ -106,7 +114,8 @@ impl<'a> Checker<'a> {
     }
 
     fn column(&mut self, entity: &str, column: &str) -> ValueId {
-        self.signal(&column_signal(entity, column), below(entity, column).is_none().then_some(column))
+        let fallback = below(entity, column).is_none().then(|| canonical(column));
+        self.signal(&column_signal(entity, column), fallback.as_deref())
     }
 
     /// Roll, pitch or yaw, turned about z, then y, then x. The quaternion may have any length, but

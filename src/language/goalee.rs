@@ -12,7 +12,9 @@ impl Parser<'_> {
         let mut name = self.key()?;
         self.require("]")?;
         loop {
-            if self.take("[") {
+            if self.is_pick(0) && !matches!(self.peek(1), Token::Text(_)) {
+                return self.parts(name, start);
+            } else if self.take("[") {
                 if let Token::Number(index) = *self.peek(0) {
                     self.advance();
                     name += &format!("[{index}]");

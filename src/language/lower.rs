@@ -8,6 +8,7 @@ use tracegate_operators::math::Unary;
 use super::Level;
 use super::checker::{Checker, Term};
 use super::kinds::Uses;
+use super::lists::{is_reduction, unreduced};
 use super::tree::{Bound, Expr, Interval, Op, Temporal};
 use crate::diagnostics::{Place, Problem, quoted};
 use crate::program::{Bounds, Formula, FormulaId, Length, Rule, Value, ValueId};
@@ -25,6 +26,7 @@ impl Checker<'_> {
         };
         self.nested(levels, &here, |this| match &expr.op {
             Op::Name(name) => this.name(name, &here),
+            Op::Elements(list) => this.diagnostics.fail(&here, unreduced(list)),
             Op::Call(name) => this.call(name, expr, place),
             Op::Compare(comparisons) => this.chain(comparisons, expr, place).map(Term::Formula),
             op if op.level() > Level::Compare => this.arithmetic(expr, &here).map(Term::Value),
@@ -58,7 +60,7 @@ impl Checker<'_> {
         match (&self.program.terms[value], self.type_of(value)) {
             (&Value::Boolean(truth), _) => return Some(self.formula(Formula::Constant(truth))),
             (_, Ok(signal)) => self.use_as(&signal, Uses::BOOLEAN, place)?,
-            (_, Err(uses)) if uses.number && matches!(expr.op, Op::Name(_)) => {}
+            (_, Err(uses)) if uses.number && matches!(&expr.op, Op::Name(name) if !is_reduction(name)) => {}
             // `G(x - 5)` has lost its comparison, and would be satisfied by nearly any trace.
             (_, Err(uses)) => {
                 let found = if uses.number { "a number" } else { "text" };

@@ -11,6 +11,7 @@ mod frames;
 mod goalee;
 mod kinds;
 mod lexer;
+mod lists;
 mod lower;
 mod parser;
 mod syntax;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{SyntaxError, Token, tokens};
+use super::lists::{self, reduced};
 use super::syntax::{boolean, comparison, infix, prefix};
 use super::tree::{Bound, Expr, Interval, Op};
 use super::{Level, MAX_NESTING, parse_duration, too_deep};
@@ -64,12 +65,16 @@ impl<'a> Parser<'a> {
         if self.take(symbol) { Ok(()) } else { Err(self.expected(&quoted(symbol))) }
     }
 
-    pub(super) fn expected(&self, what: &str) -> SyntaxError {
+    pub(super) fn mismatch(&self, what: &str) -> String {
         let found = match self.peek(0) {
             Token::End => "the end of the formula".into(),
             _ => quoted(&self.text[self.span()]),
         };
-        let message = format!("expected {what}, found {found}");
+        format!("expected {what}, found {found}")
+    }
+
+    pub(super) fn expected(&self, what: &str) -> SyntaxError {
+        let message = self.mismatch(what);
         let before = self.next.checked_sub(1).map(|before| &self.tokens[before].0);
         let help = match (before, self.peek(0)) {
             (_, Token::Word(word)) if infix(&word.to_lowercase()).is_some() => {
@@ -77,6 +82,9 @@ impl<'a> Parser<'a> {
             }
             (Some(Token::Word(word)), Token::Symbol("(")) if word.ends_with(']') => {
                 "a window has two bounds, as in `F[0,5]`"
+            }
+            (Some(Token::Word(_)), Token::Symbol("[")) if !matches!(self.spelling(2), "," | ":") => {
+                lists::USAGE
             }
             (Some(Token::Word(_)), Token::Word(_)) => "a name with spaces goes between backticks",
             (Some(Token::Number(_)), Token::Symbol(",")) => "a fraction is written with a point, as in 1.5",
@@ -162,13 +170,15 @@ impl<'a> Parser<'a> {
         }
         self.require(")")?;
         call.span = self.since(call.span.start);
-        Ok(call)
+        Ok(reduced(call))
     }
 
     fn atom(&mut self) -> Parsed {
         let compared = comparison(self.spelling(1)).is_some();
         let op = match self.peek(0) {
-            Token::Word("entities") if self.spelling(1) == "[" => return self.entity_lookup(),
+            Token::Word("entities") if self.spelling(1) == "[" && matches!(self.peek(2), Token::Text(_)) => {
+                return self.entity_lookup();
+            }
             Token::Word(word) => match boolean(word) {
                 // Python's spellings are names in mstlo.
                 Some(_) if word.starts_with(['T', 'F']) && compared && self.is_threshold(2) => {
@@ -183,7 +193,8 @@ impl<'a> Parser<'a> {
             Token::Param(name) => Op::Param(name.clone()),
             Token::Symbol(_) | Token::End => return Err(self.expected("a signal, a number or a formula")),
         };
-        Ok(Expr::new(op, self.advance()))
+        let span = self.advance();
+        if let Op::Name(name) = op { self.parts(name, span.start) } else { Ok(Expr::new(op, span)) }
     }
 
     fn is_threshold(&self, ahead: usize) -> bool {
@@ -192,13 +203,17 @@ impl<'a> Parser<'a> {
 
     /// Whether the next token, which is spelt like a prefix operator, is one and not a signal.
     fn is_prefix(&self, loosest: Level) -> bool {
+        if self.is_pick(1) {
+            return matches!(self.peek(0), Token::Symbol(_));
+        }
         if matches!(self.peek(0), Token::Symbol(_)) || matches!(self.spelling(1), "(" | "[") {
             return true;
         }
         // In `F U x` the `U` has an operand, and in `F U > 3` it is one.
         let joined = infix(self.spelling(1)).is_some()
             && matches!(self.peek(1), Token::Word(_))
-            && (self.spelling(2) == "[" || self.has_operand(1) && infix_word(self.spelling(2)).is_none());
+            && (self.spelling(2) == "[" && !self.is_pick(2)
+                || self.has_operand(1) && infix_word(self.spelling(2)).is_none());
         loosest <= Level::Prefix && self.has_operand(0) && !joined
     }
 

@@ -4,6 +4,7 @@ use tracegate_operators::Comparison;
 use tracegate_operators::math::Binary;
 
 use super::lexer::name_length;
+use super::lists::list_name;
 use super::tree::{Bound, Interval, Op, Temporal};
 
 /// How tightly an operator binds, loosest first.
@@ -91,8 +92,13 @@ pub(super) fn boolean(word: &str) -> Option<bool> {
     }
 }
 
-/// A name, in backticks unless it can be nothing else.
+/// A signal's name as a formula has it.
 pub(crate) fn spell_name(name: &str) -> String {
+    list_name(name).filter(|read| read == name).unwrap_or_else(|| spell_word(name))
+}
+
+/// A name, in backticks unless it can be nothing else.
+pub(super) fn spell_word(name: &str) -> String {
     let reserved = infix(name).or_else(|| prefix(name)).is_some() || boolean(name).is_some();
     if name.is_empty() || reserved || name_length(name) < name.len() {
         format!("`{}`", name.replace('`', "``"))

@@ -41,6 +41,13 @@ fn operators_bind_as_the_reference_says() {
         ("F U x", "`F` U x"),
         ("x > F and y", "(x > `F`) and y"),
         ("mode == 'it''s'", "mode == \"it's\""),
+        ("q['it''s \"'] > 1", "`q[\"it's \"\"\"]` > 1"),
+        ("tf.t[ id==-03 ].`a b`[1].x > 1", "`tf.t[id == -3].a b[1].x` > 1"),
+        ("min( `my scan`[*] ) > len(q[on == True].v)", "`min(my scan[*])` > `len(q[on == true].v)`"),
+        ("F F['z'] > max(G[*])", "F(`F[\"z\"]` > `max(G[*])`)"),
+        ("F U[id == 1].x > 0", "F(`U[id == 1].x` > 0)"),
+        ("len > min && len(len) > 0", "`len` > `min` && `len(len)` > 0"),
+        ("sum(entities['E']['a'][*].x) > len(entities)", "sum(E.a[*].x) > `len(entities)`"),
         ("entities['E']['a'] > 1", "E.a > 1"),
         ("entities[\"E\"].attributes[\"a\"][\"x\"] > 1", "E.a.x > 1"),
         ("entities['E'].get_attr('a')[0] == True", "E.a[0] == true"),
@@ -59,6 +66,8 @@ fn shows_what_it_understood() {
         ("fall(on) -> mode != 'a'", "fall(on) -> mode != \"a\""),
         ("(a || b) && !(x - (y - 1) > 0)", "(a || b) && !(x - (y - 1) > 0)"),
         ("`Motor temp (°C)` < max(last(x, 3))", "`Motor temp (°C)` < max(last(x, 3))"),
+        ("min(r[*].d) > q['a'] + len(r)", "min(r[*].d) > q[\"a\"] + len(r)"),
+        ("rate(`my list`[id=='a'].x) > 0", "rate(`my list[id == \"a\"].x`) > 0"),
         ("(-2) ^ x > 0 U[1,inf] known(y)", "(-2) ^ x > 0 U[1,inf] known(y)"),
     ] {
         assert_eq!(shown(written), expected);
@@ -104,6 +113,22 @@ fn errors_name_their_cause() {
         ("last(x, 2) > 1", "cannot be used like this"),
         ("m == 'a' && m > 1", "both as text and as a number"),
         ("m == n && m == 'a' && n > 1", "both as text and as a number"),
+        ("r[*] > 1", "`r[*]` is a whole list"),
+        ("max(abs(r[*])) > 1", "`max(x[*])`"),
+        ("max(r[*], 1) > 1", "put it alone in"),
+        ("min(r) > 1", "`min(x[*])`"),
+        ("len(r[*]) > 1", "has no `[*]`"),
+        ("len(len(r)) > 1", "names a list"),
+        ("G(min(r[*]))", "expected a formula, found a number"),
+        ("len(r) == 'a'", "text is compared with a number"),
+        ("q[elbow] > 1", "`q[\"elbow\"]`"),
+        ("q[id > 3].x > 1", "expected `==`"),
+        ("q[id == 1.5].x > 1", "a whole number"),
+        ("q[id == $c].x > 1", "written out"),
+        ("q['a' > 1", "expected `]`"),
+        ("q[-1] > 1", "a list is read as in"),
+        ("q[a[0] == 1] > 1", "has no brackets"),
+        ("q['a']['a']['a']['a']['a']['a']['a']['a']['a'] > 1", "8 picks"),
         ("entities['E'].run('x')", "`get_attr`"),
     ] {
         let error = compile(formula).unwrap_err();
@@ -125,6 +150,40 @@ fn a_signal_is_read_as_it_is_used_anywhere() {
     use Kind::{Any, Boolean, Number, Text};
     assert_eq!(kinds, [Number, Number, Text, Text, Any, Any, Boolean, Boolean]);
     assert!(matches!(program.terms.formulas()[0], Term::Compare(..)));
+}
+
+#[test]
+fn a_list_signal_stands_wherever_a_signal_may() {
+    let spec = r#"
+        [entities.r]
+        attributes = ["t", "ranges"]
+        position = ["t[frame=='a.b'].x", "max( r.t[*].y )"]
+        [settings]
+        init = { "r.t[ frame == 'a.b' ].x" = 1, "len( r.ranges )" = 0 }
+        [signals]
+        count = "len(r.ranges)"
+        [properties]
+        p = "G(r.position.x + r.position.y > count)"
+        [goals.g]
+        type = "stream"
+        signal = "r.t['elbow']"
+        values = ["up"]
+    "#;
+    let compile = |spec: &str| Spec::from_toml(spec)?.compile();
+    let program = compile(spec).unwrap();
+    let read: Vec<_> =
+        program.signals.iter().map(|it| (&*it.name, it.fallback.as_deref(), it.kind)).collect();
+    let expected = [
+        (r#"r.t[frame == "a.b"].x"#, Some(r#"t[frame == "a.b"].x"#), Kind::Number),
+        ("max(r.t[*].y)", None, Kind::Number),
+        ("len(r.ranges)", None, Kind::Number),
+        (r#"r.t["elbow"]"#, None, Kind::Text),
+    ];
+    assert_eq!((&read[..], program.settings.init.len()), (&expected[..], 2));
+    for (wrong, cause) in [("len(r.range)", "unknown attribute `range`"), ("len(count)", "and not a list")] {
+        let error = compile(&spec.replace("> count", &format!("> {wrong}"))).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]

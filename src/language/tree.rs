@@ -34,6 +34,8 @@ pub(super) enum Op {
     Param(String),
     /// A signal or a named expression.
     Name(String),
+    /// A name with `[*]` in it, which nothing has reduced to a signal.
+    Elements(String),
     Call(String),
     Negate,
     Arithmetic(Binary),
