@@ -69,7 +69,7 @@ fn open_file(
     progress: &Progress,
 ) -> Result<Events> {
     if Recording::is_at(&location.path) {
-        return Ok(Recording::open(&location.path)?.events(request, progress));
+        return Recording::open(&location.path)?.events(options, request, progress);
     }
     if let Some(format) = location.path.is_dir().then(|| formats::of_directory(&location.path)).flatten() {
         return format.open(location, options, request, progress);
@@ -90,7 +90,7 @@ fn open_text(mut text: Text, options: &Options, request: &Request, progress: &Pr
     let start = text.start().window().trim_ascii_start();
     if start.starts_with(b"{") {
         if Log::is_in(&mut text, options)? {
-            return Ok(Log::open(text, options, progress)?.events(request));
+            return Log::read(text, options, request, progress);
         }
         return tables::read(JsonTable::open(text)?, options, request, progress);
     }

@@ -1,15 +1,20 @@
 //! From entries to events.
 
-use super::buffer::{Cell, Sample};
-use super::columns::Columns;
+mod logs;
+mod message;
+
+pub(crate) use logs::Topic;
+
+use super::clocks::{Clocks, Rules};
 use super::fields::Findings;
-use super::routes::Routes;
 use super::summary::History;
 use super::traces::Traces;
-use super::{Encoded, Entry, Fields, MAX_FLEET_KEYS, Message, Payload, Timing, What};
+use super::update::Update;
+use super::{Encoded, Entry, Timing, What};
 use crate::error::{Result, quote};
 use crate::limits::MAX_SPAN_NANOS;
-use crate::{Event, Problem, Request, time};
+use crate::order::Spill;
+use crate::{Cause, Event, Problem, Request, Ties, time};
 
 /// Turns a run's entries into the events of its traces.
 ///
@@ -28,17 +33,30 @@ use crate::{Event, Problem, Request, time};
 /// ```
 pub struct Decoder {
     timing: Timing,
-    columns: Columns,
-    routes: Routes,
     traces: Traces,
+    /// Present if time is in the payload.
+    clocks: Option<Clocks>,
     found: Findings,
+    /// What the latest message says. Its buffer serves every message.
+    update: Update,
     history: History,
     counts: Counts,
-    is_fleet: bool,
+    log: logs::State,
     /// The first arrival and the latest.
     span: Option<(i64, i64)>,
     /// Whether the rows of the latest arrival have been given out.
     is_flushed: bool,
+}
+
+/// In what order entries come, and what becomes of those that are out of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    /// They are a run's, or a log's that are in order of time.
+    AsGiven,
+    /// They are a recording's, whose late messages are put in their place.
+    WithLate,
+    /// They are a log's, in any order.
+    Any,
 }
 
 /// How many messages there have been.
@@ -61,115 +79,118 @@ pub struct Receipt {
     pub time: Option<i64>,
     /// Whether it was left out of every trace for being late.
     pub late: bool,
-    /// What is wrong with it, as a phrase that is safe to print.
+    /// What is wrong with it, or with a message before it that it shows to have a wrong time, as a
+    /// phrase that is safe to print.
     pub flaw: Option<String>,
+    /// Something that is said only once in a run, and so must be told.
+    pub notice: Option<String>,
+    /// Whether a notice has given the reason for its being late.
+    pub is_explained: bool,
 }
 
 impl Decoder {
     /// A decoder of what `request` asks for.
     pub fn new(request: &Request, timing: Timing) -> Self {
-        let mut columns = Columns::new(request);
-        let routes = Routes::new(&request.entities, &mut columns);
-        let (mut traces, is_fleet) = (Traces::new(columns.signals, request.batch_rows), routes.is_fleet());
-        if !is_fleet {
-            traces.add(None);
-        }
-        let (found, history, counts) = Default::default();
-        Self {
-            timing,
-            columns,
-            routes,
-            traces,
-            found,
-            history,
-            counts,
-            is_fleet,
-            span: None,
-            is_flushed: false,
-        }
+        Self::in_order(request, timing, Order::AsGiven)
+    }
+
+    pub(crate) fn in_order(request: &Request, timing: Timing, order: Order) -> Self {
+        let traces = Traces::new(request, &timing, (order != Order::AsGiven).then(Spill::default));
+        let clocks = match timing {
+            Timing::Arrival => None,
+            Timing::Payload { lateness, max_jump, is_shared, .. } => Some(Clocks::new(
+                Rules { lateness, max_jump, is_shared, is_log: order == Order::Any },
+                &traces,
+            )),
+        };
+        let (found, update, history, counts) = Default::default();
+        let log = logs::State::new(order);
+        Self { timing, traces, clocks, found, update, history, counts, log, span: None, is_flushed: false }
+    }
+
+    /// Says what to make of samples of one signal at one instant. Call it before the first entry.
+    pub fn ties(&mut self, ties: Option<Ties>) {
+        self.traces.layout.ties = ties;
     }
 
     /// Takes the next entry. It fails only if time goes back, or runs on for over a century.
     pub fn push(&mut self, entry: &Entry<'_>) -> Result<Receipt> {
-        self.arrive(entry.arrival)?;
-        let time = (self.timing == Timing::Arrival).then_some(entry.arrival);
-        let mut receipt = Receipt { time, ..Receipt::default() };
-        match entry.what {
+        let Entry { arrival, broker, what } = *entry;
+        self.arrive(arrival)?;
+        let mut receipt = Receipt { time: self.clocks.is_none().then_some(arrival), ..Receipt::default() };
+        match what {
             What::Message(message) => {
-                self.message(entry.broker, &message, &Encoded(message.payload), &mut receipt)
+                self.message(arrival, broker, &message, &Encoded(message.payload), &mut receipt)
             }
             What::Garbled(line) => {
                 let flaw = format!("the line {} is not JSON with a `topic` and a `payload`", quote(line));
                 self.history.garble(&flaw);
-                self.lose(entry.broker);
+                let cause = if self.clocks.is_some() { Cause::Untimed } else { Cause::Unheard };
+                self.lose(broker, cause, arrival, arrival.saturating_sub(1));
                 self.counts.messages += 1;
+                self.counts.dropped += 1;
                 receipt.flaw = Some(flaw);
             }
-            What::Lost(cause) => {
-                self.history.lose(entry.broker, cause, entry.arrival);
-                self.lose(entry.broker);
+            What::Lost(cause) => self.outage(broker, cause, arrival, arrival.saturating_sub(1)),
+            What::Outage { cause, heard } => {
+                self.outage(broker, cause, arrival, heard.min(arrival.saturating_sub(1)))
             }
-            What::Restored => self.history.restore(entry.broker, entry.arrival),
+            What::Restored => self.history.restore(broker, arrival),
             What::Start => {}
             What::Clock | What::Stop => self.tick(),
         }
-        self.counts.dropped += u64::from(receipt.flaw.is_some());
         Ok(receipt)
-    }
-
-    /// Takes the next message of a log.
-    pub(crate) fn push_message(
-        &mut self,
-        time: i64,
-        topic: &str,
-        payload: &dyn Payload,
-    ) -> Result<(), Problem> {
-        self.arrive(time)?;
-        let mut receipt = Receipt { time: Some(time), ..Receipt::default() };
-        self.message("", &Message::new(topic, &[]), payload, &mut receipt);
-        Ok(())
-    }
-
-    /// Whether messages on `topic` are read at all.
-    pub(crate) fn wants(&mut self, topic: &str) -> bool {
-        !self.routes.find(topic, &self.columns).is_empty()
-    }
-
-    /// Whether it has had no entry.
-    pub(super) fn is_empty(&self) -> bool {
-        self.span.is_none()
     }
 
     /// Adds a sentence to every trace's warnings.
     pub(crate) fn warn(&mut self, warning: String) {
-        self.history.remarks.push(warning);
+        self.history.remark(warning);
     }
 
     /// Makes events of all the rows that are final. Every later entry must arrive at a later instant.
     pub fn flush(&mut self) {
-        self.traces.flush(&self.columns);
+        self.traces.flush();
         self.is_flushed = true;
     }
 
     /// Ends every trace. `arrival` says for people what the entries' own times are.
     pub fn finish(&mut self, arrival: &str) {
         let Some((first, last)) = self.span else { return };
+        self.close_clocks();
+        let end = self.clocks.as_ref().map_or(Some(last), Clocks::common_end);
         for index in 0..self.traces.all.len() {
-            self.traces.release(index, true);
+            if let Some(clocks) = &mut self.clocks {
+                clocks.release_all(&mut self.traces, index);
+            }
             if self.traces.all[index].number.is_none() {
-                self.traces.write(index, first, &[]);
+                self.traces.write(index, end.unwrap_or(first), &Update::default());
+            }
+            end.into_iter().for_each(|end| self.traces.advance(index, end));
+            self.traces.change(index, |trace, layout| {
+                trace.catch_up(i64::MAX, layout);
+                trace.gaps.finish();
+            });
+            if let Some(clocks) = &self.clocks {
+                clocks.note_silence(&mut self.traces, index, last);
             }
         }
-        self.tick();
         self.flush();
-        let clock = match &self.timing {
-            Timing::Arrival => arrival.to_owned(),
-            Timing::Payload { field, .. } => format!("the field {} of each message", quote(field)),
+        if self.clocks.as_ref().is_some_and(|clocks| clocks.has_hurried) {
+            let hurried = "Too many messages waited for `lateness` to pass, so some waited less; lower it.";
+            self.warn(hurried.into());
+        }
+        let common = crate::Summary {
+            clock: match &self.timing {
+                Timing::Arrival => arrival.to_owned(),
+                Timing::Payload { field, .. } => format!("the field {} of each message", quote(field)),
+            },
+            warnings: self.history.warnings(first, last),
+            assumed_step: self.clocks.as_ref().map_or(self.log.assumed_step, Clocks::assumed_step),
+            ..crate::Summary::default()
         };
-        let warnings = self.history.warnings(first, last);
         self.traces.all.sort_by_key(|trace| trace.number);
         for (number, trace) in std::mem::take(&mut self.traces.all).into_iter().enumerate() {
-            let summary = trace.summary(&self.columns, &clock, &warnings);
+            let summary = trace.tally.summary(trace.key, &self.traces.layout.columns, &common);
             self.traces.events.push_back(Event::End { trace: number, summary });
         }
     }
@@ -191,7 +212,8 @@ impl Decoder {
 
     /// Each entity's name, and how many messages it has had.
     pub fn entities(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.routes.sources[..self.routes.entities].iter().map(|source| (&*source.name, source.messages))
+        let routes = &self.traces.routes;
+        routes.sources[..routes.entities].iter().map(|source| (&*source.name, source.messages))
     }
 
     /// The fleet's key that the trace with this number has, and its first instant.
@@ -199,160 +221,94 @@ impl Decoder {
         self.traces.origins.get(trace).map(|(key, first)| (key.as_deref(), *first))
     }
 
+    #[inline]
     fn arrive(&mut self, arrival: i64) -> Result<(), Problem> {
         let (first, latest) = self.span.unwrap_or((arrival, arrival));
-        if arrival < latest || (arrival == latest && self.is_flushed && self.span.is_some()) {
+        let is_ordered = self.log.order != Order::Any;
+        if is_ordered && (arrival < latest || (arrival == latest && self.is_flushed && self.span.is_some())) {
             return Err(Problem::Backwards(time::seconds(i128::from(latest) - i128::from(arrival))));
         }
-        if arrival.abs_diff(first) > MAX_SPAN_NANOS {
+        let span = (first.min(arrival), latest.max(arrival));
+        if span.1.abs_diff(span.0) > MAX_SPAN_NANOS {
             return Err(Problem::limit(100, "years from the first message", "check the unit of time"));
         }
         if arrival > latest && self.traces.is_full() {
-            self.traces.flush(&self.columns);
+            self.traces.flush();
         }
-        if self.span.is_none() && !self.is_fleet && self.timing == Timing::Arrival {
-            self.traces.write(0, arrival, &[]);
+        if span.0 < first || self.span.is_none() {
+            self.begin(arrival);
         }
-        (self.span, self.is_flushed) = (Some((first, arrival)), false);
+        (self.span, self.is_flushed) = (Some(span), false);
         Ok(())
     }
 
-    fn now(&self) -> i64 {
-        self.span.expect("an entry has arrived").1
+    /// On the clock of arrival, a trace that is no fleet's begins with the run.
+    #[cold]
+    fn begin(&mut self, arrival: i64) {
+        if !self.traces.is_fleet && self.clocks.is_none() {
+            self.traces.send(Some(0), arrival, &Update::default());
+        }
     }
 
     /// Moves each trace's clock as far as is certain.
     fn tick(&mut self) {
         for index in 0..self.traces.all.len() {
-            let certain = match self.timing {
-                Timing::Arrival => Some(self.now()),
-                Timing::Payload { .. } => {
-                    self.traces.all[index].reorder.frontier().map(|open| open.saturating_sub(1))
-                }
+            let certain = match &self.clocks {
+                None => self.span.map(|(_, latest)| latest),
+                Some(clocks) => clocks.last_final(index),
             };
-            if let Some(time) = certain {
-                self.traces.advance(index, time);
-            }
+            certain.into_iter().for_each(|time| self.traces.advance(index, time));
         }
     }
 
-    fn message(&mut self, broker: &str, message: &Message<'_>, payload: &dyn Payload, receipt: &mut Receipt) {
-        self.counts.messages += 1;
-        let (mut taken, mut late) = (false, false);
-        let routes = self.routes.find(message.topic, &self.columns);
-        if routes.is_empty() && self.routes.nearly_fits(message.topic) {
-            let flaw = format!("a message on {} has an id that is not one segment", quote(message.topic));
-            self.history.garble(receipt.flaw.insert(flaw));
+    fn outage(&mut self, broker: &str, cause: &str, arrival: i64, heard: i64) {
+        let first = self.span.map_or(arrival, |(first, _)| first);
+        self.history.lose(broker, cause, heard.saturating_add(1).max(first));
+        self.lose(broker, Cause::Unheard, arrival, heard);
+    }
+
+    /// Makes all that comes from `broker` unknown from `time`. Nothing was missed up to `heard`.
+    fn lose(&mut self, broker: &str, cause: Cause, time: i64, heard: i64) {
+        let Self { traces, clocks, .. } = self;
+        let sources = traces.routes.sources.iter().filter(|source| source.is_on(broker));
+        let mut owned: std::collections::BTreeMap<_, _> =
+            sources.map(|source| Some(source.index)).chain([None]).map(|owner| (owner, Vec::new())).collect();
+        for (index, column) in traces.layout.columns.all.iter().enumerate() {
+            owned.entry(column.owner).and_modify(|columns| columns.push(index));
         }
-        for (source, key) in &*routes {
-            if !self.routes.sources[*source].is_on(broker) {
+        let target = (!traces.is_fleet).then_some(0);
+        for (owner, columns) in owned {
+            if traces.layout.subjects(owner, &columns).is_empty() && columns.is_empty() {
                 continue;
             }
-            self.routes.sources[*source].messages += 1;
-            let own = key.as_ref().map(|key| self.traces.of_key(key));
-            let targets = own.map_or(0..self.traces.all.len(), |(index, _)| index..index + 1);
-            let (time, flaw) = self.read(*source, message, payload, own);
-            let flaw = flaw.map(|flaw| format!("a message on {} {flaw}", quote(message.topic)));
-            let samples = std::mem::take(&mut self.found.samples);
-            if self.is_fleet && own.is_none() && !message.late {
-                self.traces.share(time, &samples);
+            let loss = Update::loss(owner, columns.clone(), cause);
+            if let Some(clocks) = clocks {
+                clocks.take_untimed(traces, target, &loss, heard);
+                continue;
             }
-            for index in targets {
-                let trace = &mut self.traces.all[index];
-                let is_late = message.late || time.is_some_and(|time| trace.reorder.is_late(time));
-                trace.count(is_late, flaw.as_deref());
-                (taken, late) = (taken || !is_late, late || is_late);
-                if !is_late {
-                    trace.remarks.note(&self.found);
-                    self.place(index, Some(*source), time, &samples);
+            traces.send(target, time, &loss);
+            if heard.saturating_add(1) < time {
+                for index in traces.indices(target) {
+                    traces.backdate(index, owner, &columns, heard + 1..=time - 1);
                 }
             }
-            self.found.samples = samples;
-            receipt.time = receipt.time.or(time);
-            receipt.flaw = receipt.flaw.take().or(flaw);
-        }
-        self.counts.late += u64::from(late);
-        receipt.late = late && !taken;
-    }
-
-    /// Leaves a message's samples in `found`, and gives its time and what is wrong with it.
-    fn read(
-        &mut self,
-        source: usize,
-        message: &Message<'_>,
-        payload: &dyn Payload,
-        own: Option<(usize, bool)>,
-    ) -> (Option<i64>, Option<String>) {
-        let field = match &self.timing {
-            // A retained message's own time is long past. It only gives values to start from.
-            Timing::Payload { field, unit, .. } if !message.retained => Some((&**field, *unit)),
-            _ => None,
-        };
-        let walked = Fields::new(&mut self.columns, &self.routes.sources[source], field, &mut self.found)
-            .read(payload);
-        let first = self.traces.all.get(own.map_or(0, |(index, _)| index)).and_then(|trace| trace.first);
-        let stamp = field.map(|(field, _)| match self.found.stamp.instant(field)? {
-            time if first.is_some_and(|first| time.abs_diff(first) > MAX_SPAN_NANOS) => {
-                Err("has a time that is over 100 years from the first".to_owned())
-            }
-            time => Ok(time),
-        });
-        let arrival = (self.timing == Timing::Arrival).then(|| self.now());
-        let (time, failure) = match (walked, stamp.transpose()) {
-            (Err(failure), _) | (_, Err(failure)) => (arrival, Some(failure)),
-            (_, Ok(stamp)) => (stamp.or(arrival), None),
-        };
-        let crowded =
-            || format!("has no room in the fleet, which may have {MAX_FLEET_KEYS} keys of up to 1024 bytes");
-        let failure = own.filter(|(_, has_room)| !has_room).map(|_| crowded()).or(failure);
-        if let Some(stranger) = self.found.stranger.take().filter(|_| failure.is_none()) {
-            self.found.samples.clear();
-            return (time, Some(format!("has the field {stranger}, which its strict entity does not")));
-        }
-        if failure.is_some() {
-            self.found.samples = unknown(self.routes.columns_of(source, &self.columns));
-        }
-        (time, failure.or(self.found.flaw.take()))
-    }
-
-    /// Makes all that comes from `broker` unknown.
-    fn lose(&mut self, broker: &str) {
-        let time = (self.timing == Timing::Arrival).then(|| self.now());
-        let sources = self.routes.sources.iter().filter(|source| source.is_on(broker));
-        for owner in sources.map(|source| Some(source.index)).chain([None]).collect::<Vec<_>>() {
-            let samples = unknown(
-                (0..self.columns.all.len()).filter(|&column| self.columns.all[column].owner == owner),
-            );
-            if samples.is_empty() {
-                continue;
-            }
-            if self.is_fleet && owner.is_some_and(|source| self.routes.is_shared(source)) {
-                self.traces.share(time, &samples);
-            }
-            (0..self.traces.all.len()).for_each(|index| self.place(index, owner, time, &samples));
         }
     }
 
-    /// Puts samples in a trace. With no time, they go as early as they may belong.
-    fn place(&mut self, index: usize, source: Option<usize>, time: Option<i64>, samples: &[Sample]) {
-        if let Some(time) = time {
-            self.traces.begin(index, time);
+    fn close_clocks(&mut self) {
+        if let Some(clocks) = &mut self.clocks {
+            clocks.close(&mut self.traces);
         }
-        let trace = &mut self.traces.all[index];
-        match (&self.timing, time.zip(source)) {
-            (Timing::Arrival, _) => self.traces.write(index, self.now(), samples),
-            (Timing::Payload { lateness, .. }, Some((time, source))) => {
-                trace.reorder.see(source, time, *lateness);
-                self.traces.hold(index, time, samples);
-            }
-            (Timing::Payload { .. }, None) => match trace.reorder.after(source) {
-                Some(time) => self.traces.hold(index, time, samples),
-                None => trace.opening.extend(samples.iter().cloned()),
-            },
-        }
+        self.hear_clocks(&mut Receipt::default());
     }
-}
 
-fn unknown(columns: impl IntoIterator<Item = usize>) -> Vec<Sample> {
-    columns.into_iter().map(|column| (column, Cell::UNKNOWN)).collect()
+    /// Takes note of what the latest message showed about those before it.
+    fn hear_clocks(&mut self, receipt: &mut Receipt) {
+        let Some(clocks) = &mut self.clocks else { return };
+        let news = std::mem::take(&mut clocks.news);
+        self.counts.late += news.late;
+        self.counts.dropped += news.refused;
+        receipt.flaw = receipt.flaw.take().or(news.flaw);
+        (receipt.notice, receipt.is_explained) = (news.reset, news.is_after_reset);
+    }
 }

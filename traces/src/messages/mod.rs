@@ -5,23 +5,29 @@
 //! is what makes a recording's verdicts those of its run.
 
 mod buffer;
+mod clocks;
 mod columns;
 mod decoded;
 mod decoder;
 mod fields;
+mod gaps;
 mod json;
 mod log;
 mod reorder;
 mod routes;
+mod shared;
 mod stamp;
 mod stored;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod traces;
+mod update;
 
-pub(crate) use decoded::Decoded;
+pub(crate) use decoded::{About, Decoded, read_log, refuse_splitting};
 pub use decoder::{Counts, Decoder, Receipt};
+pub(crate) use decoder::{Order, Topic};
 pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
 pub(crate) use json::{Cbor, Encoded, Json, Msgpack};
@@ -64,6 +70,13 @@ pub enum What<'a> {
     Garbled(&'a [u8]),
     /// Messages may be missed from now on, for this reason.
     Lost(&'a str),
+    /// Messages may have been missed, and may be from now on.
+    Outage {
+        /// The reason.
+        cause: &'a str,
+        /// The instant up to which none was: when the broker was last heard.
+        heard: i64,
+    },
     /// Messages are no longer being missed.
     Restored,
     /// Time passed.
@@ -99,7 +112,7 @@ pub enum Timing {
     /// It is the entry's own.
     #[default]
     Arrival,
-    /// It is in the payload. Each trace of a fleet then has its own clock.
+    /// It is in the payload.
     Payload {
         /// The dotted name of the field.
         field: String,
@@ -107,5 +120,10 @@ pub enum Timing {
         unit: Option<TimeUnit>,
         /// How many nanoseconds a message may lie behind the latest seen, and still count.
         lateness: i64,
+        /// How many nanoseconds a stamp may lie ahead, beyond the time between the arrivals, and be
+        /// believed before its entity's next message follows it. With `None`, any may.
+        max_jump: Option<i64>,
+        /// Whether all the traces of a fleet have one clock.
+        is_shared: bool,
     },
 }

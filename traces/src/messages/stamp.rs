@@ -16,6 +16,10 @@ pub(super) struct Stamp {
     whole: Option<i64>,
     nanos: i64,
     problem: Option<&'static str>,
+    /// Whether it has seconds and nanoseconds.
+    pub(super) has_parts: bool,
+    /// Whether it is a number that was taken for seconds.
+    pub(super) is_assumed: bool,
 }
 
 fn scaled(value: Value<'_>, unit: TimeUnit) -> Option<i64> {
@@ -33,7 +37,9 @@ impl Stamp {
     /// Takes in a value of the time field. `part` is what follows the field's name in its own.
     pub(super) fn read(&mut self, part: &str, value: Value<'_>, unit: Option<TimeUnit>) {
         match (part, scaled(value, TimeUnit::Nanos).map(i64::saturating_abs), unit) {
-            (".sec" | ".secs" | ".seconds", ..) => self.whole = scaled(value, TimeUnit::Seconds),
+            (".sec" | ".secs" | ".seconds", ..) => {
+                (self.whole, self.has_parts) = (scaled(value, TimeUnit::Seconds), true)
+            }
             (".nanosec" | ".nsec" | ".nsecs" | ".nanos", ..) => match scaled(value, TimeUnit::Nanos) {
                 Some(nanos) => self.nanos = nanos,
                 None => self.problem = Some("whose nanoseconds are no number"),
@@ -42,9 +48,13 @@ impl Stamp {
                 self.whole = if let Value::Text(text) = value { date(text.trim().as_bytes()) } else { None }
             }
             ("", _, Some(unit)) => self.whole = scaled(value, unit),
-            ("", Some(..SECONDS_BELOW), None) => self.whole = scaled(value, TimeUnit::Seconds),
+            ("", Some(..SECONDS_BELOW), None) => {
+                (self.whole, self.is_assumed) = (scaled(value, TimeUnit::Seconds), true)
+            }
             ("", Some(NANOS_FROM..), None) => self.whole = scaled(value, TimeUnit::Nanos),
-            ("", ..) => self.problem = Some("whose unit is unclear; set `time_unit` under [live]"),
+            ("", ..) => {
+                self.problem = Some("whose unit is unclear; give --time-unit, or `time_unit` under [live]")
+            }
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! What a trace's reader should be told about the messages behind it.
 
 use super::columns::Columns;
-use super::traces::Trace;
+use super::fields::{Findings, Remarks};
 use crate::Summary;
 use crate::error::{list, printable, quote};
 use crate::time::seconds;
@@ -16,10 +16,31 @@ struct Outage {
     to: Option<i64>,
 }
 
+#[derive(Default)]
+struct Dropouts {
+    count: u64,
+    longest: i64,
+}
+
+impl Dropouts {
+    fn describe(&self) -> Option<String> {
+        let (count, longest) = (self.count, seconds(self.longest));
+        match count {
+            0 => None,
+            1 => Some(format!("1 dropout of {longest} s")),
+            _ => Some(format!("{count} dropouts of up to {longest} s")),
+        }
+    }
+}
+
 /// What befell the run as a whole.
 #[derive(Default)]
 pub(super) struct History {
-    pub(super) remarks: Vec<String>,
+    remarks: Vec<String>,
+    /// A log's dropouts: those that are outages, and those across which values hold.
+    dropouts: [Dropouts; 2],
+    damaged: u64,
+    first_damaged: Option<String>,
     outages: Vec<Outage>,
     more_outages: u64,
     garbled: u64,
@@ -27,6 +48,20 @@ pub(super) struct History {
 }
 
 impl History {
+    pub(super) fn remark(&mut self, remark: String) {
+        self.remarks.push(remark);
+    }
+
+    pub(super) fn drop_out(&mut self, nanos: i64, is_held: bool) {
+        let dropouts = &mut self.dropouts[usize::from(is_held)];
+        *dropouts = Dropouts { count: dropouts.count + 1, longest: dropouts.longest.max(nanos) };
+    }
+
+    pub(super) fn damage(&mut self, what: &str) {
+        self.damaged += 1;
+        self.first_damaged.get_or_insert_with(|| printable(what));
+    }
+
     pub(super) fn lose(&mut self, broker: &str, cause: &str, from: i64) {
         if self.outages.len() < DESCRIBED_OUTAGES {
             self.outages.push(Outage { broker: quote(broker), cause: printable(cause), from, to: None });
@@ -57,7 +92,26 @@ impl History {
         };
         let more = (self.more_outages > 0).then(|| format!("There were {} more outages.", self.more_outages));
         let garbled = self.first_garbled.as_ref().map(|first| dropped(self.garbled, first));
-        self.outages.iter().map(describe).chain(more).chain(garbled).chain(self.remarks.clone()).collect()
+        let [lost, held] = &self.dropouts;
+        let lost = lost.describe().map(|dropouts| {
+            format!(
+                "The logger had {dropouts}. After a dropout, each signal is unknown until its next sample; \
+                --max-dropout {}s holds the values instead.",
+                seconds(lost.longest)
+            )
+        });
+        let held = held.describe().map(|dropouts| format!("Values were held across {dropouts}."));
+        let damaged = self.first_damaged.as_ref().map(|first| {
+            let (count, after) = (self.damaged, "each signal is unknown until its next sample");
+            match count {
+                1 => format!("A part of the log cannot be read, and after it {after}: {first}."),
+                _ => format!(
+                    "{count} parts of the log cannot be read, and after them {after}. The first: {first}."
+                ),
+            }
+        });
+        let others = [more, garbled, lost, held, damaged].into_iter().flatten();
+        self.outages.iter().map(describe).chain(others).chain(self.remarks.clone()).collect()
     }
 }
 
@@ -68,18 +122,47 @@ fn dropped(count: u64, first: &str) -> String {
     }
 }
 
-impl Trace {
-    pub(super) fn count(&mut self, is_late: bool, flaw: Option<&str>) {
+/// What befell the messages of one trace.
+#[derive(Default)]
+pub(super) struct Tally {
+    /// Which of the requested signals have had a value.
+    pub(super) arrived: Vec<bool>,
+    messages: u64,
+    pub(super) late: u64,
+    pub(super) replaced: u64,
+    flawed: u64,
+    pub(super) first_flaw: Option<String>,
+    /// The warning about a clock that was reset.
+    pub(super) reset: Option<String>,
+    remarks: Remarks,
+}
+
+impl Tally {
+    pub(super) fn new(signals: usize) -> Self {
+        Self { arrived: vec![false; signals], ..Self::default() }
+    }
+
+    /// Counts the message in which `found` was found.
+    #[inline]
+    pub(super) fn count(&mut self, found: &Findings, flaw: Option<&str>) {
         self.messages += 1;
-        self.late += u64::from(is_late);
+        self.remarks.note(found);
         if let Some(flaw) = flaw {
-            self.flawed += 1;
-            self.first_flaw.get_or_insert_with(|| flaw.to_owned());
+            self.drop_one(flaw);
         }
     }
 
-    pub(super) fn summary(self, columns: &Columns, clock: &str, shared: &[String]) -> Summary {
-        let mut warnings = shared.to_vec();
+    pub(super) fn drop_one(&mut self, flaw: &str) {
+        self.flawed += 1;
+        self.first_flaw.get_or_insert_with(|| flaw.to_owned());
+    }
+
+    /// Adds to what all the traces of the run have in `common`.
+    pub(super) fn summary(self, key: Option<String>, columns: &Columns, common: &Summary) -> Summary {
+        let mut summary =
+            Summary { key, rows: self.messages, replaced: self.replaced, late: self.late, ..common.clone() };
+        let warnings = &mut summary.warnings;
+        warnings.extend(self.reset);
         warnings.extend(self.first_flaw.map(|first| dropped(self.flawed, &first)));
         warnings.extend(self.remarks.warnings(columns));
         let absent = columns.all.iter().zip(&self.arrived).filter(|(_, arrived)| !**arrived);
@@ -88,14 +171,6 @@ impl Trace {
             warnings
                 .push(format!("No value ever arrived for {absent}; check the topics and the fields' names."));
         }
-        Summary {
-            key: self.key,
-            rows: self.messages,
-            replaced: self.buffer.replaced,
-            late: self.late,
-            clock: clock.to_owned(),
-            warnings,
-            ..Summary::default()
-        }
+        summary
     }
 }

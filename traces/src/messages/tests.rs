@@ -27,7 +27,13 @@ fn says<'a>(topic: &'a str, payload: &'a str) -> What<'a> {
 }
 
 fn stamped(lateness: i64) -> Timing {
-    Timing::Payload { field: "t".into(), unit: Some(TimeUnit::Nanos), lateness }
+    Timing::Payload {
+        field: "t".into(),
+        unit: Some(TimeUnit::Nanos),
+        lateness,
+        max_jump: None,
+        is_shared: false,
+    }
 }
 
 /// Each trace's rows as `time name=value…`, less the rows within it that only move the clock.
@@ -223,7 +229,13 @@ fn what_has_no_time_goes_just_after_its_entitys_latest() {
 
 #[test]
 fn a_payloads_time_is_exact_in_every_form() {
-    let timing = Timing::Payload { field: "header.stamp".into(), unit: None, lateness: 0 };
+    let timing = Timing::Payload {
+        field: "header.stamp".into(),
+        unit: None,
+        lateness: 0,
+        max_jump: None,
+        is_shared: false,
+    };
     let time = |stamp: &str| {
         let payload = format!(r#"{{"header": {{"stamp": {stamp}, "stamped": 1}}}}"#);
         let entry = Entry { arrival: 0, broker: "", what: says("r", &payload) };

@@ -1,15 +1,21 @@
 //! The traces of a run: one, or one for each key of a fleet.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
 
-use super::buffer::{Buffer, Cell, Sample, weight};
 use super::columns::Columns;
-use super::fields::Remarks;
-use super::reorder::Reorder;
-use super::{MAX_FLEET_KEYS, MAX_HELD_BYTES, MAX_NAME_BYTES};
-use crate::Event;
+use super::gaps::Gaps;
+use super::routes::Routes;
+use super::shared::Shared;
+use super::trace::{Layout, Trace};
+use super::update::{Target, Update};
+use super::{MAX_FLEET_KEYS, MAX_NAME_BYTES, Timing};
+use crate::limits::MAX_SPAN_NANOS;
+use crate::order::Spill;
+use crate::tables::is_under;
+use crate::{Aside, Cause, Event, Gap, Problem, Request};
 
 /// The key of the trace that stands for all the keys past the limit. No key has both separators.
 pub(super) const OTHER_KEYS: &str = ".../other keys";
@@ -17,158 +23,230 @@ pub(super) const OTHER_KEYS: &str = ".../other keys";
 /// Rows become batches when they weigh this much in all, in bytes.
 const BUFFERED_BYTES: usize = 16 << 20;
 
-#[derive(Default)]
-pub(super) struct Trace {
-    pub(super) key: Option<String>,
-    /// Its number in events, from its first row on.
-    pub(super) number: Option<usize>,
-    pub(super) buffer: Buffer,
-    pub(super) reorder: Reorder,
-    /// The values that its first row starts from.
-    pub(super) opening: BTreeMap<usize, Cell>,
-    /// The time of its first message.
-    pub(super) first: Option<i64>,
-    /// The time of its latest row.
-    last: Option<i64>,
-    /// Which of the requested signals have had a value.
-    pub(super) arrived: Vec<bool>,
-    pub(super) messages: u64,
-    pub(super) late: u64,
-    pub(super) flawed: u64,
-    pub(super) first_flaw: Option<String>,
-    pub(super) remarks: Remarks,
-}
+/// Where messages can be late, the times of so many samples of each signal are kept to end their
+/// gaps: in a run's only trace, and in each trace of a fleet.
+const SAMPLE_TIMES: [usize; 2] = [4096, 64];
+
+/// Where messages can be late, so many values of each shared signal are kept for new ids.
+const SHARED_VALUES: usize = 1024;
 
 pub(super) struct Traces {
+    pub(super) layout: Layout,
+    pub(super) routes: Routes,
+    pub(super) is_fleet: bool,
     pub(super) all: Vec<Trace>,
     pub(super) events: VecDeque<Event>,
-    by_key: HashMap<Box<str>, usize>,
-    /// The latest sample, and its time, of each column that the whole fleet shares.
-    shared: BTreeMap<usize, (i64, Cell)>,
-    /// The traces with rows in their buffers, in the order in which they got them.
-    waiting: Vec<usize>,
     /// By number: each trace's key and first instant.
     pub(super) origins: Vec<(Option<String>, i64)>,
+    /// Where updates wait, if they are put in order only once all have come.
+    pub(super) sorter: Option<Spill>,
+    /// Why they could not.
+    pub(super) failure: Option<Problem>,
+    by_key: HashMap<Box<str>, usize>,
+    shared: Shared,
+    /// By source: a loss of messages that may have been those of ids not yet seen.
+    missed: BTreeMap<Option<usize>, Update>,
+    /// The traces with something to give, in the order in which they got it.
+    waiting: Vec<usize>,
+    prefixes: Vec<String>,
     buffered_bytes: usize,
-    held_bytes: usize,
     has_full_batch: bool,
     batch_rows: usize,
-    signals: usize,
+    is_stamped: bool,
+    can_be_late: bool,
 }
 
 impl Traces {
-    pub(super) fn new(signals: usize, batch_rows: usize) -> Self {
-        Self {
+    pub(super) fn new(request: &Request, timing: &Timing, sorter: Option<Spill>) -> Self {
+        let mut columns = Columns::new(request);
+        let routes = Routes::new(&request.entities, &mut columns);
+        let is_stamped = *timing != Timing::Arrival;
+        let mut traces = Self {
+            layout: Layout { columns, ties: None, wholes: Vec::new() },
+            is_fleet: routes.is_fleet(),
+            routes,
             all: Vec::new(),
             events: VecDeque::new(),
-            by_key: HashMap::default(),
-            shared: BTreeMap::new(),
-            waiting: Vec::new(),
             origins: Vec::new(),
+            can_be_late: is_stamped && sorter.is_none(),
+            sorter,
+            failure: None,
+            by_key: HashMap::default(),
+            shared: Shared::default(),
+            missed: BTreeMap::new(),
+            waiting: Vec::new(),
+            prefixes: request.prefixes.clone(),
             buffered_bytes: 0,
-            held_bytes: 0,
             has_full_batch: false,
-            batch_rows,
-            signals,
+            batch_rows: request.batch_rows,
+            is_stamped,
+        };
+        traces.note_sources();
+        if !traces.is_fleet {
+            traces.add(None);
+        }
+        traces
+    }
+
+    /// Takes note of the sources that looking up a topic has added.
+    pub(super) fn note_sources(&mut self) {
+        for source in &self.routes.sources[self.layout.wholes.len()..] {
+            let is_read = |prefix: &String| is_under(&source.name, prefix) || is_under(prefix, &source.name);
+            self.layout.wholes.push(self.prefixes.iter().any(is_read).then(|| source.name.as_str().into()));
         }
     }
 
-    pub(super) fn add(&mut self, key: Option<&str>) -> usize {
-        self.all.push(Trace {
-            key: key.map(String::from),
-            arrived: vec![false; self.signals],
-            ..Trace::default()
-        });
+    fn add(&mut self, key: Option<&str>) -> usize {
+        let gaps = Gaps::new(if self.can_be_late { SAMPLE_TIMES[usize::from(self.is_fleet)] } else { 0 });
+        let mut trace = Trace::new(key, self.shared.count, gaps, self.layout.columns.signals);
+        if self.is_stamped {
+            self.missed.values().for_each(|loss| trace.miss(loss, &self.layout));
+        }
+        self.all.push(trace);
         self.all.len() - 1
     }
 
     /// The trace of `key`, and whether it is that key's own.
     pub(super) fn of_key(&mut self, key: &str) -> (usize, bool) {
-        if let Some(&index) = self.by_key.get(key) {
+        if let Some(&index) = self.by_key.get(key).filter(|_| key != OTHER_KEYS) {
             return (index, true);
         }
-        let has_room = self.by_key.len() < MAX_FLEET_KEYS && key.len() <= MAX_NAME_BYTES;
+        let has_room = self.by_key.len() < MAX_FLEET_KEYS && key.len() <= MAX_NAME_BYTES && key != OTHER_KEYS;
         let key = if has_room { key } else { OTHER_KEYS };
         let index = self.by_key.get(key).copied().unwrap_or_else(|| self.add(Some(key)));
         self.by_key.insert(key.into(), index);
         (index, has_room)
     }
 
-    /// Keeps what the whole fleet shares, for the keys that have yet to come.
-    pub(super) fn share(&mut self, time: Option<i64>, samples: &[Sample]) {
-        for (column, cell) in samples {
-            let kept = self.shared.entry(*column).or_insert((i64::MIN, Cell::UNKNOWN));
-            if time.is_none_or(|time| time >= kept.0) {
-                *kept = (time.unwrap_or(kept.0), cell.clone());
-            }
+    pub(super) fn indices(&self, target: Target) -> Range<usize> {
+        target.map_or(0..self.all.len(), |index| index..index + 1)
+    }
+
+    /// Whether every trace of a fleet gets what `source` says.
+    pub(super) fn is_shared(&self, source: Option<usize>) -> bool {
+        self.is_fleet && source.is_some_and(|source| self.routes.is_shared(source))
+    }
+
+    /// The loss of one message of `source`.
+    pub(super) fn loss(&self, source: usize, cause: Cause) -> Update {
+        Update::loss(Some(source), self.routes.columns_of(source, &self.layout.columns), cause)
+    }
+
+    /// The subjects of the gaps that a message of `source` leaves.
+    pub(super) fn subjects(&self, source: usize) -> Vec<usize> {
+        self.layout.subjects(Some(source), &self.routes.columns_of(source, &self.layout.columns))
+    }
+
+    /// Keeps an update that concerns the whole fleet, for the keys that have yet to come.
+    pub(super) fn share(&mut self, time: Option<i64>, update: &Update) {
+        if self.is_shared(update.source) {
+            self.shared.keep(time, update, if self.can_be_late { SHARED_VALUES } else { 1 });
+        } else if self.is_fleet {
+            self.missed.insert(update.source, update.clone());
         }
     }
 
-    /// Notes a message's time. At its first, a trace takes over what the fleet shares.
-    pub(super) fn begin(&mut self, index: usize, time: i64) {
+    /// Has a trace take over what the fleet shared before its key was seen. Its first message is at
+    /// `first`, and its first row will not be before `earliest`.
+    pub(super) fn inherit(&mut self, index: usize, earliest: i64, first: i64, reach: i64) {
         let trace = &mut self.all[index];
-        if trace.first.is_none() {
-            trace.first = Some(time);
-            for (&column, (since, cell)) in &self.shared {
-                if *since <= time {
-                    trace.opening.insert(column, cell.clone());
-                } else {
-                    trace.reorder.hold(*since, &[(column, cell.clone())], &mut self.held_bytes);
+        trace.heritage = Some(self.shared.inherit(trace.born, earliest, first, reach));
+    }
+
+    /// Writes an update whose time is final, now or once all have been sorted.
+    #[inline]
+    pub(super) fn send(&mut self, target: Target, time: i64, update: &Update) {
+        match (&mut self.sorter, target) {
+            (Some(_), _) if self.failure.is_some() => {}
+            (Some(sorter), _) => {
+                self.failure = sorter.push(0, time, |bytes| update.encode(target, bytes)).err()
+            }
+            (None, Some(index)) => self.write(index, time, update),
+            (None, None) => {
+                self.share(Some(time), update);
+                for index in 0..self.all.len() {
+                    if self.all[index].number.is_some() {
+                        self.write(index, time, update);
+                    }
                 }
             }
         }
     }
 
-    /// Adds samples at an instant that is not before the trace's latest row.
-    pub(super) fn write(&mut self, index: usize, time: i64, samples: &[Sample]) {
-        let trace = &mut self.all[index];
-        if trace.buffer.len() == 0 {
-            assert!(trace.last < Some(time), "an instant is over once it has been flushed");
-            self.waiting.push(index);
+    /// Adds an update at an instant that is not before the trace's latest.
+    #[inline]
+    pub(super) fn write(&mut self, index: usize, time: i64, update: &Update) {
+        let first = self.all[index].span.map_or(time, |(first, _)| first);
+        if self.all[index].number.is_none() {
+            self.start(index, time);
         }
-        trace.last = Some(time);
-        if trace.number.is_none() {
-            trace.number = Some(self.origins.len());
-            self.origins.push((trace.key.clone(), time));
-            let mut opening = std::mem::take(&mut trace.opening);
-            opening.retain(|column, _| samples.iter().all(|sample| sample.0 != *column));
-            self.write_row(index, time, &Vec::from_iter(opening));
+        if time.abs_diff(first) > MAX_SPAN_NANOS {
+            return self.leave_out(index, update);
         }
-        self.write_row(index, time, samples);
+        self.change(index, |trace, layout| trace.write(time, update, layout));
     }
 
-    fn write_row(&mut self, index: usize, time: i64, samples: &[Sample]) {
+    #[cold]
+    fn start(&mut self, index: usize, time: i64) {
         let trace = &mut self.all[index];
-        for (column, cell) in samples {
-            if let Some(arrived) = trace.arrived.get_mut(*column) {
-                *arrived |= cell.is_known();
-            }
+        trace.number = Some(self.origins.len());
+        self.origins.push((trace.key.clone(), time));
+        if !self.is_stamped {
+            self.missed.values().for_each(|loss| trace.miss(loss, &self.layout));
         }
-        trace.buffer.push(time, samples);
-        // A batch has a slot for every signal in every row.
-        self.buffered_bytes += weight(samples) + self.signals * size_of::<f64>();
-        self.has_full_batch |= trace.buffer.len() >= self.batch_rows;
+        if !self.can_be_late {
+            trace.heritage = Some(self.shared.inherit(self.shared.count, time, time, i64::MAX));
+        }
+        trace.start(time, &self.layout);
+    }
+
+    /// A shared entity's clock may be too far from an id's for one trace to hold both.
+    #[cold]
+    fn leave_out(&mut self, index: usize, update: &Update) {
+        let subjects = update.source.map_or_else(Vec::new, |source| self.subjects(source));
+        self.change(index, |trace, _| {
+            let (_, last) = trace.span.expect("it has a first row");
+            subjects.into_iter().for_each(|subject| trace.gaps.open(Cause::Untimed, subject, last, last));
+        });
+    }
+
+    /// Notes that an outage of these columns began in rows that may have been given.
+    pub(super) fn backdate(
+        &mut self,
+        index: usize,
+        source: Option<usize>,
+        columns: &[usize],
+        span: RangeInclusive<i64>,
+    ) {
+        let gap = |subject| (Cause::Backdated, subject, *span.start(), *span.end());
+        self.change(index, |trace, layout| {
+            trace.gaps.found.extend(layout.subjects(source, columns).into_iter().map(gap))
+        });
     }
 
     /// Moves the clock of a trace that has rows on to `time`.
     pub(super) fn advance(&mut self, index: usize, time: i64) {
-        if self.all[index].last.is_some_and(|last| last < time) {
-            self.write(index, time, &[]);
+        if self.all[index].span.is_some_and(|(_, last)| last < time) {
+            self.write(index, time, &Update::default());
         }
     }
 
-    /// Holds samples that are not late, and writes the rows that have become final.
-    pub(super) fn hold(&mut self, index: usize, time: i64, samples: &[Sample]) {
-        self.all[index].reorder.hold(time, samples, &mut self.held_bytes);
-        if self.held_bytes > MAX_HELD_BYTES {
-            self.all[index].reorder.hurry();
+    /// Does something to a trace, and sees that the next flush gives what comes of it.
+    #[inline]
+    pub(super) fn change(&mut self, index: usize, change: impl FnOnce(&mut Trace, &Layout)) {
+        let trace = &mut self.all[index];
+        let gaps = trace.gaps.found.len();
+        change(trace, &self.layout);
+        self.buffered_bytes += std::mem::take(&mut trace.added_bytes);
+        self.buffered_bytes += (trace.gaps.found.len() - gaps) * size_of::<Event>();
+        self.has_full_batch |= trace.rows.len() >= self.batch_rows;
+        if !trace.is_waiting && trace.number.is_some() {
+            trace.is_waiting = true;
+            self.waiting.push(index);
         }
-        self.release(index, false);
-    }
-
-    pub(super) fn release(&mut self, index: usize, is_over: bool) {
-        while let Some((time, samples)) = self.all[index].reorder.release(is_over, &mut self.held_bytes) {
-            self.write(index, time, &samples);
+        // One instant may have any number of ties, and its row cannot go until it is over.
+        if trace.replaced.len() >= self.batch_rows.max(1024) {
+            self.flush_asides();
         }
     }
 
@@ -176,11 +254,32 @@ impl Traces {
         self.has_full_batch || self.buffered_bytes >= BUFFERED_BYTES
     }
 
-    pub(super) fn flush(&mut self, columns: &Columns) {
+    fn flush_asides(&mut self) {
+        for &index in &self.waiting {
+            let Trace { number, float32, gaps, replaced, .. } = &mut self.all[index];
+            let trace = number.expect("a trace that waits has a number");
+            let gap = |(cause, subject, from, to)| {
+                Aside::Gap(Gap { cause, name: self.layout.name(subject), from, to })
+            };
+            let replaced = (replaced.len() > 0).then(|| replaced.take(&self.layout.columns));
+            let replaced = replaced.into_iter().flat_map(|rows| rows.into_batches(self.batch_rows));
+            let asides = (float32.drain(..).map(Aside::Float32))
+                .chain(std::mem::take(&mut gaps.found).into_iter().map(gap))
+                .chain(replaced.map(Aside::Replaced));
+            self.events.extend(asides.map(|aside| Event::Aside { trace, aside }));
+        }
+    }
+
+    pub(super) fn flush(&mut self) {
+        self.flush_asides();
         for index in self.waiting.drain(..) {
-            let trace = self.all[index].number.expect("a trace with rows has a number");
-            let batches = self.all[index].buffer.take(columns).into_batches(self.batch_rows);
-            self.events.extend(batches.map(|batch| Event::Rows { trace, batch }));
+            let Trace { number, rows, is_waiting, .. } = &mut self.all[index];
+            let trace = number.expect("a trace that waits has a number");
+            *is_waiting = false;
+            if rows.len() > 0 {
+                let batches = rows.take(&self.layout.columns).into_batches(self.batch_rows);
+                self.events.extend(batches.map(|batch| Event::Rows { trace, batch }));
+            }
         }
         (self.buffered_bytes, self.has_full_batch) = (0, false);
     }

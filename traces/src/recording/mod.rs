@@ -40,13 +40,17 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(entry: &Entry<'a>, time: Option<i64>, late: bool) -> Self {
+    fn new(entry: &Entry<'a>, mut time: Option<i64>, late: bool) -> Self {
         let bare = |payload| Message::new("", payload);
         let (kind, Message { topic, payload, retained, .. }) = match entry.what {
             What::Start => (0, bare(b"")),
             What::Message(message) => (1, message),
             What::Garbled(line) => (2, bare(line)),
             What::Lost(cause) => (3, bare(cause.as_bytes())),
+            What::Outage { cause, heard } => {
+                time = Some(heard.saturating_add(1));
+                (3, bare(cause.as_bytes()))
+            }
             What::Restored => (4, bare(b"")),
             What::Clock => (CLOCK, bare(b"")),
             What::Stop => (6, bare(b"")),
@@ -60,7 +64,10 @@ impl<'a> Record<'a> {
             0 => What::Start,
             1 => What::Message(Message { topic, payload, retained, late }),
             2 => What::Garbled(payload),
-            3 => What::Lost(str::from_utf8(payload).ok()?),
+            3 => What::Outage {
+                cause: str::from_utf8(payload).ok()?,
+                heard: self.time.unwrap_or(arrival).saturating_sub(1),
+            },
             4 => What::Restored,
             CLOCK => What::Clock,
             6 => What::Stop,

@@ -8,10 +8,11 @@ use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchR
 use super::journal::Journal;
 use super::part::{self, CHUNK_ROWS};
 use super::{ARRIVAL, Record, journal_path, manifest, part_number, part_path};
-use crate::error::Result;
-use crate::messages::{Decoded, Decoder, Entry, Timing, What};
+use crate::error::{Result, quote};
+use crate::guard::guarded;
+use crate::messages::{Decoded, Decoder, Entry, Order, Timing, What, refuse_splitting};
 use crate::reader::{Events, Progress};
-use crate::{Error, Problem, Request};
+use crate::{Error, Options, Problem, Request, Ties};
 
 enum Part {
     Journal(Journal),
@@ -22,6 +23,7 @@ enum Part {
 pub struct Recording {
     directory: PathBuf,
     timing: Timing,
+    ties: Option<Ties>,
     parts: u64,
     /// How many parts have been read to their ends.
     done: u64,
@@ -37,13 +39,13 @@ impl Recording {
     /// Opens the one in `directory`.
     pub fn open(directory: &Path) -> Result<Self> {
         let open = || {
-            let (timing, mut parts) = (manifest::read(directory)?, 0);
+            let ((timing, ties), mut parts) = (manifest::read(directory)?, 0);
             for file in fs::read_dir(directory)? {
                 parts = parts.max(
                     file?.file_name().to_str().and_then(part_number).map_or(0, |last| last.saturating_add(1)),
                 );
             }
-            Ok(Self { directory: directory.into(), timing, parts, done: 0, part: None })
+            Ok(Self { directory: directory.into(), timing, ties, parts, done: 0, part: None })
         };
         open().map_err(|error: Error| error.within(&directory.display().to_string()))
     }
@@ -69,8 +71,9 @@ impl Recording {
         };
         match part {
             Part::Parquet(batches) => {
-                if let Some(batch) = batches.next() {
-                    let batch = batch.map_err(|error| damaged(&error))?;
+                if let Some(batch) = guarded("Parquet", || batches.next().transpose())
+                    .map_err(|error| damaged(&detail(error)))?
+                {
                     part::records(&batch)
                         .ok_or_else(|| damaged(&"a column is missing"))?
                         .try_for_each(show)?;
@@ -92,10 +95,16 @@ impl Recording {
     }
 
     /// Decodes it as its run did, for whatever `request` now asks.
-    pub(crate) fn events(mut self, request: &Request, progress: &Progress) -> Events {
+    pub(crate) fn events(
+        mut self,
+        options: &Options,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Events> {
+        let decoder = self.decoder(options, request)?;
         let (progress, mut has_stopped) = (progress.clone(), false);
         progress.expect(self.parts);
-        Decoded::new(Decoder::new(request, self.timing.clone()), ARRIVAL, move |decoder| {
+        Ok(Decoded::new(decoder, ARRIVAL, move |decoder| {
             let done = self.done;
             let more = self.read(|entry| {
                 has_stopped = entry.what == What::Stop;
@@ -106,7 +115,38 @@ impl Recording {
                 decoder.warn("The recording has no end: its run was cut short, or still goes on.".into());
             }
             Ok(more)
-        })
+        }))
+    }
+
+    fn decoder(&self, options: &Options, request: &Request) -> Result<Decoder> {
+        refuse_splitting(options)?;
+        let (field, unit) = match &self.timing {
+            Timing::Arrival => (None, None),
+            Timing::Payload { field, unit, .. } => (Some(field), *unit),
+        };
+        let order = if options.include_late && field.is_some() { Order::WithLate } else { Order::AsGiven };
+        let mut decoder = Decoder::in_order(request, self.timing.clone(), order);
+        decoder.ties(options.ties.or(self.ties));
+        let clock = field.map_or(ARRIVAL.to_owned(), |field| format!("the field {}", quote(field)));
+        let keeps_clock = format!("a recording keeps its own clock, which here is {clock}");
+        let is_in_order = "a recording is in order of time; --include-late adds its late messages";
+        let flags = [
+            ("--time", options.time.is_some() && options.time.as_ref() != field, &*keeps_clock),
+            ("--time-unit", options.time_unit.is_some() && options.time_unit != unit, &keeps_clock),
+            ("--time-format", options.time_format.is_some(), &keeps_clock),
+            ("--time-zone", options.time_zone.is_some(), &keeps_clock),
+            ("--sort", options.sort, is_in_order),
+            ("--missing", !options.missing.is_empty(), "it is for tables"),
+            (
+                "--include-late",
+                options.include_late && field.is_none(),
+                "no message is late by the clock of arrival",
+            ),
+        ];
+        for (flag, _, reason) in flags.into_iter().filter(|flag| flag.1) {
+            decoder.warn(format!("{flag} does not apply, and was not used: {reason}."));
+        }
+        Ok(decoder)
     }
 }
 
@@ -115,6 +155,11 @@ fn open_part(directory: &Path, number: u64) -> std::io::Result<Part> {
     if let Ok(file) = File::open(journal_path(directory, number)) {
         return Journal::new(file).map(Part::Journal);
     }
-    let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(part_path(directory, number))?)?;
-    Ok(Part::Parquet(builder.with_batch_size(CHUNK_ROWS).build()?))
+    let file = File::open(part_path(directory, number))?;
+    let batches = || ParquetRecordBatchReaderBuilder::try_new(file)?.with_batch_size(CHUNK_ROWS).build();
+    guarded("Parquet", batches).map(Part::Parquet).map_err(|problem| std::io::Error::other(detail(problem)))
+}
+
+fn detail(problem: Problem) -> String {
+    if let Problem::Damaged { detail, .. } = problem { detail } else { problem.to_string() }
 }

@@ -7,6 +7,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 use super::{Record, journal, journal_path, manifest, part};
+use crate::Ties;
 use crate::messages::{Entry, Receipt, Timing};
 
 /// A journal is folded when it has this many bytes, or covers this many nanoseconds.
@@ -44,6 +45,11 @@ pub struct Recorder {
 impl Recorder {
     /// Starts one in `directory`, which must be new or empty.
     pub fn create(directory: &Path, timing: &Timing) -> Result<Self, WriteError> {
+        Self::create_with(directory, timing, None)
+    }
+
+    /// The same, for a run that was given `ties`.
+    pub fn create_with(directory: &Path, timing: &Timing, ties: Option<Ties>) -> Result<Self, WriteError> {
         let failed = |error| WriteError::Io(directory.into(), error);
         if fs::create_dir_all(directory)
             .and_then(|()| fs::read_dir(directory))
@@ -54,7 +60,7 @@ impl Recorder {
             return Err(WriteError::Occupied(directory.into()));
         }
         let mut file = File::create_new(manifest::path(directory)).map_err(failed)?;
-        file.write_all(manifest::text(timing).as_bytes()).map_err(failed)?;
+        file.write_all(manifest::text(timing, ties).as_bytes()).map_err(failed)?;
         let journal = File::create_new(journal_path(directory, 0)).map_err(failed)?;
         let (numbers, finished) = sync_channel(UNFOLDED);
         let thread = std::thread::spawn({

@@ -13,7 +13,7 @@ fn entries() -> Vec<Entry<'static>> {
         What::Start,
         What::Message(Message { retained: true, ..message }),
         What::Garbled(b"\xff"),
-        What::Lost("gone"),
+        What::Outage { cause: "gone", heard: 12 * MINUTE - 1 },
         What::Restored,
         What::Message(Message { late: true, ..message }),
         What::Message(message),
@@ -26,7 +26,13 @@ fn entries() -> Vec<Entry<'static>> {
 }
 
 fn record(directory: &Path, entries: &[Entry<'_>]) -> Recorder {
-    let timing = Timing::Payload { field: "t".into(), unit: Some(TimeUnit::Millis), lateness: 5 };
+    let timing = Timing::Payload {
+        field: "t".into(),
+        unit: Some(TimeUnit::Millis),
+        lateness: 5,
+        max_jump: None,
+        is_shared: false,
+    };
     let mut recorder = Recorder::create(directory, &timing).unwrap();
     for entry in entries {
         let late = matches!(entry.what, What::Message(message) if message.late);
@@ -107,10 +113,16 @@ fn a_part_that_cannot_be_folded_is_an_error_and_keeps_its_journal() {
 fn version_1_stays_readable_and_a_later_one_is_refused() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/recording-v1");
     assert_eq!(read(&fixture).unwrap(), shown(&entries()));
-    let timing = Timing::Payload { field: "t".into(), unit: Some(TimeUnit::Millis), lateness: 5 };
-    assert_eq!(manifest::read(&fixture).unwrap(), timing);
+    let timing = Timing::Payload {
+        field: "t".into(),
+        unit: Some(TimeUnit::Millis),
+        lateness: 5,
+        max_jump: None,
+        is_shared: false,
+    };
+    assert_eq!(manifest::read(&fixture).unwrap(), (timing, None));
 
     let directory = tempfile::tempdir().unwrap();
-    fs::write(manifest::path(directory.path()), r#"{"version": 2}"#).unwrap();
-    assert!(read(directory.path()).unwrap_err().to_string().contains("version 2"));
+    fs::write(manifest::path(directory.path()), r#"{"version": 3}"#).unwrap();
+    assert!(read(directory.path()).unwrap_err().to_string().contains("version 3"));
 }
