@@ -11,6 +11,7 @@ pub mod cli;
 mod clip;
 mod cluster;
 mod diagnostics;
+mod doubts;
 mod engine;
 mod error;
 mod eval;

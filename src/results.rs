@@ -30,6 +30,9 @@ pub struct PropertyResult {
     pub violations: Option<Violations>,
     /// Why it has this verdict. The naive evaluator gives none. No part of the digest.
     pub explanation: Option<Box<Explanation>>,
+    /// If it is inconclusive because some data was not judged: each cause and its remedy, a sentence
+    /// each. The other fields tell of the data that was judged. No part of the digest.
+    pub doubts: Vec<String>,
 }
 
 /// The maximal spans in which a property's operand is false.
@@ -60,6 +63,8 @@ pub struct ScenarioResult {
     pub fatal_goals: Vec<GoalResult>,
     /// Why it has this verdict, for people. No part of the digest.
     pub reason: String,
+    /// As [`PropertyResult::doubts`].
+    pub doubts: Vec<String>,
 }
 
 /// How a goal ended.

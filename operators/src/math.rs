@@ -34,6 +34,8 @@ pub enum Binary {
     Add,
     /// `a - b`
     Subtract,
+    /// `a - b` of a 32-bit float and a constant, in either order: 0 if the constant rounds to it.
+    SubtractRounded,
     /// `a * b`
     Multiply,
     /// `a / b`
@@ -74,7 +76,8 @@ impl Binary {
     pub fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,
-            Self::Subtract => a - b,
+            Self::SubtractRounded if (a as f32 == b as f32) & (a as f32).is_finite() => 0.0,
+            Self::Subtract | Self::SubtractRounded => a - b,
             Self::Multiply => a * b,
             Self::Divide => a / b,
             // IEEE 754 lets these drop a NaN, but an unknown input must give an unknown result.

@@ -10,8 +10,9 @@ use foldhash::HashMap;
 use tracegate_operators::Time;
 use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Chunk, Clock, Symbol, samples};
-use tracegate_traces::Kind;
+use tracegate_traces::{Aside, Kind};
 
+use super::arrivals::Arrivals;
 use crate::plan::{Plan, Symbols};
 use crate::program::{Program, Value};
 
@@ -32,6 +33,8 @@ pub(crate) struct Ingest {
     span: Option<(i64, i64)>,
     /// For each of the program's signals, whether only its samples tell its type.
     loose: Vec<bool>,
+    /// Those that are stored as 32-bit floats.
+    float32: Vec<usize>,
     symbols: Symbols,
     /// The program's signals, and then those of the entities that are read whole.
     names: Rc<[String]>,
@@ -54,10 +57,17 @@ impl Ingest {
             block,
             span: None,
             loose: signals.iter().map(|signal| signal.kind == Kind::Any).collect(),
+            float32: Vec::new(),
             symbols: plan.symbols.clone(),
             names: signals.iter().map(|signal| signal.name.clone()).collect(),
             others: HashMap::default(),
             program: plan.program.clone(),
+        }
+    }
+
+    pub(crate) fn note(&mut self, aside: &Aside) {
+        if let Aside::Float32(signal) = aside {
+            self.float32.push(*signal);
         }
     }
 
@@ -90,21 +100,38 @@ impl Ingest {
             self.others.iter().for_each(|(name, other)| names[other.lane].clone_from(name));
             self.names = names.into();
         }
-        Ok(self.part(lanes, Clock { now, closed: false }))
+        Ok(self.part(lanes, Clock { now, closed: false }, Vec::new()))
     }
 
     /// The last round, unless there has been none.
     pub(crate) fn close(self) -> Option<Part> {
-        let (_, now) = self.span?;
-        Some(self.part(vec![Chunk::default(); self.names.len()], Clock { now, closed: true }))
+        self.close_after(&Arrivals::default())
     }
 
-    fn part(&self, mut lanes: Vec<Chunk>, clock: Clock) -> Part {
+    /// The same for a trace on which properties are judged.
+    pub(super) fn close_after(self, arrivals: &Arrivals) -> Option<Part> {
+        let (_, now) = self.span?;
+        Some(self.part(
+            vec![Chunk::default(); self.names.len()],
+            Clock { now, closed: true },
+            arrivals.0.clone(),
+        ))
+    }
+
+    fn part(&self, mut lanes: Vec<Chunk>, clock: Clock, firsts: Vec<Vec<i64>>) -> Part {
+        self.float32.iter().for_each(|&signal| lanes[signal].is_float32 = true);
         lanes.iter_mut().for_each(|lane| lane.numbers.through = clock.now);
         let origin = self.span.map_or(0, |(origin, _)| origin);
         let texts = if clock.closed { self.symbols.texts() } else { Vec::new() };
-        let round =
-            Round { key: self.key, block: self.block, origin, clock, signals: self.names.clone(), texts };
+        let round = Round {
+            key: self.key,
+            block: self.block,
+            origin,
+            clock,
+            signals: self.names.clone(),
+            texts,
+            firsts,
+        };
         Part { round: Rc::new(round), lanes: lanes.into() }
     }
 }

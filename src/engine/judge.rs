@@ -1,61 +1,37 @@
 //! Takes the events of an input, and gives the findings of its traces.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use tracegate_operators::Verdict;
-use tracegate_traces::{Event, Summary};
+use tracegate_traces::{Aside, Event, Summary};
 
+use super::announced::Announced;
 use super::arrivals::Arrivals;
 use super::driver::Driver;
-use super::{Graph, Ingest, Judging, Notice, Output, ingest, properties, scenarios};
+use super::lookalikes::Lookalikes;
+use super::{Graph, Ingest, Judged, Judging, Notice, Output, grounds, ingest, properties, scenarios};
+use crate::doubts::{Grounds, Ledger};
 use crate::error::{Error, Result};
 use crate::plan::Purpose;
-use crate::program::Program;
 use crate::results::Findings;
-use crate::words::counted;
 use crate::{Algorithm, Options, naive};
 
-/// One trace, judged at the points of one block.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Judged {
-    /// Its number in its input.
-    pub(crate) trace: usize,
-    /// Its first instant, on its own clock.
-    pub(crate) origin: i64,
-    /// Its last instant, counted from the first.
-    pub(crate) last: i64,
-    pub(crate) summary: Summary,
-    pub(crate) arrivals: Arrivals,
-    /// The point of the first findings. The others follow.
-    pub(crate) first_point: usize,
-    pub(crate) findings: Vec<Findings>,
-}
-
-impl Judged {
-    /// What the user should know about the trace, a sentence each.
-    pub(crate) fn warnings(&self, program: &Program) -> Vec<String> {
-        let mut warnings = self.summary.warnings.clone();
-        if self.summary.replaced > 0 {
-            let samples = counted(self.summary.replaced, "sample");
-            warnings.push(format!("later rows with the same time replaced {samples}"));
-        }
-        warnings
-            .extend(program.properties.iter().filter_map(|it| self.arrivals.warning(program, it, self.last)));
-        for property in &self.findings[0].properties {
-            let doubts = property.explanation.iter().flat_map(|it| &it.warnings);
-            warnings.extend(doubts.map(|doubt| format!("`{}` passes, but {doubt}", property.name)));
-        }
-        warnings
-    }
-}
-
-/// A trace that is being read.
+/// A trace that is being read, or has just ended.
 struct Open {
+    points: Range<usize>,
     span: Option<(i64, i64)>,
     arrivals: Arrivals,
-    ingest: Ingest,
+    lookalikes: Lookalikes,
+    /// Absent once it has ended.
+    ingest: Option<Ingest>,
     whole: naive::Trace,
+    ledger: Ledger,
+    /// By property and point, if they are wanted.
+    grounds: HashMap<usize, Vec<Grounds>>,
+    announced: Announced,
+    /// What the dataflow gave at the close.
+    results: Vec<Output>,
 }
 
 /// One worker's evaluator: the dataflow, the naive one, or both.
@@ -67,8 +43,10 @@ pub(crate) struct Judge {
     /// The block at which traces that begin now are judged.
     pub(crate) block: usize,
     open: HashMap<usize, Open>,
-    /// The traces that have ended since the last settling, with the naive evaluator's findings.
-    ended: Vec<Judged>,
+    /// Since the last settling: the traces that have ended and, in a live run, those whose doubts
+    /// may bear on what has been announced.
+    ended: Vec<(usize, Summary)>,
+    to_review: Vec<usize>,
 }
 
 impl Judge {
@@ -83,6 +61,10 @@ impl Judge {
                 outputs.extend(alarms.map(|(index, &outlet)| properties::alarm(&graph, index, outlet)));
                 let witnesses = judging.witnesses.iter().cloned().enumerate();
                 outputs.extend(witnesses.map(|(index, witness)| properties::explain(&graph, index, witness)));
+                outputs.extend(judging.obligations.iter().enumerate().map(|(index, parts)| {
+                    let is_live = judging.purpose == Purpose::Alarm;
+                    grounds::follow(&graph, (index, judging.properties[index].root), parts, is_live)
+                }));
                 outputs
             })
         };
@@ -94,52 +76,66 @@ impl Judge {
             block: 0,
             open: HashMap::default(),
             ended: Vec::new(),
+            to_review: Vec::new(),
         }
     }
 
     /// Takes an event of the input called `name`. Nothing comes of it before [`Self::settle`].
     pub(crate) fn feed(&mut self, name: &str, event: Event) -> Result<()> {
         let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
+        let (trace, Judging { plan, points, atoms, purpose, constants, first_samples, .. }) =
+            (event.trace(), &*self.judging);
+        let open = self.open.entry(trace).or_insert_with(|| {
+            let block = self.block * self.block_size..points.len().min((self.block + 1) * self.block_size);
+            Open {
+                ledger: Ledger::new(
+                    (plan.clone(), atoms.clone(), points.clone()),
+                    block.clone(),
+                    *purpose != Purpose::Verdict,
+                ),
+                points: block,
+                span: None,
+                arrivals: Arrivals::default(),
+                lookalikes: Lookalikes::default(),
+                ingest: Some(Ingest::new(plan, trace as u64, self.block)),
+                whole: naive::Trace::default(),
+                grounds: HashMap::default(),
+                announced: Announced::default(),
+                results: Vec::new(),
+            }
+        });
+        let ingest = open.ingest.as_mut().expect("nothing follows a trace's end");
         match event {
-            Event::Rows { trace, batch } => {
-                let plan = &self.judging.plan;
-                let open = self.open.entry(trace).or_insert_with(|| Open {
-                    span: None,
-                    arrivals: Arrivals::default(),
-                    ingest: Ingest::new(plan, trace as u64, self.block),
-                    whole: naive::Trace::default(),
-                });
+            Event::Rows { batch, .. } => {
                 let (origin, _) = *open.span.insert(ingest::extend(open.span, &batch).map_err(invalid)?);
-                open.arrivals.note(&batch, plan.program.signals.len(), origin);
+                open.arrivals.note(&batch, (plan.program.signals.len(), *first_samples), origin);
+                open.lookalikes.note(constants, &batch);
+                open.ledger.note_rows(&batch);
                 if let Some(driver) = &mut self.driver {
-                    driver.send(open.ingest.rows(&batch).map_err(invalid)?);
+                    driver.send(ingest.rows(&batch).map_err(invalid)?);
                 }
                 if self.naive {
                     open.whole.push_batch(&batch);
                 }
             }
-            Event::Aside { .. } => {}
-            Event::End { trace, summary } => {
-                let open = self.open.remove(&trace).expect("a trace has rows before its end");
-                self.end(trace, open, summary);
+            Event::Aside { aside, .. } => {
+                ingest.note(&aside);
+                open.ledger.note(&aside);
+                if let Aside::Float32(signal) = aside {
+                    open.whole.note_float32(signal);
+                }
+            }
+            Event::End { summary, .. } => {
+                open.ledger.note_end(&summary);
+                let close = open.ingest.take().and_then(|ingest| ingest.close_after(&open.arrivals));
+                self.driver.iter_mut().zip(close).for_each(|(driver, close)| driver.send(close));
+                self.ended.push((trace, summary));
             }
         }
+        if *purpose == Purpose::Alarm && !open.ledger.is_clear() {
+            self.to_review.push(trace);
+        }
         Ok(())
-    }
-
-    fn end(&mut self, trace: usize, Open { span, arrivals, ingest, mut whole }: Open, summary: Summary) {
-        if let Some((driver, close)) = self.driver.as_mut().zip(ingest.close()) {
-            driver.send(close);
-        }
-        let Judging { plan, points, .. } = &*self.judging;
-        let (first_point, mut findings) = (self.block * self.block_size, Vec::new());
-        if self.naive {
-            whole.close();
-            let block = first_point..points.len().min(first_point + self.block_size);
-            findings.extend(block.map(|point| naive::judge(&plan.program, points.get(point), &whole)));
-        }
-        let (origin, last) = span.unwrap_or_default();
-        self.ended.push(Judged { trace, origin, last, summary, arrivals, first_point, findings });
     }
 
     /// Evaluates what has been fed. Notices, each with its trace, go to `notify`, and the traces
@@ -149,43 +145,99 @@ impl Judge {
         name: &str,
         mut notify: impl FnMut(usize, Notice),
     ) -> Result<Vec<Judged>> {
-        let mut results = HashMap::<u64, Vec<Output>>::default();
+        let (program, mut notices) = (&*self.judging.plan.program, Vec::new());
         for (key, output) in self.driver.as_mut().map_or_else(Vec::new, Driver::settle) {
+            let Some(open) = self.open.get_mut(&(key as usize)) else { continue };
             match output {
-                Output::Notice(notice) => notify(key as usize, notice),
-                result => results.entry(key).or_default().push(result),
+                Output::Notice(notice) => notices.push((key as usize, notice)),
+                Output::Grounds(property, grounds) => drop(open.grounds.insert(property, grounds)),
+                result => open.results.push(result),
             }
         }
-        let mut ended = std::mem::take(&mut self.ended);
-        for judged in &mut ended {
-            if self.judging.purpose == Purpose::Verdict {
-                judged.findings.iter_mut().for_each(Findings::keep_verdicts_only);
-            }
-            if let Some(outputs) = results.remove(&(judged.trace as u64)) {
-                let mut findings = gather(outputs);
-                if self.judging.purpose == Purpose::Verdict {
-                    findings.iter_mut().for_each(Findings::keep_verdicts_only);
-                }
-                let naive = std::mem::replace(&mut judged.findings, findings);
-                let differ = |(fast, naive): (&Findings, Findings)| {
-                    fast.without_reasons().first_difference(&naive.without_reasons())
-                };
-                if let Some(difference) = judged.findings.iter().zip(naive).find_map(differ) {
-                    return Err(Error::of_difference(name, difference));
-                }
-            }
-            if judged.summary.late > 0 {
-                judged.findings.iter_mut().for_each(doubt);
+        for (trace, notice) in notices {
+            let Open { announced, ledger, grounds, .. } =
+                self.open.get_mut(&trace).expect("it was just seen");
+            announced.pass_on((program, ledger, grounds), notice, &mut |notice| notify(trace, notice));
+        }
+        self.to_review.sort_unstable();
+        self.to_review.dedup();
+        for trace in self.to_review.drain(..) {
+            if let Some(Open { announced, ledger, grounds, .. }) = self.open.get_mut(&trace) {
+                announced.review((program, ledger, grounds), &mut |notice| notify(trace, notice));
             }
         }
-        Ok(ended)
+        let ended = std::mem::take(&mut self.ended).into_iter();
+        ended
+            .map(|(trace, summary)| self.conclude(name, trace, summary, &mut |notice| notify(trace, notice)))
+            .collect()
+    }
+
+    fn conclude(
+        &mut self,
+        name: &str,
+        trace: usize,
+        summary: Summary,
+        notify: &mut dyn FnMut(Notice),
+    ) -> Result<Judged> {
+        let mut open = self.open.remove(&trace).expect("a trace is open until it is concluded");
+        let (program, mut findings) = (&self.judging.plan.program, self.findings(name, &mut open)?);
+        let mut unsure = Vec::new();
+        for (position, findings) in findings.iter_mut().enumerate().filter(|_| !open.ledger.is_clear()) {
+            let (point, mut lacks) = (open.points.start + position, false);
+            for (index, (property, result)) in
+                program.properties.iter().zip(&mut findings.properties).enumerate()
+            {
+                let grounds = open.grounds.get(&index).map(|grounds| &grounds[position]);
+                lacks |= open.ledger.weigh_property(property, point, grounds, result);
+            }
+            for (scenario, result) in program.scenarios.iter().zip(&mut findings.scenarios) {
+                lacks |= open.ledger.weigh_scenario(scenario, point, result);
+            }
+            unsure.extend(lacks.then_some(position));
+        }
+        open.announced.close(&findings[0], notify);
+        let (arrivals, lookalikes, (origin, last)) =
+            (open.arrivals, open.lookalikes, open.span.unwrap_or_default());
+        Ok(Judged {
+            trace,
+            origin,
+            last,
+            summary,
+            arrivals,
+            lookalikes,
+            first_point: open.points.start,
+            findings,
+            unsure,
+        })
+    }
+
+    /// What the evaluators make of the rows of a trace that has ended, by point. If both ran, they must agree.
+    fn findings(&self, name: &str, open: &mut Open) -> Result<Vec<Findings>> {
+        let (Judging { plan, points, purpose, .. }, mut slow) = (&*self.judging, Vec::new());
+        if self.naive {
+            open.whole.close();
+            slow.extend(
+                open.points.clone().map(|point| naive::judge(&plan.program, points.get(point), &open.whole)),
+            );
+        }
+        let mut fast = gather(std::mem::take(&mut open.results));
+        if *purpose == Purpose::Verdict {
+            fast.iter_mut().chain(&mut slow).for_each(Findings::keep_verdicts_only);
+        }
+        let differ = |(fast, slow): (&Findings, &Findings)| {
+            fast.without_reasons().first_difference(&slow.without_reasons())
+        };
+        match fast.iter().zip(&slow).find_map(differ) {
+            Some(difference) => Err(Error::of_difference(name, difference)),
+            None => Ok(if fast.is_empty() { slow } else { fast }),
+        }
     }
 
     /// Forgets the open traces, of an input that could not be read to its end.
     pub(crate) fn abandon(&mut self) {
-        let closes = self.open.drain().filter_map(|(_, open)| open.ingest.close());
-        if let Some(driver) = &mut self.driver {
-            closes.for_each(|close| driver.send(close));
+        for (_, open) in self.open.extract_if(|_, open| open.ingest.is_some()) {
+            let close = open.ingest.and_then(|ingest| ingest.close_after(&open.arrivals));
+            self.driver.iter_mut().zip(close).for_each(|(driver, close)| driver.send(close));
         }
     }
 }
@@ -194,7 +246,7 @@ impl Judge {
 fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
     outputs.sort_by_key(|output| match output {
         Output::Property(index, _) | Output::Scenario(index, _) => *index,
-        Output::Explanation(..) | Output::Notice(_) => usize::MAX,
+        Output::Explanation(..) | Output::Grounds(..) | Output::Notice(_) => usize::MAX,
     });
     let properties = outputs.iter().filter(|output| matches!(output, Output::Property(..))).count();
     let scenarios = outputs.iter().filter(|output| matches!(output, Output::Scenario(..))).count();
@@ -212,24 +264,8 @@ fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
                 findings.iter_mut().zip(results).for_each(|(found, result)| found.scenarios.push(result));
             }
             Output::Explanation(index, it) => findings[0].properties[index].explanation = Some(it),
-            Output::Notice(_) => {}
+            Output::Grounds(..) | Output::Notice(_) => {}
         }
     }
     findings
-}
-
-/// A message that was left out might have shown a violation.
-fn doubt(findings: &mut Findings) {
-    const LATE: &str = "messages were left out for being late";
-    for property in findings.properties.iter_mut().filter(|property| property.verdict == Verdict::Satisfied) {
-        property.verdict = Verdict::Inconclusive;
-        property
-            .explanation
-            .iter_mut()
-            .for_each(|it| it.text = format!("{LATE}; in the others, {}", it.text));
-    }
-    for scenario in findings.scenarios.iter_mut().filter(|scenario| scenario.verdict == Verdict::Satisfied) {
-        scenario.verdict = Verdict::Inconclusive;
-        scenario.reason = LATE.into();
-    }
 }

@@ -86,7 +86,10 @@ pub(crate) fn look(
     {
         let part = match event {
             Event::Rows { trace, batch } => traces.get_mut(&trace).map(|it| it.rows(&batch)).transpose(),
-            Event::Aside { .. } => Ok(None),
+            Event::Aside { trace, aside } => {
+                traces.get_mut(&trace).into_iter().for_each(|it| it.note(&aside));
+                Ok(None)
+            }
             Event::End { trace, .. } => Ok(traces.remove(&trace).and_then(Ingest::close)),
         };
         let Some(part) = part.map_err(Error::Invalid)? else { continue };

@@ -7,13 +7,18 @@
 //! operators that judge [`properties`] and [`scenarios`]. A [`judge`] gathers what they give. The
 //! [`pool`] feeds judges from files, and a [`live`] session from brokers.
 
+mod announced;
 mod arrivals;
+mod confirm;
 mod driver;
 mod graph;
+mod grounds;
 mod ingest;
 mod judge;
+mod judged;
 pub(crate) mod live;
 mod look;
+mod lookalikes;
 mod order;
 mod plugin;
 mod pool;
@@ -26,7 +31,8 @@ use std::sync::Arc;
 
 pub(crate) use graph::Graph;
 pub(crate) use ingest::{Ingest, extend};
-pub(crate) use judge::{Judge, Judged};
+pub(crate) use judge::Judge;
+pub(crate) use judged::{Judged, of_reading};
 pub(crate) use look::{Piece, Probe, Reading, look};
 pub use plugin::Compiled;
 pub(crate) use pool::Job;
@@ -36,7 +42,8 @@ use tracegate_operators::goals::State;
 use tracegate_traces::Request;
 
 use crate::Explanation;
-use crate::plan::{Outlet, Plan, Planner, Points, Purpose, Scenarios, Witness};
+use crate::doubts::{Atoms, Grounds};
+use crate::plan::{Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Witness};
 use crate::program::Program;
 use crate::results::{PropertyResult, ScenarioResult};
 
@@ -63,7 +70,13 @@ pub(crate) struct Judging {
     alarms: Vec<Outlet>,
     /// By property, unless only verdicts are wanted.
     witnesses: Vec<Arc<Witness>>,
+    /// By property, if the grounds of violations are wanted.
+    obligations: Vec<Vec<Obligation>>,
     scenarios: Arc<Scenarios>,
+    atoms: Arc<Atoms>,
+    constants: lookalikes::Constants,
+    /// How many of each signal's first samples tell whether a start is late.
+    first_samples: usize,
     pub(crate) purpose: Purpose,
 }
 
@@ -74,12 +87,32 @@ impl Judging {
         let mut outlets = |purpose| program.properties.iter().map(|p| planner.property(p, purpose)).collect();
         let (properties, alarms): (Vec<_>, _) = match purpose {
             Purpose::Alarm => (outlets(Purpose::Report), outlets(purpose)),
+            Purpose::Grounds => (outlets(Purpose::Verdict), Vec::new()),
             _ => (outlets(purpose), Vec::new()),
         };
-        let explained = program.properties.iter().zip(&properties).filter(|_| purpose != Purpose::Verdict);
+        let explained = program
+            .properties
+            .iter()
+            .zip(&properties)
+            .filter(|_| matches!(purpose, Purpose::Report | Purpose::Alarm));
         let witnesses = explained.map(|(p, &outlet)| Arc::new(planner.witness(p, outlet))).collect();
         let scenarios = Arc::new(planner.scenarios());
-        Self { plan: Arc::new(planner.finish()), points, properties, alarms, witnesses, scenarios, purpose }
+        let grounded =
+            program.properties.iter().filter(|_| matches!(purpose, Purpose::Grounds | Purpose::Alarm));
+        let obligations = grounded.map(|p| planner.obligations(p, purpose == Purpose::Alarm)).collect();
+        Self {
+            plan: Arc::new(planner.finish()),
+            points,
+            properties,
+            alarms,
+            witnesses,
+            obligations,
+            scenarios,
+            atoms: Arc::new(Atoms::of(program)),
+            constants: lookalikes::Constants::of(program),
+            first_samples: arrivals::Arrivals::needed(program),
+            purpose,
+        }
     }
 }
 
@@ -92,6 +125,8 @@ enum Output {
     Scenario(usize, Vec<ScenarioResult>),
     /// At the close, if there is one point: a property's position, and why it has its result.
     Explanation(usize, Box<Explanation>),
+    /// A property's position, and what its violation can rest on at each point.
+    Grounds(usize, Vec<Grounds>),
     Notice(Notice),
 }
 

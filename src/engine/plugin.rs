@@ -141,7 +141,11 @@ impl Compiled {
         let input = Input::table(format!("trace {key}"), vec![batch]);
         let invalid = |problem: &str| Error::Invalid(format!("{}: {problem}", input.name()));
         for event in tracegate_traces::open(&input, &self.reading, &super::request(&self.plan.program))? {
-            let Event::Rows { trace, batch } = event? else { continue };
+            let event = event?;
+            if let Event::Aside { aside, .. } = &event {
+                ingest.note(aside);
+            }
+            let Event::Rows { trace, batch } = event else { continue };
             let times = batch.column(0).as_primitive::<Int64Type>().values();
             if trace > 0 {
                 return Err(invalid("has a batch with several keys; give each key its own trace"));

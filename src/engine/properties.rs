@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use timely::dataflow::StreamVec;
-use tracegate_operators::dataflow::{Part, keyed};
+use tracegate_operators::dataflow::{Part, Round, keyed};
 use tracegate_operators::kernels::{Bounds, Chunk, Interval, NEVER, Violations};
 use tracegate_operators::{Interpolation, Span, Time, Truth, Verdict};
 
 use super::{Graph, Notice, Output};
 use crate::explain::Tracker;
 use crate::plan::{Outlet, Witness};
-use crate::program::Property;
+use crate::program::Program;
 use crate::results::{self, PropertyResult};
 
 /// How many violations are listed.
@@ -51,7 +51,7 @@ pub(super) fn judge<'scope>(
             let mut violations = violations.drain(..);
             let results = block.points.clone().map(|point| {
                 let root = &parts[0].lanes[block.lane(outlet.root, point)];
-                result(&program.properties[index], root, round.clock.now, violations.next())
+                result(&program, index, root, round, violations.next())
             });
             out.push((round.key, Output::Property(index, results.collect())));
         }
@@ -83,12 +83,20 @@ fn judged(bounds: &Bounds, start: i64) -> [Interval; 2] {
     [0, if start == NEVER { 0 } else { start }].map(|time| bounds.at(time, Interval::UNKNOWN))
 }
 
-fn result(property: &Property, root: &Chunk, last: i64, violations: Option<Violations>) -> PropertyResult {
+fn result(
+    program: &Program,
+    index: usize,
+    root: &Chunk,
+    round: &Round,
+    violations: Option<Violations>,
+) -> PropertyResult {
+    let property = &program.properties[index];
+    let is_late = || program.starts_late(property, root.start, round.clock.now, &round.firsts);
     let [first, at_start] = judged(&root.settled, root.start);
     let verdict = match (first.truth(), at_start.truth()) {
         (Truth::False, _) | (_, Truth::False) => Verdict::Violated,
         (_, Truth::Unknown) => Verdict::Inconclusive,
-        (Truth::Unknown, _) if root.start > property.settings.grace(last) => Verdict::Inconclusive,
+        (Truth::Unknown, _) if is_late() => Verdict::Inconclusive,
         _ => Verdict::Satisfied,
     };
     let (mut robustness, cap) = (at_start.robustness(), first.robustness().upper);
@@ -100,6 +108,7 @@ fn result(property: &Property, root: &Chunk, last: i64, violations: Option<Viola
         robustness: (property.settings.interpolation == Interpolation::Hold).then_some(robustness),
         violations: violations.map(|found| results::Violations { count: found.count, spans: found.spans }),
         explanation: None,
+        doubts: Vec::new(),
     }
 }
 

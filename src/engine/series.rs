@@ -34,9 +34,12 @@ pub(crate) fn follow(
         let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
         let part = match (event, &mut ingest) {
             (Event::Rows { trace: 0, batch }, Some(ingest)) => Some(ingest.rows(&batch).map_err(invalid)?),
-            (Event::Aside { trace: 0, .. }, _) => None,
+            (Event::Aside { trace: 0, aside }, Some(ingest)) => {
+                ingest.note(&aside);
+                None
+            }
             (Event::End { trace: 0, summary }, _) => {
-                warnings = summary.warnings;
+                warnings = super::of_reading(&summary, program);
                 ingest.take().and_then(Ingest::close)
             }
             _ => return Err(invalid(SEVERAL_TRACES.into())),

@@ -7,6 +7,7 @@ use std::sync::mpsc::SyncSender;
 
 use tracegate_traces::{Event, Input};
 
+use super::confirm::confirm;
 use super::{Job, Judge, Judged};
 use crate::error::{Error, Result};
 
@@ -103,7 +104,8 @@ impl Worker<'_> {
             let mut own: Vec<_> = self.judged.extract_if(.., |it| traces.contains(&it.trace)).collect();
             own.iter_mut().for_each(|judged| judged.trace -= traces.start);
             own.sort_by_key(|judged| judged.trace);
-            finished.push((task, outcome.map(|()| own)));
+            let input = &self.job.inputs[task / self.job.blocks];
+            finished.push((task, outcome.and_then(|()| confirm(self.job, input, &mut own)).map(|()| own)));
         }
         let is_heard = finished.is_empty() || self.results.send(Ok(finished)).is_ok();
         if is_heard && !self.tasks.cancelled.load(Relaxed) { Ok(()) } else { Err(Error::Interrupted) }

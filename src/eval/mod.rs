@@ -9,7 +9,7 @@ use arrow_array::RecordBatch;
 pub(crate) use columns::Columns;
 use tracegate_operators::Time;
 use tracegate_operators::kernels::NEVER;
-use tracegate_traces::{Event, Reader};
+use tracegate_traces::{Aside, Event, Reader};
 
 use crate::clip::{Clip, Outlet};
 use crate::engine::{self, SEVERAL_TRACES};
@@ -149,6 +149,7 @@ pub(crate) fn follow<O: Outlet>(
     };
     clip.finish();
     sink(&mut clip.out)?;
+    warnings.splice(..0, program.warnings.iter().cloned());
     if clip.through().is_none() {
         warnings.push(match clip.start {
             NEVER => "there is no verdict, because a signal that the formula reads never began".into(),
@@ -177,8 +178,9 @@ fn naively<O: Outlet>(
                 (clip.origin, clip.now) = *span.insert(engine::extend(span, &batch).map_err(invalid)?);
                 trace.push_batch(&batch);
             }
+            Event::Aside { trace: 0, aside: Aside::Float32(signal) } => trace.note_float32(signal),
             Event::Aside { trace: 0, .. } => {}
-            Event::End { trace: 0, summary } => warnings = summary.warnings,
+            Event::End { trace: 0, summary } => warnings = engine::of_reading(&summary, program),
             _ => return Err(invalid(SEVERAL_TRACES.into())),
         }
     }

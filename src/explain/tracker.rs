@@ -213,11 +213,11 @@ impl Tracker {
         // The first instant decides where it caps the bound in question, or a late start leaves it in doubt.
         let (at_first, at_start) = (top(first), top(judged));
         let violated = at_first.truth() == Truth::False || at_start.truth() == Truth::False;
+        let property = &self.program.properties[self.property];
+        let is_late = || self.program.starts_late(property, start, now, &round.firsts);
         let (mut place, aim) = match at_start.truth() {
             _ if violated && at_first.upper.below(at_start.upper) => (first, Aim::Upper(at_first.upper)),
-            Truth::True if at_first.truth() == Truth::Unknown && start > scene.settings.grace(now) => {
-                (first, Aim::Unknown)
-            }
+            Truth::True if at_first.truth() == Truth::Unknown && is_late() => (first, Aim::Unknown),
             Truth::True if at_first.upper.below(at_start.lower) => (first, Aim::Upper(at_first.upper)),
             _ => (judged, Aim::of(at_start, violated)),
         };

@@ -24,8 +24,9 @@ pub(crate) struct TraceBoard {
     pub(crate) key: Option<String>,
     /// Its first instant, on its own clock.
     pub(super) origin: i64,
-    /// By property.
-    is_violated: Vec<bool>,
+    /// By property and then by scenario: its verdict and margin while it has been announced, and
+    /// how many announcements stand behind that.
+    verdicts: Vec<Option<(Entry, u64)>>,
     /// By scenario: whether it has ended.
     pub(super) ended: Vec<bool>,
     /// The time of its latest change of a goal.
@@ -43,18 +44,22 @@ impl TraceBoard {
 pub(crate) struct Board {
     pub(crate) program: Arc<Program>,
     pub(crate) traces: Vec<TraceBoard>,
-    /// The checks whose verdicts have become certain, in that order. A property's margin is when
-    /// it was first violated, and a scenario's is its score.
-    pub(super) decided: Vec<Entry>,
+    /// Each change of a check's entry in the scoreboard, in order: what it was, and what it is. A
+    /// property's margin is when it was first violated, and a scenario's is its score.
+    pub(super) decided: Vec<(Entry, Entry)>,
+}
+
+/// A check's entry in the scoreboard while nothing has been announced of it.
+pub(super) fn undecided(cell: usize, trace: usize) -> Entry {
+    Entry { cell, trace, verdict: Verdict::Inconclusive, margin: None }
 }
 
 impl Board {
     pub(super) fn begin(&mut self, key: Option<String>, origin: i64) {
-        let is_violated = vec![false; self.program.properties.len()];
         self.traces.push(TraceBoard {
             key,
             origin,
-            is_violated,
+            verdicts: vec![None; self.program.properties.len() + self.program.scenarios.len()],
             ended: vec![false; self.program.scenarios.len()],
             latest: Time::ZERO,
             goals: BTreeMap::new(),
@@ -85,19 +90,35 @@ impl Board {
         path
     }
 
+    fn decide(&mut self, entry: Entry) {
+        let (_, count) = self.traces[entry.trace].verdicts[entry.cell].get_or_insert_with(|| {
+            self.decided.push((undecided(entry.cell, entry.trace), entry));
+            (entry, 0)
+        });
+        *count += 1;
+    }
+
+    /// Takes back one announcement about a check, if there has been any.
+    fn withdraw(&mut self, cell: usize, trace: usize) -> Option<()> {
+        let verdict = &mut self.traces[trace].verdicts[cell];
+        verdict.as_mut()?.1 -= 1;
+        self.decided.extend(
+            verdict.take_if(|(_, count)| *count == 0).map(|(entry, _)| (entry, undecided(cell, trace))),
+        );
+        Some(())
+    }
+
     /// Takes a notice in, and gives it as an event if it is one.
     pub(super) fn note(&mut self, trace: usize, notice: &Notice) -> Option<Event> {
         let key = self.traces[trace].key.clone();
         Some(match *notice {
             Notice::Violation { property, time } => {
-                if !std::mem::replace(&mut self.traces[trace].is_violated[property], true) {
-                    self.decided.push(Entry {
-                        cell: property,
-                        trace,
-                        verdict: Verdict::Violated,
-                        margin: Some(time.seconds()),
-                    });
-                }
+                self.decide(Entry {
+                    cell: property,
+                    trace,
+                    verdict: Verdict::Violated,
+                    margin: Some(time.seconds()),
+                });
                 Event::Violation { key, name: self.program.properties[property].name.clone(), time }
             }
             Notice::Goal { scenario, ref path, ref name, state, time, ref reason } => {
@@ -120,10 +141,20 @@ impl Board {
             Notice::ScenarioEnded { scenario, ref result } => {
                 self.traces[trace].ended[scenario] = true;
                 let cell = self.program.properties.len() + scenario;
-                self.decided.push(Entry { cell, trace, verdict: result.verdict, margin: Some(result.score) });
+                self.decide(Entry { cell, trace, verdict: result.verdict, margin: Some(result.score) });
                 Event::Scenario { key, result: result.clone() }
             }
-            Notice::ViolationWithdrawn { .. } | Notice::ScenarioWithdrawn { .. } => return None,
+            Notice::ViolationWithdrawn { property, time, ref reason } => {
+                self.withdraw(property, trace);
+                let name = self.program.properties[property].name.clone();
+                Event::Withdrawn { key, name, time: Some(time), reason: reason.clone() }
+            }
+            // A pass may have been withheld, and then there is nothing to take back.
+            Notice::ScenarioWithdrawn { scenario, ref reason } => {
+                self.withdraw(self.program.properties.len() + scenario, trace)?;
+                let name = self.program.scenarios[scenario].name.clone();
+                Event::Withdrawn { key, name, time: None, reason: reason.clone() }
+            }
             Notice::ScenarioOver { scenario } => {
                 self.traces[trace].ended[scenario] = true;
                 return None;

@@ -21,6 +21,10 @@ pub enum Event {
     /// The property `name` is certain to be violated, from `time`.
     #[non_exhaustive]
     Violation { key: Option<String>, name: String, time: Time },
+    /// What was announced of `name` rests on data that has since come into doubt: a property's
+    /// violation from `time`, or a scenario's verdict.
+    #[non_exhaustive]
+    Withdrawn { key: Option<String>, name: String, time: Option<Time>, reason: String },
     /// The goal `name` has a new state.
     #[non_exhaustive]
     Goal { key: Option<String>, scenario: String, name: String, state: State, time: Time, reason: String },
@@ -57,13 +61,16 @@ impl Event {
             Self::Violation { key, name, time } => {
                 json!({"event": "violation", "name": name, "time": time.seconds(), "key": key})
             }
+            Self::Withdrawn { key, name, time, reason } => json!({
+                "event": "withdrawn", "name": name, "time": time.map(Time::seconds), "key": key, "reason": reason,
+            }),
             Self::Goal { key, scenario, name, state, time, reason } => json!({
                 "event": "goal", "name": name, "state": state.to_string(), "time": time.seconds(),
                 "key": key, "scenario": scenario, "reason": reason,
             }),
             Self::Scenario { key, result } => json!({
                 "event": "scenario", "name": result.name, "verdict": result.verdict.to_string(),
-                "score": number(result.score), "key": key, "reason": result.reason,
+                "score": number(result.score), "key": key, "reason": result.reason, "doubts": result.doubts,
             }),
             Self::Outage { broker, cause } => json!({"event": "outage", "broker": broker, "cause": cause}),
             Self::Restored { broker } => json!({"event": "restored", "broker": broker}),
@@ -97,6 +104,11 @@ impl fmt::Display for Event {
             Self::Violation { key, name, time } => {
                 let style = styled(Verdict::Violated, colours);
                 write!(f, "{} {style}violated{style:#} at {:.3} s", whose(key, name), time.seconds())
+            }
+            Self::Withdrawn { key, name, time, reason } => {
+                let what = time
+                    .map_or("its verdict".into(), |time| format!("its violation at {:.3} s", time.seconds()));
+                write!(f, "{}: {what} is withdrawn{}", whose(key, name), because(reason))
             }
             Self::Goal { key, name, state, time, reason, .. } => {
                 write!(f, "{} {state} at {:.3} s{}", whose(key, name), time.seconds(), because(reason))

@@ -1,10 +1,9 @@
 //! A live run's scoreboard. Each check of a new trace is entered as inconclusive, and that entry is
-//! retracted when its verdict becomes certain.
+//! retracted when its verdict is announced, as the announced one is if it is withdrawn.
 
-use tracegate_operators::Verdict;
-use tracegate_operators::scoreboard::{Entry, Scoreboard, Tally};
+use tracegate_operators::scoreboard::{Scoreboard, Tally};
 
-use super::Board;
+use super::board::{Board, undecided};
 
 #[derive(Default)]
 pub(crate) struct Standings {
@@ -18,12 +17,11 @@ impl Standings {
     /// Catches up with `board`, and gives a tally for each property and then each scenario.
     pub(crate) fn revise(&mut self, board: &Board) -> Vec<Tally> {
         let checks = board.program.properties.len() + board.program.scenarios.len();
-        let open = |cell, trace| Entry { cell, trace, verdict: Verdict::Inconclusive, margin: None };
         for trace in self.traces..board.traces.len() {
-            (0..checks).for_each(|cell| self.scoreboard.insert(open(cell, trace)));
+            (0..checks).for_each(|cell| self.scoreboard.insert(undecided(cell, trace)));
         }
-        for &entry in &board.decided[self.decided..] {
-            self.scoreboard.retract(open(entry.cell, entry.trace));
+        for &(before, entry) in &board.decided[self.decided..] {
+            self.scoreboard.retract(before);
             self.scoreboard.insert(entry);
         }
         (self.traces, self.decided) = (board.traces.len(), board.decided.len());
@@ -36,10 +34,10 @@ impl Standings {
 mod tests {
     use super::*;
     use crate::engine::Notice;
-    use crate::{Spec, Time};
+    use crate::{Spec, Time, Verdict};
 
     #[test]
-    fn a_violation_moves_its_key_out_of_the_open_ones_once() {
+    fn a_violation_moves_its_key_out_of_the_open_ones_until_all_are_withdrawn() {
         let program = Spec::from_formula("G(x > 0)").compile().unwrap().into();
         let (mut board, mut standings) =
             (Board { program, traces: Vec::new(), decided: Vec::new() }, Standings::default());
@@ -50,5 +48,10 @@ mod tests {
         }
         let tally = standings.revise(&board)[0];
         assert_eq!((tally.counts, tally.worst()), ([0, 1, 2], Some((Verdict::Violated, 1, Some(3.0)))));
+        for (trace, seconds, left) in [(2, 5, [0, 1, 2]), (1, 3, [0, 2, 1]), (2, 9, [0, 3, 0])] {
+            let (time, reason) = (Time::from_secs(seconds), String::new());
+            board.note(trace, &Notice::ViolationWithdrawn { property: 0, time, reason });
+            assert_eq!(standings.revise(&board)[0].counts, left);
+        }
     }
 }

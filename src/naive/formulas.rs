@@ -18,6 +18,7 @@ pub(super) struct Formulas<'a> {
     steps: Memo<FormulaId, Rc<Steps<Answer>>>,
     answers: Memo<(FormulaId, i64), Answer>,
     reads: Memo<FormulaId, Reads<'a>>,
+    starts: Memo<FormulaId, Option<i64>>,
     horizons: Memo<FormulaId, i64>,
 }
 
@@ -33,6 +34,7 @@ impl<'a> Formulas<'a> {
             steps: Memo::default(),
             answers: Memo::default(),
             reads: Memo::default(),
+            starts: Memo::default(),
             horizons: Memo::default(),
         }
     }
@@ -74,9 +76,10 @@ impl<'a> Formulas<'a> {
             Formula::Compare(comparison, a, b) if values.settings.interpolation == Interpolation::Linear => {
                 linear::compare(values, comparison, a, b)
             }
-            Formula::Compare(comparison, a, b) => values
-                .over_time(a)
-                .zip(&values.over_time(b), |a, b| Answer::compare(comparison, a.number(), b.number())),
+            Formula::Compare(comparison, a, b) => values.over_time(a).zip(&values.over_time(b), |x, y| {
+                let (x, y) = values.rounding.sides((a, x.number()), (b, y.number()));
+                Answer::compare(comparison, x, y)
+            }),
             Formula::Same(a, b) => self.same(a, b),
             Formula::NonZero(a) => values.over_time(a).map(|a| match a.number() {
                 number if number.is_nan() => Answer::UNKNOWN,
@@ -157,7 +160,12 @@ impl<'a> Formulas<'a> {
     }
 
     pub(super) fn start(&self, id: FormulaId) -> Option<i64> {
-        self.values.start(&self.reads(id))
+        self.starts.get(id, || {
+            let formula = self.formula(id);
+            let own = formula.values().into_iter().map(|value| self.values.start(value));
+            let mut all = own.chain(formula.operands().into_iter().map(|p| self.start(p)));
+            all.try_fold(0, |latest, start| Some(start?.max(latest)))
+        })
     }
 
     /// The sum of the finite upper bounds of future operators along the deepest chain.

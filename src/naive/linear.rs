@@ -96,7 +96,9 @@ impl<'v, 'a> Sides<'v, 'a> {
     /// The difference that the sides reach at `t` by going on as they do from `knot`.
     fn difference(&self, knot: i64, t: i64) -> f64 {
         let memo = Memo::default();
-        difference(self.number(self.a, knot, t, &memo), self.number(self.b, knot, t, &memo))
+        let [a, b] = [self.a, self.b].map(|side| (side, self.number(side, knot, t, &memo)));
+        let (a, b) = self.values.rounding.sides(a, b);
+        difference(a, b)
     }
 
     fn number(&self, id: ValueId, knot: i64, t: i64, memo: &Memo<ValueId, f64>) -> f64 {
@@ -104,7 +106,7 @@ impl<'v, 'a> Sides<'v, 'a> {
         let held = || self.values.over_time(id).at(knot).number();
         memo.get(id, || match self.values.program.terms[id] {
             Value::Unary(f, a) => f.apply(operand(a)),
-            Value::Binary(f, a, b) => f.apply(operand(a), operand(b)),
+            Value::Binary(f, a, b) => self.values.rounding.function(f, a, b).apply(operand(a), operand(b)),
             Value::Signal(signal) => {
                 let samples = &self.signals[self.values.name(signal)];
                 match samples.split_at(samples.partition_point(|&(at, _)| at <= knot)) {

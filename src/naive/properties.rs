@@ -16,13 +16,18 @@ pub(super) fn judge(formulas: &Formulas, property: &Property) -> PropertyResult 
     let verdict = match (at_first.truth, at_start.truth) {
         (Truth::False, _) | (_, Truth::False) => Verdict::Violated,
         (Truth::True, Truth::True) => Verdict::Satisfied,
-        (Truth::Unknown, Truth::True) if judged <= formulas.values.start_grace() => Verdict::Satisfied,
+        (Truth::Unknown, Truth::True)
+            if !formulas.values.is_late(&formulas.reads(property.formula), judged) =>
+        {
+            Verdict::Satisfied
+        }
         _ => Verdict::Inconclusive,
     };
     let robustness =
         Robustness { lower: at_start.lower.min(at_first.upper), upper: at_start.upper.min(at_first.upper) };
     PropertyResult {
         explanation: None,
+        doubts: Vec::new(),
         name: property.name.clone(),
         verdict,
         start: start.map(Time::from_nanos),

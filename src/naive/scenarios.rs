@@ -62,6 +62,7 @@ pub(super) fn judge(all: &Goals, scenario: &Scenario) -> ScenarioResult {
         anti_goals: results(anti_goals),
         fatal_goals: results(fatal_goals),
         reason,
+        doubts: Vec::new(),
     }
 }
 

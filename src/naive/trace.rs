@@ -56,6 +56,8 @@ pub(crate) struct Trace {
     /// Every signal is known up to here.
     clock: Option<i64>,
     closed: bool,
+    /// The positions in the program of the signals that are stored as 32-bit floats.
+    float32: BTreeSet<usize>,
 }
 
 impl Trace {
@@ -79,6 +81,15 @@ impl Trace {
         let sample = if let Sample::Number(number) = sample { Sample::from_number(number) } else { sample };
         self.signals.entry(name.to_owned()).or_default().insert(time, sample);
         self.include(time);
+    }
+
+    /// Declares that the program's signal at this position is stored as 32-bit floats.
+    pub(crate) fn note_float32(&mut self, signal: usize) {
+        self.float32.insert(signal);
+    }
+
+    pub(super) fn is_float32(&self, signal: usize) -> bool {
+        self.float32.contains(&signal)
     }
 
     /// Declares that every sample up to and at `time` has come.

@@ -11,7 +11,7 @@ use tracegate_operators::{Aggregate, AtEnd};
 use super::aggregate::aggregate;
 use super::steps::{FOR_EVER, Memo, Steps};
 use super::trace::{Sample, Trace};
-use crate::program::{Program, Settings, SignalId, Value, ValueId};
+use crate::program::{Program, Rounding, Settings, SignalId, Value, ValueId};
 
 /// The default `start_grace` is this, or a hundredth of the trace if that is more.
 const LEAST_GRACE: i64 = 10_000_000_000;
@@ -25,8 +25,10 @@ pub(super) struct Values<'a> {
     pub(super) point: &'a [f64],
     pub(super) settings: &'a Settings,
     pub(super) trace: &'a Trace,
+    pub(super) rounding: Rounding,
     steps: Memo<ValueId, Rc<Steps<Sample>>>,
     reads: Memo<ValueId, Reads<'a>>,
+    starts: Memo<ValueId, Option<i64>>,
 }
 
 impl<'a> Values<'a> {
@@ -36,7 +38,9 @@ impl<'a> Values<'a> {
         settings: &'a Settings,
         trace: &'a Trace,
     ) -> Self {
-        Self { program, point, settings, trace, steps: Memo::default(), reads: Memo::default() }
+        let rounding = program.rounding(|signal| trace.is_float32(signal.0));
+        let (steps, reads, starts) = Default::default();
+        Self { program, point, settings, trace, rounding, steps, reads, starts }
     }
 
     pub(super) fn over_time(&self, id: ValueId) -> Rc<Steps<Sample>> {
@@ -47,9 +51,11 @@ impl<'a> Values<'a> {
         match self.program.terms[id] {
             Value::Signal(signal) => self.signal(self.name(signal)),
             Value::Unary(f, a) => self.over_time(a).map(|a| Sample::from_number(f.apply(a.number()))),
-            Value::Binary(f, a, b) => self
-                .over_time(a)
-                .zip(&self.over_time(b), |a, b| Sample::from_number(f.apply(a.number(), b.number()))),
+            Value::Binary(f, a, b) => {
+                let f = self.rounding.function(f, a, b);
+                self.over_time(a)
+                    .zip(&self.over_time(b), |a, b| Sample::from_number(f.apply(a.number(), b.number())))
+            }
             Value::Prev(a) => self.history(a, |samples| match samples {
                 [.., (_, earlier), _] => earlier.clone(),
                 _ => Sample::Unknown,
@@ -92,10 +98,15 @@ impl<'a> Values<'a> {
     /// A signal that has a sample wherever `operand` has one: `f` of the operand's samples so far.
     fn history(&self, operand: ValueId, f: impl Fn(&[(i64, Sample)]) -> Sample) -> Steps<Sample> {
         let (steps, names) = (self.over_time(operand), self.reads(operand));
-        let instants = self.sample_instants(names.keys().copied());
-        let samples: Vec<_> = instants.into_iter().map(|t| (t, steps.at(t).clone())).collect();
+        let samples: Vec<_> = self.instants_of(operand).map(|t| (t, steps.at(t).clone())).collect();
         let results: Vec<_> = (0..samples.len()).map(|i| (samples[i].0, f(&samples[..=i]))).collect();
         self.hold(Sample::Unknown, &results).after(self.known_until(names.into_keys()), Sample::Unknown)
+    }
+
+    /// The instants of a value's own samples.
+    fn instants_of(&self, id: ValueId) -> impl Iterator<Item = i64> {
+        let start = self.start(id).unwrap_or(FOR_EVER);
+        self.sample_instants(self.reads(id).into_keys()).into_iter().filter(move |&t| t >= start)
     }
 
     /// The instants at which any of these signals has a sample.
@@ -141,11 +152,29 @@ impl<'a> Values<'a> {
         })
     }
 
-    /// The first instant by which each signal without an `init` has had the samples needed.
-    pub(super) fn start(&self, reads: &Reads) -> Option<i64> {
-        let mut awaited = reads.iter().filter(|(name, _)| !self.settings.init.contains_key(**name));
-        awaited
-            .try_fold(0, |start, (name, needed)| Some(self.trace.samples(name).nth(needed - 1)?.0.max(start)))
+    /// A value's start, if it has come. Nothing waits for signals that have an `init`.
+    pub(super) fn start(&self, id: ValueId) -> Option<i64> {
+        self.starts.get(id, || match self.program.terms[id] {
+            _ if self.reads(id).keys().all(|name| self.settings.init.contains_key(*name)) => Some(0),
+            Value::Signal(signal) => self.trace.samples(self.name(signal)).next().map(|(t, _)| t),
+            Value::Prev(a) | Value::Rate(a) | Value::Last(Aggregate::Std | Aggregate::Var, a, _) => {
+                self.instants_of(a).nth(1)
+            }
+            Value::Last(_, a, _) => self.instants_of(a).next(),
+            ref value => value.operands().into_iter().try_fold(0, |start, a| Some(self.start(a)?.max(start))),
+        })
+    }
+
+    /// Whether something that reads these signals, and starts at `start`, is late. Waiting for
+    /// further samples is not, if every first came in time and there was no other.
+    pub(super) fn is_late(&self, reads: &Reads, start: i64) -> bool {
+        let grace = self.start_grace();
+        let hides = |(name, &needed): (&&str, &usize)| {
+            let times = || self.trace.samples(name).map(|(t, _)| t);
+            let is_in_time = self.settings.init.contains_key(*name) || times().any(|t| t <= grace);
+            !is_in_time || times().filter(|&t| t < start).count() > needed
+        };
+        start > grace && reads.iter().any(hides)
     }
 
     pub(super) fn start_grace(&self) -> i64 {

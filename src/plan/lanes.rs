@@ -62,7 +62,7 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
-    pub(super) fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
+    pub(crate) fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
         let (mut numbers, mut firsts) = (HashMap::<Vec<u64>, u32>::default(), Vec::new());
         let lane = |index| {
             let values = params.iter().map(|param| points.get(index)[param.0].to_bits()).collect();
@@ -72,6 +72,11 @@ impl Lanes {
             })
         };
         Self { of_point: range.map(lane).collect(), points: firsts }
+    }
+
+    /// The lane of the point at this position in the block.
+    pub(crate) fn of(&self, position: usize) -> usize {
+        self.of_point[position] as usize
     }
 }
 
@@ -100,7 +105,7 @@ impl Block {
 
     /// The lane of a node's stream that serves a point. The signals are the lanes of the source.
     pub(crate) fn lane(&self, node: NodeId, point: usize) -> usize {
-        if node < self.signals { node } else { self.lanes[node].of_point[point - self.points.start] as usize }
+        if node < self.signals { node } else { self.lanes[node].of(point - self.points.start) }
     }
 
     /// The lanes, in all nodes, that give a step for each sample.

@@ -8,6 +8,7 @@ mod explain;
 mod formulas;
 mod goals;
 mod lanes;
+mod obligations;
 mod properties;
 mod symbols;
 mod thresholds;
@@ -19,7 +20,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use goals::{Cases, Scenarios};
-pub(crate) use lanes::{Block, Points};
+pub(crate) use lanes::{Block, Lanes, Points};
+pub(crate) use obligations::Obligation;
 pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use symbols::Symbols;
 use tracegate_operators::kernels::{Detail, Extreme, Folded, History};

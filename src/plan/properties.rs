@@ -6,8 +6,9 @@
 use tracegate_operators::Interpolation;
 use tracegate_operators::kernels::{Detail, Extreme, Folded};
 
+use super::values::{is_sampled, reach};
 use super::{Mode, NodeId, Planner, Task};
-use crate::program::{Bounds, Formula, FormulaId, Length, Property};
+use crate::program::{Bounds, Formula, FormulaId, Length, Property, Value};
 
 /// What is wanted of a property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub(crate) enum Purpose {
     Verdict,
     /// Those, and the violations.
     Report,
+    /// The verdict, and all that it rests on, for doubts to be weighed against.
+    Grounds,
     /// Only truth, as early as it is certain.
     Alarm,
 }
@@ -93,8 +96,14 @@ impl Planner {
     /// Nodes of which the latest to start does so at the start of `formula`.
     fn starts(&mut self, formula: FormulaId, mode: Mode) -> Vec<NodeId> {
         let program = self.program().clone();
-        let mut awaited = program.signals_of(formula);
-        awaited.retain(|(signal, _)| !mode.settings.init.contains_key(&program.signals[signal.0].name));
-        awaited.into_iter().map(|(signal, needed)| self.node(Task::Start(needed), vec![signal.0])).collect()
+        let atoms = program.formulas_of(formula).into_iter();
+        let read: Vec<_> = atoms.flat_map(|id| program.terms[id].values()).collect();
+        let leaves = reach(&program, &read, |id| is_sampled(&program.terms[id]));
+        let start = |id| match program.terms[id] {
+            Value::Signal(signal) if mode.settings.init.contains_key(&program.signals[signal.0].name) => None,
+            Value::Signal(signal) => Some(self.node(Task::Start(1), vec![signal.0])),
+            ref value => is_sampled(value).then(|| self.value(id, mode.settings)),
+        };
+        leaves.into_iter().filter_map(start).collect()
     }
 }

@@ -13,6 +13,8 @@ use crate::program::{Formula, FormulaId, ParamId, Value, ValueId};
 #[derive(Clone, Copy)]
 pub(super) struct Hoist {
     pub(super) level: NodeId,
+    /// The level before any operator.
+    atom: NodeId,
     /// The threshold is this parameter, or its negative.
     param: ParamId,
     negated: bool,
@@ -27,8 +29,8 @@ impl Planner {
         Some(self.apply(hoist))
     }
 
-    pub(super) fn apply(&mut self, Hoist { level, param, negated, strict }: Hoist) -> NodeId {
-        self.node(Task::Threshold { param, negated, strict }, vec![level])
+    pub(super) fn apply(&mut self, Hoist { level, atom, param, negated, strict }: Hoist) -> NodeId {
+        self.node(Task::Threshold { param, negated, strict }, vec![level, atom])
     }
 
     /// Plans the level of a formula that is one swept comparison under `!`, `G`, `F`, `H` and `O`.
@@ -48,7 +50,7 @@ impl Planner {
                     on_the_right.or(self.swept_threshold(a).map(|threshold| (b, !above, threshold)))?;
                 let level = self.atom(Atom::Level(value), mode);
                 // `x < c` is `!(x >= c)`.
-                let hoist = Hoist { level, param, negated, strict: strict == above };
+                let hoist = Hoist { level, atom: level, param, negated, strict: strict == above };
                 Some(if above { hoist } else { self.negate(hoist) })
             }
             Formula::Not(p) => self.hoist(p, mode).map(|hoist| self.negate(hoist)),
@@ -64,8 +66,9 @@ impl Planner {
     }
 
     /// `!(x > c)` is `-x >= -c`.
-    fn negate(&mut self, Hoist { level, param, negated, strict }: Hoist) -> Hoist {
-        Hoist { level: self.node(Task::Not, vec![level]), param, negated: !negated, strict: !strict }
+    fn negate(&mut self, hoist: Hoist) -> Hoist {
+        let level = self.node(Task::Not, vec![hoist.level]);
+        Hoist { level, negated: !hoist.negated, strict: !hoist.strict, ..hoist }
     }
 
     fn swept_threshold(&self, id: ValueId) -> Option<(ParamId, bool)> {

@@ -111,22 +111,21 @@ impl Planner {
 
     fn history(&mut self, history: History, operand: ValueId, settings: &Settings) -> NodeId {
         let program = self.program().clone();
+        let signals: Vec<_> =
+            program.signals_under(&[operand]).into_iter().map(|(signal, _)| signal.0).collect();
+        let samples = if let Value::Signal(signal) = program.terms[operand] {
+            signal.0
+        } else {
+            let value = self.value(operand, settings);
+            self.node(Task::Resample, [&[value], &signals[..]].concat())
+        };
         let of_pairs = matches!(
             history,
             History::Prev | History::Rate | History::Last(Aggregate::Std | Aggregate::Var, _)
         );
-        let mut inputs = Vec::new();
-        for (signal, needed) in program.signals_under(&[operand]) {
-            let has_init = settings.init.contains_key(&program.signals[signal.0].name);
-            let needed = needed + usize::from(of_pairs);
-            inputs.push(if has_init { signal.0 } else { self.node(Task::Samples(needed), vec![signal.0]) });
-        }
-        let samples = if let Value::Signal(_) = program.terms[operand] {
-            inputs[0]
-        } else {
-            inputs.insert(0, self.value(operand, settings));
-            self.node(Task::Resample, inputs)
-        };
+        let waits = signals.iter().any(|&signal| !settings.init.contains_key(&program.signals[signal].name));
+        let samples =
+            if waits { self.node(Task::Samples(1 + usize::from(of_pairs)), vec![samples]) } else { samples };
         let results = self.node(Task::History(history), vec![samples]);
         self.hold(results, None, 0, settings)
     }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use tracegate_operators::Aggregate;
 use tracegate_traces::Kind;
 
-use super::{FormulaId, Length, ParamId, Program, SignalId, Value, ValueId};
+use super::{FormulaId, Length, ParamId, Program, Property, SignalId, Value, ValueId};
 
 impl Program {
     /// The sum of the finite upper bounds of `G`, `F` and `U` along the deepest chain, in nanoseconds.
@@ -36,6 +36,28 @@ impl Program {
         let mut signals: Vec<_> = self.values_under(values).into_iter().filter_map(signal).collect();
         signals.sort_unstable();
         signals
+    }
+
+    /// Whether a property that started at `start`, in a trace that ends at `last`, was late. `firsts`
+    /// has the instants of each signal's first samples, up to one more than the start waits for.
+    ///
+    /// A wait for further samples is not lateness, unless a signal's first was late, or one had a
+    /// sample before the start that the wait does not need, and which would go unjudged.
+    pub(crate) fn starts_late(
+        &self,
+        property: &Property,
+        start: i64,
+        last: i64,
+        firsts: &[Vec<i64>],
+    ) -> bool {
+        let (settings, grace) = (&property.settings, property.settings.grace(last));
+        let hides = |(signal, needed): (SignalId, usize)| {
+            let firsts = firsts.get(signal.0).map_or(&[][..], Vec::as_slice);
+            let is_in_time = firsts.first().is_some_and(|&first| first <= grace)
+                || settings.init.contains_key(&self.signals[signal.0].name);
+            !is_in_time || firsts.get(needed).is_some_and(|&further| further < start)
+        };
+        start > grace && self.signals_of(property.formula).into_iter().any(hides)
     }
 
     /// The parameters in a formula's values and windows, in order.
@@ -100,7 +122,7 @@ impl Program {
     }
 
     /// `roots` and all under them, each with the number of its samples that their start needs.
-    fn values_under(&self, roots: &[ValueId]) -> Vec<(ValueId, usize)> {
+    pub(crate) fn values_under(&self, roots: &[ValueId]) -> Vec<(ValueId, usize)> {
         let mut pending: BTreeMap<_, _> = roots.iter().map(|&id| (id, 1)).collect();
         let mut found = Vec::new();
         // All that use a value have larger ids, so its need is final when its turn comes.

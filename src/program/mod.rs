@@ -5,6 +5,7 @@
 mod analysis;
 mod goals;
 mod map;
+mod rounding;
 mod show;
 mod terms;
 mod validate;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 pub(crate) use goals::{ClockTime, Goal, GoalId, GoalKind, Quantity, Scenario};
 pub(crate) use map::{Map, Shape, Track};
+pub(crate) use rounding::Rounding;
 pub(crate) use terms::{
     Bounds, Formula, FormulaId, Length, Literal, ParamId, SignalId, Terms, Value, ValueId,
 };

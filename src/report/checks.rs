@@ -42,7 +42,7 @@ impl Run {
             name: &scenario.name,
             verdict: scenario.verdict,
             measure: format!("score {}: {}", rounded(scenario.score), scenario.reason),
-            details: Vec::new(),
+            details: doubts(&scenario.doubts),
             tree: fmt::from_fn(|f| goals::tree(f, scenario, colours)).to_string(),
         });
         properties.chain(scenarios).collect()
@@ -60,8 +60,14 @@ fn robustness(bounds: Robustness) -> String {
     }
 }
 
+fn doubts(doubts: &[String]) -> Vec<String> {
+    doubts.iter().map(|doubt| format!("in doubt: {doubt}")).collect()
+}
+
 fn details(property: &PropertyResult) -> Vec<String> {
-    let mut details: Vec<_> = property.explanation.iter().map(|it| it.text.clone()).collect();
+    let mut details = doubts(&property.doubts);
+    let lead = if details.is_empty() { "" } else { "in what was judged, " };
+    details.extend(property.explanation.iter().map(|it| format!("{lead}{}", it.text)));
     if let Some(Violations { count: count @ 1.., spans }) = &property.violations {
         let mut listed: Vec<_> =
             spans.iter().take(MOST_SPANS).map(|it| format!("{} to {} s", it.start, it.end)).collect();

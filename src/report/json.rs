@@ -89,6 +89,7 @@ fn property(property: &PropertyResult) -> Value {
         ("verdict", property.verdict.to_string().into()),
         ("start", property.start.map(Time::seconds).into()),
         ("robustness", robustness.into()),
+        ("doubts", property.doubts.clone().into()),
         ("explanation", property.explanation.as_deref().map(explanation).into()),
     ]);
     if let Some(violations) = &property.violations {
@@ -125,6 +126,7 @@ fn scenario(scenario: &ScenarioResult) -> Value {
         ("verdict", scenario.verdict.to_string().into()),
         ("score", number(scenario.score)),
         ("reason", scenario.reason.clone().into()),
+        ("doubts", scenario.doubts.clone().into()),
         ("goals", goals.into()),
     ])
 }

@@ -95,6 +95,7 @@ pub(crate) fn stream(
     let (mut board, mut digest, reading) = (Scoreboard::new(), Digest::default(), options.reading_for(spec)?);
     let (mut traces, mut failures) = (Vec::<String>::new(), Vec::new());
     let (mut errors, mut warnings, mut current) = (Vec::new(), program.warnings.clone(), None);
+    let mut doubted = std::collections::BTreeSet::new();
     Job::new(program, points.clone(), Purpose::Verdict, inputs, &reading, options).run(
         |(input, judged)| {
             let Ok(judged) = judged.map_err(|error| errors.push(error)) else { return Ok(()) };
@@ -109,6 +110,15 @@ pub(crate) fn stream(
                 );
                 traces.push(title(&name, key));
                 failures.push(0);
+                doubted.clear();
+            }
+            for (name, doubts) in judged.doubts().filter(|(name, _)| doubted.insert((*name).to_owned())) {
+                let trace = traces.last().expect("a trace has begun");
+                warnings.extend(
+                    doubts
+                        .iter()
+                        .map(|doubt| format!("{trace}: `{name}` is in doubt at some points: {doubt}")),
+                );
             }
             let number = traces.len() - 1;
             for (index, found) in (judged.first_point..).zip(&judged.findings) {

@@ -40,6 +40,8 @@ pub struct Round {
     pub signals: Rc<[String]>,
     /// In the last round: the trace's texts, by [`Symbol`](crate::kernels::Symbol).
     pub texts: Vec<String>,
+    /// In the last round: the instants of each signal's first few samples.
+    pub firsts: Vec<Vec<i64>>,
 }
 
 /// What one operator gives in one round.

@@ -75,6 +75,7 @@ impl Bench {
             clock,
             signals: ["e.x".to_owned()].into(),
             texts: Vec::new(),
+            firsts: Vec::new(),
         });
         let parts = [source, given].map(|chunk| Part { round: round.clone(), lanes: [chunk].into() });
         self.court.step(&parts).into_iter().map(|(_, event)| event).collect()

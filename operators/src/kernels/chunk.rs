@@ -67,6 +67,8 @@ pub struct Chunk {
     pub numbers: Steps<f64>,
     /// Whether `numbers` has a step for each row of the round, and no other. All such have the same times.
     pub is_every_row: bool,
+    /// Whether its numbers are 32-bit floats, widened. This is set by the round of the first of them.
+    pub is_float32: bool,
     /// Of each block of `numbers`, once a reader has asked.
     ranges: OnceLock<Vec<Option<Range>>>,
     /// A signal's first sample. Before it, the signal has its initial value.

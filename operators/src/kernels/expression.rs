@@ -34,6 +34,9 @@ pub struct Expression {
     stride: usize,
     /// One for each term.
     ranges: Vec<ranges::Range>,
+    /// How many inputs are known to be 32-bit floats, and which terms are so with them.
+    float32_inputs: usize,
+    float32: Vec<bool>,
 }
 
 impl Expression {
@@ -64,6 +67,56 @@ impl Expression {
             .filter_map(|term| if let Term::Input(index) = term { Some(index + 1) } else { None })
             .max()
             .unwrap_or(0)
+    }
+
+    /// Learns which inputs are 32-bit floats, and says whether there are more than before. From then
+    /// on, the difference of such a float and a constant that rounds to it is 0.
+    #[inline(always)]
+    pub(crate) fn note_float32(&mut self, inputs: Inputs) -> bool {
+        let count = inputs.iter().filter(|input| input.is_float32).count();
+        let is_new = std::mem::replace(&mut self.float32_inputs, count) != count;
+        if is_new {
+            self.round_differences(inputs);
+        }
+        is_new
+    }
+
+    #[cold]
+    fn round_differences(&mut self, inputs: Inputs) {
+        self.float32.clear();
+        for position in 0..self.terms.len() {
+            let is_float32 = match self.terms[position] {
+                Term::Input(index) => inputs.get(index).is_float32,
+                Term::Unary(Unary::Negate | Unary::Abs, x) => self.float32[x],
+                Term::Binary(Binary::Min | Binary::Max, a, b) => self.float32[a] && self.float32[b],
+                Term::Binary(Binary::Subtract, a, b) if self.is_rounded(a, b) => {
+                    self.terms[position] = Term::Binary(Binary::SubtractRounded, a, b);
+                    false
+                }
+                _ => false,
+            };
+            self.float32.push(is_float32);
+        }
+    }
+
+    pub(crate) fn is_float32(&self, position: usize) -> bool {
+        self.float32.get(position) == Some(&true)
+    }
+
+    /// Whether one term is a 32-bit float, and the other a finite constant.
+    fn is_rounded(&self, a: usize, b: usize) -> bool {
+        let meets = |x, constant| self.is_float32(x) && self.constant(constant).is_some_and(f64::is_finite);
+        meets(a, b) || meets(b, a)
+    }
+
+    /// The terms to compare in place of `a` and `b`, so that a 32-bit float equals a constant that
+    /// rounds to it.
+    pub(crate) fn rounded_sides(&mut self, a: usize, b: usize) -> (usize, usize) {
+        if !self.is_rounded(a, b) {
+            return (a, b);
+        }
+        self.stride = 0;
+        (self.push(Term::Binary(Binary::SubtractRounded, a, b)), self.push(Term::Constant(0.0)))
     }
 
     /// Works out every term for one row.
@@ -177,9 +230,11 @@ fn binary(function: Binary, a: &[f64], b: &[f64], out: &mut [f64]) {
             each!(math::moderate_hypot)
         }
         Binary::Power if b.iter().fold(true, |all, &b| all & (b == 2.0)) => each!(|a: f64, _| a * a),
-        _ => specialise!(function in Binary::{Add, Subtract, Multiply, Divide, Min, Max} => {
-            each!(|a, b| function.apply(a, b))
-        }),
+        _ => {
+            specialise!(function in Binary::{Add, Subtract, SubtractRounded, Multiply, Divide, Min, Max} => {
+                each!(|a, b| function.apply(a, b))
+            })
+        }
     }
 }
 
@@ -199,6 +254,8 @@ impl Kernel for Compute {
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
         let table = self.rows.feed(inputs, clock);
         let last = self.expression.terms.len() - 1;
+        self.expression.note_float32(inputs);
+        out.is_float32 = self.expression.is_float32(last);
         out.numbers.times.extend_from_slice(table.times);
         out.numbers.values.reserve(table.times.len());
         for from in (0..table.times.len()).step_by(BLOCK) {

@@ -22,15 +22,25 @@ impl History {
             Self::Prev | Self::Rate => Box::new(Neighbour { rate: self == Self::Rate, last: (0, f64::NAN) }),
             Self::Last(aggregate @ (Aggregate::Min | Aggregate::Max), size) => {
                 let pick = if aggregate == Aggregate::Min { Binary::Min } else { Binary::Max };
-                Last::boxed(size, |sample, _| sample, move |a, b| pick.apply(a, b), |extreme, _, _| extreme)
+                Box::new(Last {
+                    selects: true,
+                    ..Last::new(
+                        size,
+                        |sample, _| sample,
+                        move |a, b| pick.apply(a, b),
+                        |extreme, _, _| extreme,
+                    )
+                })
             }
             Self::Last(aggregate, size) => {
-                Last::boxed(size, Moments::of, Moments::merge, move |moments, count, pivot| match aggregate {
-                    Aggregate::Sum => moments.sum(count, pivot, 1.0),
-                    Aggregate::Mean => moments.sum(count, pivot, count),
-                    Aggregate::Var => moments.variance(count),
-                    _ => moments.variance(count).sqrt(),
-                })
+                Box::new(Last::new(size, Moments::of, Moments::merge, move |moments, count, pivot| {
+                    match aggregate {
+                        Aggregate::Sum => moments.sum(count, pivot, 1.0),
+                        Aggregate::Mean => moments.sum(count, pivot, count),
+                        Aggregate::Var => moments.variance(count),
+                        _ => moments.variance(count).sqrt(),
+                    }
+                }))
             }
         }
     }
@@ -49,6 +59,7 @@ impl Kernel for Neighbour {
             let (then, before) = std::mem::replace(&mut self.last, (time, value));
             if self.rate { (value - before) / ((time - then) as f64 / 1e9) } else { before }
         }));
+        out.is_float32 = !self.rate && inputs.get(0).is_float32;
         (out.start, out.numbers.through) = (inputs.start(), samples.through);
     }
 }
@@ -60,6 +71,8 @@ impl Kernel for Neighbour {
 /// thus in every window, and serves as the pivot.
 struct Last<S, Lift, Merge, Finish> {
     size: usize,
+    /// Whether the result is always one of the samples.
+    selects: bool,
     block: Vec<f64>,
     /// This block so far.
     beginning: Option<S>,
@@ -79,8 +92,17 @@ where
     Merge: Fn(S, S) -> S + Send + Sync + 'static,
     Finish: Fn(S, f64, f64) -> f64 + Send + Sync + 'static,
 {
-    fn boxed(size: usize, lift: Lift, merge: Merge, finish: Finish) -> Box<dyn Kernel> {
-        Box::new(Self { size, block: Vec::new(), beginning: None, ends: Vec::new(), lift, merge, finish })
+    fn new(size: usize, lift: Lift, merge: Merge, finish: Finish) -> Self {
+        Self {
+            size,
+            selects: false,
+            block: Vec::new(),
+            beginning: None,
+            ends: Vec::new(),
+            lift,
+            merge,
+            finish,
+        }
     }
 
     fn push(&mut self, sample: f64) -> f64 {
@@ -114,6 +136,7 @@ where
         let samples = &inputs.get(0).numbers;
         out.numbers.times.extend_from_slice(&samples.times);
         out.numbers.values.extend(samples.values.iter().map(|&sample| self.push(sample)));
+        out.is_float32 = self.selects && inputs.get(0).is_float32;
         (out.start, out.numbers.through) = (inputs.start(), samples.through);
     }
 

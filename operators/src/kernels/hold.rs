@@ -47,6 +47,7 @@ pub(crate) struct Samples(pub(crate) Start);
 impl Kernel for Samples {
     fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
         out.start = self.0.step(inputs.get(0));
+        out.is_float32 = inputs.get(0).is_float32;
         out.numbers.append(inputs.get(0).numbers.view());
     }
 }
@@ -81,7 +82,7 @@ impl Kernel for Hold {
             }
             self.begun = samples.through >= 0;
         }
-        chunk.first_sample = self.first_sample;
+        (chunk.first_sample, chunk.is_float32) = (self.first_sample, inputs.get(0).is_float32);
 
         if let Some(stale_after) = self.holding.stale_after {
             for (&time, &value) in samples.times.iter().zip(samples.values) {

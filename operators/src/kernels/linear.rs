@@ -115,6 +115,9 @@ impl Linear {
 
 impl Kernel for Linear {
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+        if self.expression.note_float32(inputs) {
+            self.sides = self.expression.rounded_sides(self.sides.0, self.sides.1);
+        }
         let mut known = FOREVER;
         for (input, chunk) in self.inputs.iter_mut().zip(inputs.iter()) {
             input.steps.back().append(chunk.numbers.view());

@@ -50,6 +50,7 @@ pub enum Op {
     /// [`Test::Known`] to `known`, which is unknown before its start and after the trace.
     Known(AtEnd),
     /// A [`Test::Level`] to whether it is above a finite number, or at it unless that is strict.
+    /// The second input is the test itself, which tells whether the level is a 32-bit float.
     Threshold {
         /// The number.
         threshold: f64,

@@ -4,6 +4,7 @@ use multiversion::multiversion;
 
 use super::predicate::at_least;
 use super::{Bounds, Chunk, Clock, Extreme, Inputs, Kernel, Margin, Steps, View};
+use crate::math::Binary;
 
 /// `!p`.
 pub(crate) struct Not;
@@ -33,20 +34,29 @@ pub(crate) struct Threshold {
 
 impl Kernel for Threshold {
     fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        let is_float32 = inputs.get(1).is_float32;
         map_chunk(inputs.get(0), out, |p, out| {
-            exceed(p.lower(), self.threshold, self.strict, &mut out.lower);
+            exceed(p.lower(), self, is_float32, &mut out.lower);
             if p.split {
-                exceed(p.upper(), self.threshold, self.strict, &mut out.upper);
+                exceed(p.upper(), self, is_float32, &mut out.upper);
             }
         });
     }
 }
 
 #[multiversion(targets = "simd")]
-fn exceed(level: View, threshold: f64, strict: bool, out: &mut Steps) {
+fn exceed(level: View, test: &Threshold, is_float32: bool, out: &mut Steps) {
+    let Threshold { threshold, strict } = *test;
     // `x > c` is `!(-x >= -c)`.
     let (sign, turn) = if strict { (-1.0, Extreme::Max) } else { (1.0, Extreme::Min) };
-    out.append_map(level, |level| Margin::new(at_least(sign * level.value(), sign * threshold)).turn(turn));
+    let margin = |level: Margin, subtract: fn(f64, f64) -> f64| {
+        Margin::new(subtract(sign * level.value(), sign * threshold)).turn(turn)
+    };
+    if is_float32 {
+        out.append_map(level, |level| margin(level, |a, b| Binary::SubtractRounded.apply(a, b)));
+    } else {
+        out.append_map(level, |level| margin(level, at_least));
+    }
 }
 
 fn map_chunk(p: &Chunk, out: &mut Chunk, map: impl Fn(&Bounds, &mut Bounds)) {

@@ -122,6 +122,12 @@ impl Predicate {
 
 impl Kernel for Predicate {
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+        if self.expression.note_float32(inputs)
+            && let Test::Compare(_, a, b) = &mut self.test
+        {
+            (*a, *b) = self.expression.rounded_sides(*a, *b);
+        }
+        out.is_float32 = matches!(self.test, Test::Level(level) if self.expression.is_float32(level));
         let table = self.rows.feed(inputs, clock);
         let ((a, b), bounds) = (self.test.operands(), &mut out.settled);
         if let [time] = *table.times {

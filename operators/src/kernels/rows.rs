@@ -144,7 +144,8 @@ impl Rows {
     }
 }
 
-/// Samples its first input, a value, wherever any of the other inputs has a sample.
+/// Samples its first input, a value, wherever any of the other inputs has a sample, from the value's
+/// start on.
 pub(crate) struct Resample(Rows);
 
 impl Resample {
@@ -156,10 +157,11 @@ impl Resample {
 impl Kernel for Resample {
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
         let table = self.0.feed(inputs, clock);
-        out.start = inputs.start();
+        (out.start, out.is_float32) = (inputs.get(0).start, inputs.get(0).is_float32);
+        let early = table.times.partition_point(|&time| time < out.start);
         out.numbers.append(super::View {
-            times: table.times,
-            values: table.column(0),
+            times: &table.times[early..],
+            values: &table.column(0)[early..],
             through: table.through,
         });
     }

@@ -161,6 +161,7 @@ impl Open {
             clock: Clock { now, closed },
             signals: Rc::default(),
             texts: Vec::new(),
+            firsts: Vec::new(),
         };
         Some(Part { round: Rc::new(round), lanes: self.lanes.iter_mut().map(send).collect() })
     }

@@ -74,6 +74,7 @@ impl Teller<'_> {
             anti_goals: goals(&judgement.anti_goals),
             fatal_goals: goals(&judgement.fatal_goals),
             reason: if in_full { self.ground(judgement) } else { String::new() },
+            doubts: Vec::new(),
         }
     }
 

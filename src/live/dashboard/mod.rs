@@ -65,7 +65,7 @@ impl Dashboard {
         let level = match event {
             Event::Violation { .. } => "ERROR",
             Event::Scenario { result, .. } if result.verdict == Verdict::Violated => "ERROR",
-            Event::Outage { .. } | Event::Warning(_) => "WARNING",
+            Event::Outage { .. } | Event::Withdrawn { .. } | Event::Warning(_) => "WARNING",
             _ => "INFO",
         };
         if let Some(topic) = self.logs_topic.as_ref().filter(|_| self.levels.contains(&level)) {

@@ -60,7 +60,7 @@ impl Scenario {
 
 impl GoalKind {
     /// The formulas that it reads itself.
-    fn formulas(&self) -> Vec<FormulaId> {
+    pub(crate) fn formulas(&self) -> Vec<FormulaId> {
         match self {
             Self::Condition { conditions: all, .. }
             | Self::Waypoints { points: all }
@@ -74,7 +74,7 @@ impl GoalKind {
     }
 
     /// Its own durations and counts.
-    fn numbers(&self) -> (Vec<Length>, Option<Quantity>) {
+    pub(crate) fn numbers(&self) -> (Vec<Length>, Option<Quantity>) {
         match *self {
             Self::Condition { for_duration, .. } | Self::Change { for_duration, .. } => {
                 (vec![for_duration], None)
