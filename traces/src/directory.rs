@@ -1,57 +1,74 @@
 //! The traces in a directory.
 
+mod lakes;
+mod looks;
+
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::error::Result;
+pub(crate) use self::looks::advice_on_parts;
+use crate::error::{Result, printable};
 use crate::recording::Recording;
-use crate::tables::is_time_name;
-use crate::{Error, Input, Problem};
-
-const TRACES: [&str; 12] =
-    ["csv", "tsv", "psv", "parquet", "pq", "jsonl", "ndjson", "arrow", "arrows", "feather", "ipc", "mcap"];
-/// Extensions that traces share with the notes and settings kept beside them.
-const PERHAPS_TRACES: [&str; 4] = ["txt", "dat", "log", "json"];
+use crate::{Error, Input, Problem, formats};
 
 /// Each path as an input, with a directory replaced by all the traces beneath it, in order of path.
+/// A recording and a ROS 2 bag are directories too, and each is one input.
 ///
 /// A file that cannot be read is left for [`open`](crate::open) to report, so that it does not
 /// stop the others.
 pub fn expand(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in paths {
-        let found = if path.is_dir() { scan(path, &[])? } else { vec![path.clone()] };
+        if !path.is_dir() {
+            inputs.push(Input::file(path));
+            continue;
+        }
+        let (archives, mut found): (Vec<_>, Vec<_>) =
+            scan(path, &[])?.into_iter().partition(|input| looks::is_archive(input.paths()[0]));
         if found.is_empty() {
             return Err(Error::from(Problem::NoTraces).within(&path.display().to_string()));
         }
-        inputs.extend(found.into_iter().map(Input::file));
+        if let Some(first) = archives.first() {
+            let more = if archives.len() > 1 { ", like the other archives beside it," } else { "" };
+            let name = printable(&first.name());
+            found[0].warn(format!("{name}{more} was not opened; unpack it if it holds traces"));
+        }
+        if let Some(cause) = lakes::refusal_above(path) {
+            found = vec![Input::file(path).refused(cause)];
+        }
+        inputs.extend(found);
     }
     Ok(inputs)
 }
 
-/// `above` holds the real paths of the directories that led here, so that links cannot loop.
-fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// The traces and the archives. `above` holds the real paths of the directories that led here, so
+/// that links cannot loop.
+fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<Input>> {
     let named = |error| Error::from(error).within(&directory.display().to_string());
     let real = directory.canonicalize().map_err(named)?;
     if above.contains(&real) {
         return Ok(Vec::new());
     }
     if Recording::is_at(directory) {
-        return Ok(vec![directory.into()]);
+        return Ok(vec![Input::file(directory)]);
     }
-    let above = [above, &[real]].concat();
+    if let Some(cause) = lakes::refusal(directory) {
+        return Ok(vec![Input::file(directory).refused(cause)]);
+    }
+    let (above, is_bag) = ([above, &[real]].concat(), formats::of_directory(directory).is_some());
     let mut entries: Vec<_> = fs::read_dir(directory).and_then(Iterator::collect).map_err(named)?;
-    entries.retain(|entry: &fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    entries.retain(|entry: &fs::DirEntry| !looks::is_bookkeeping(&entry.file_name()));
     entries.sort_by_cached_key(fs::DirEntry::file_name);
     let visit = |entry: &fs::DirEntry| {
         let path = entry.path();
         if !entry.file_type().is_ok_and(|kind| kind.is_file()) && path.is_dir() {
             return scan(&path, &above);
         }
-        Ok(Vec::from_iter(is_trace(&path).then_some(path)))
+        let is_in_bag = is_bag && looks::is_storage_of_bag(&path);
+        let counts = !is_in_bag && (looks::is_archive(&path) || looks::is_trace(&path));
+        Ok(Vec::from_iter(counts.then(|| Input::file(path))))
     };
     // Waking the pool costs more than a few entries do.
     let found: Result<Vec<_>> = if entries.len() < 64 {
@@ -59,36 +76,5 @@ fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<PathBuf>> {
     } else {
         entries.par_iter().map(visit).collect()
     };
-    Ok(found?.concat())
-}
-
-fn is_trace(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    // The last two cannot be read, and passing over them would hide their traces.
-    let plain = [".gz", ".zst", ".zstd", ".bz2", ".xz"].iter().find_map(|suffix| name.strip_suffix(suffix));
-    let extension = plain.unwrap_or(&name).rsplit_once('.').map_or("", |(_, extension)| extension);
-    TRACES.contains(&extension) || PERHAPS_TRACES.contains(&extension) && (plain.is_some() || has_rows(path))
-}
-
-/// Whether a file has a header with a time column, or most of its first lines hold a digit and a
-/// separator, as rows do and prose does not.
-fn has_rows(path: &Path) -> bool {
-    let mut start = Vec::new();
-    if fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_err() {
-        return true;
-    }
-    let text = String::from_utf8_lossy(&start).replace('\0', "");
-    let is_row = |line: &&str| {
-        let cells = || line.split([',', ';', '|', '\t', ' ']).filter(|cell| !cell.is_empty());
-        let numbers =
-            cells().filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit() || c == '-')).count();
-        line.starts_with("{\"") || numbers > 0 && cells().count() > 1 && numbers * 4 >= cells().count()
-    };
-    let is_header = |line: &str| {
-        let cells: Vec<_> = line.split([',', ';', '|', '\t']).collect();
-        cells.len() > 1 && cells.iter().any(|cell| is_time_name(cell.trim_matches([' ', '"', '\u{feff}'])))
-    };
-    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let (rows, prose): (Vec<_>, Vec<_>) = lines.clone().partition(is_row);
-    lines.take(3).any(is_header) || !rows.is_empty() && rows.len() >= prose.len()
+    Ok(is_bag.then(|| Input::file(directory)).into_iter().chain(found?.into_iter().flatten()).collect())
 }

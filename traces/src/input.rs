@@ -1,38 +1,119 @@
-//! What there is to read, and its bytes.
+//! What there is to read.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+mod identity;
+mod location;
+
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+pub(crate) use location::{Handle, Location};
 
-/// A file, a merge of files or a table in memory. It holds one trace, or one for each key.
+use crate::error::Result;
+use crate::{Options, directory, merge};
+
+/// A file, a merge or a join of files, or a table in memory. It holds one trace, or one for each key.
 #[derive(Clone, Debug)]
-pub struct Input(pub(crate) Origin);
+pub struct Input(pub(crate) Origin, pub(crate) Warnings);
+
+/// What finding an input showed. Its first trace to end reports it.
+pub(crate) type Warnings = Vec<String>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     File(Location),
-    Merge(Arc<[(String, Input)]>),
+    /// Its name, and each part with the prefix of its signals.
+    Merge(String, Arc<[(String, Input)]>),
+    Join(String, Arc<[Input]>),
     Table(String, Arc<[RecordBatch]>),
+    /// Something that is known not to be readable, with the cause and the remedy.
+    Refused(Arc<Input>, String),
+}
+
+impl From<Origin> for Input {
+    fn from(origin: Origin) -> Self {
+        Self(origin, Warnings::new())
+    }
 }
 
 impl Input {
-    /// A file or a recording. `-` is standard input, which like any pipe is copied to a temporary
-    /// file when it is first opened.
+    /// A file, a recording or a ROS 2 bag. `-` is standard input, which like any pipe is copied to a
+    /// temporary file when it is first opened.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self(Origin::File(Location { path: path.into(), spool: Arc::default() }))
+        Origin::File(Location::new(path)).into()
     }
 
     /// Files that make one trace, each with the name that goes before its signals.
     pub fn merge(parts: Vec<(String, PathBuf)>) -> Self {
-        Self(Origin::Merge(parts.into_iter().map(|(name, path)| (name, Self::file(path))).collect()))
+        let parts: Arc<[_]> = parts.into_iter().map(|(name, path)| (name, Self::file(path))).collect();
+        Origin::Merge(short_name(parts.iter().map(|(_, part)| part.name()).collect()), parts).into()
+    }
+
+    /// As [`merge`](Self::merge), where a path may hold one `*`. Each text that it stands for is one
+    /// input, named by that text. One that lacks a file gives an error when it is read.
+    ///
+    /// # Errors
+    /// If a path has several `*`, or they stand for nothing.
+    pub fn merged_runs(parts: Vec<(String, PathBuf)>) -> Result<Vec<Self>> {
+        merge::runs(parts)
+    }
+
+    /// The parts of one table or log, which are read as one in order of time.
+    pub fn join(parts: Vec<Self>) -> Self {
+        let flatten = |part: Self| match part {
+            Self(Origin::Join(_, parts), warnings) if warnings.is_empty() => parts.to_vec(),
+            part => vec![part],
+        };
+        let parts: Arc<[_]> = parts.into_iter().flat_map(flatten).collect();
+        Origin::Join(short_name(parts.iter().map(Self::name).collect()), parts).into()
     }
 
     /// The batches of a table, which is read as a Parquet file with that schema would be.
     pub fn table(name: impl Into<String>, batches: Vec<RecordBatch>) -> Self {
-        Self(Origin::Table(name.into(), batches.into()))
+        Origin::Table(name.into(), batches.into()).into()
+    }
+
+    /// Applies [`Options::join`] or, without it, warns of files that seem to need it. Merges have other
+    /// signals than plain files, so they are joined apart. Doing this twice changes nothing.
+    #[doc(hidden)]
+    pub fn arrange(mut inputs: Vec<Self>, options: &Options) -> Vec<Self> {
+        if options.join {
+            let (merges, others): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Self::is_merge);
+            let merges = if merges.len() > 1 { vec![Self::join(merges)] } else { merges };
+            return merges.into_iter().chain((!others.is_empty()).then(|| Self::join(others))).collect();
+        }
+        let files = inputs.iter().enumerate().filter_map(|(at, input)| match &input.0 {
+            Origin::File(file) => Some((at, &*file.path)),
+            _ => None,
+        });
+        let (positions, files): (Vec<_>, Vec<_>) = files.unzip();
+        if let Some((first, advice)) = directory::advice_on_parts(&files) {
+            inputs[positions[first]].warn(advice);
+        }
+        inputs
+    }
+
+    /// Whether its signals have the prefixes of a merge.
+    #[doc(hidden)]
+    pub fn is_merge(&self) -> bool {
+        match &self.0 {
+            Origin::Merge(..) => true,
+            Origin::Join(_, parts) => parts.iter().any(Self::is_merge),
+            Origin::Refused(input, _) => input.is_merge(),
+            Origin::File(_) | Origin::Table(..) => false,
+        }
+    }
+
+    /// Adds a warning to its results, unless it has that one.
+    #[doc(hidden)]
+    pub fn warn(&mut self, warning: String) {
+        if !self.1.contains(&warning) {
+            self.1.push(warning);
+        }
+    }
+
+    pub(crate) fn refused(self, cause: String) -> Self {
+        Origin::Refused(Arc::new(self), cause).into()
     }
 
     /// The files that it reads.
@@ -40,8 +121,10 @@ impl Input {
     pub fn paths(&self) -> Vec<&Path> {
         match &self.0 {
             Origin::File(file) => vec![&file.path],
-            Origin::Merge(parts) => parts.iter().flat_map(|(_, part)| part.paths()).collect(),
+            Origin::Merge(_, parts) => parts.iter().flat_map(|(_, part)| part.paths()).collect(),
+            Origin::Join(_, parts) => parts.iter().flat_map(Self::paths).collect(),
             Origin::Table(..) => Vec::new(),
+            Origin::Refused(input, _) => input.paths(),
         }
     }
 
@@ -50,109 +133,20 @@ impl Input {
         match &self.0 {
             Origin::File(file) if file.is_stdin() => "standard input".to_owned(),
             Origin::File(file) => file.path.display().to_string(),
-            Origin::Merge(parts) => parts.iter().map(|(_, part)| part.name()).collect::<Vec<_>>().join(" + "),
-            Origin::Table(name, _) => name.clone(),
+            Origin::Merge(name, _) | Origin::Join(name, _) | Origin::Table(name, _) => name.clone(),
+            Origin::Refused(input, _) => input.name(),
         }
     }
 }
 
-/// A path, with the copy of what came through it if it is a pipe.
-#[derive(Clone, Debug)]
-pub(crate) struct Location {
-    pub(crate) path: PathBuf,
-    spool: Arc<Mutex<Option<Handle>>>,
-}
-
-impl Location {
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new("-")
-    }
-
-    pub(crate) fn open(&self) -> io::Result<Handle> {
-        let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(handle) = &*spool {
-            return Ok(handle.clone());
-        }
-        let mut pipe: Box<dyn Read> = if self.is_stdin() {
-            Box::new(io::stdin())
-        } else {
-            let file = File::open(&self.path)?;
-            let metadata = file.metadata()?;
-            if metadata.is_file() {
-                return Ok(Handle { file: Arc::new(file), position: 0, size: metadata.len() });
-            }
-            Box::new(file)
-        };
-        let mut copy = tempfile::tempfile()?;
-        let size = io::copy(&mut pipe, &mut copy)?;
-        Ok(spool.insert(Handle { file: Arc::new(copy), position: 0, size }).clone())
-    }
-}
-
-/// An open file. Each clone has its own position, so threads can read different parts of it.
-#[derive(Clone, Debug)]
-pub(crate) struct Handle {
-    file: Arc<File>,
-    position: u64,
-    /// Its size when it was opened.
-    pub(crate) size: u64,
-}
-
-impl Handle {
-    /// Another handle, at `position`.
-    pub(crate) fn at(&self, position: u64) -> Self {
-        Self { position, ..self.clone() }
-    }
-
-    /// The next so many bytes. Filling their room with zeros first would cost half as much as reading.
-    #[cfg(unix)]
-    pub(crate) fn bytes(self, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(length);
-        while bytes.len() < length {
-            let position = self.position + bytes.len() as u64;
-            let read =
-                || rustix::io::pread(&*self.file, rustix::buffer::spare_capacity(&mut bytes), position);
-            if rustix::io::retry_on_intr(read)? == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
-        }
-        bytes.truncate(length);
-        Ok(bytes)
-    }
-
-    #[cfg(not(unix))]
-    pub(crate) fn bytes(mut self, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; length];
-        self.read_exact(&mut bytes).map(|()| bytes)
-    }
-
-    /// The first bytes, which tell formats apart.
-    pub(crate) fn magic(&self) -> io::Result<[u8; 8]> {
-        let mut magic = [0; 8];
-        self.at(0).read_exact(&mut magic[..self.size.min(8) as usize])?;
-        Ok(magic)
-    }
-}
-
-impl Read for Handle {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        #[cfg(unix)]
-        let read = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
-        #[cfg(windows)]
-        let read = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.position)?;
-        self.position += read as u64;
-        Ok(read)
-    }
-}
-
-impl Seek for Handle {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => self.size.checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
+/// One name for several: the words with which they all begin and a `*`, if there are any.
+fn short_name(names: Vec<String>) -> String {
+    let first = names.first().map_or("", String::as_str);
+    let same = |other: &String| first.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let common = &first.as_bytes()[..names.iter().map(same).min().unwrap_or(0)];
+    match common.iter().rposition(|byte| b"/\\_-.= ".contains(byte)) {
+        Some(end @ 2..) if names.len() > 1 => format!("{}*", &first[..=end]),
+        _ if names.len() > 2 => format!("{first} + {} more", names.len() - 1),
+        _ => names.join(" + "),
     }
 }

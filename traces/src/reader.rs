@@ -1,16 +1,20 @@
 //! Opening an input: its first bytes choose the format, whatever its name.
 
+mod unused;
+
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::error::Result;
-use crate::input::{Location, Origin};
+use crate::error::{Result, quote};
+use crate::formats::Format;
+use crate::input::{Handle, Location, Origin};
 use crate::lines::Text;
 use crate::messages::Log;
 use crate::recording::Recording;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet, Table};
-use crate::{Event, Input, Options, Problem, Request, formats, merge};
+use crate::{Error, Event, Input, Options, Problem, Request, formats, join, merge};
 
 /// The events of one input, in any format.
 pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
@@ -19,6 +23,8 @@ pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
 pub struct Reader {
     name: String,
     events: Option<Events>,
+    /// About the input as a whole. They go with the first trace that ends.
+    warnings: Vec<String>,
     progress: Progress,
 }
 
@@ -47,57 +53,145 @@ pub(crate) fn open_part(
     request: &Request,
     progress: &Progress,
 ) -> Result<Reader> {
-    let name = input.name();
+    let (name, mut warnings) = (input.name(), input.1.clone());
     let events = match &input.0 {
-        Origin::File(location) => open_file(location, options, request, progress),
-        Origin::Merge(parts) => merge::open(parts, options, request, progress),
-        Origin::Table(_, batches) => InMemory::new(batches)
-            .and_then(Nested::new)
-            .and_then(|table| tables::read(table, options, request, progress)),
-    };
-    Ok(Reader {
-        events: Some(events.map_err(|error| error.within(&name))?),
-        name,
-        progress: progress.clone(),
-    })
-}
-
-fn open_file(
-    location: &Location,
-    options: &Options,
-    request: &Request,
-    progress: &Progress,
-) -> Result<Events> {
-    if Recording::is_at(&location.path) {
-        return Recording::open(&location.path)?.events(options, request, progress);
-    }
-    if let Some(format) = location.path.is_dir().then(|| formats::of_directory(&location.path)).flatten() {
-        return format.open(location, options, request, progress);
-    }
-    let file = location.open()?;
-    let read = |table| tables::read(table, options, request, progress);
-    match &file.magic()? {
-        [b'P', b'A', b'R', b'1', ..] => read(Nested::new(Parquet::open(file)?)?),
-        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => read(Nested::new(Ipc::open(file)?)?),
-        _ => match formats::of_file(&file)? {
-            Some(format) => format.open(location, options, request, progress),
-            None => open_text(Text::open(file, options)?, options, request, progress),
-        },
-    }
-}
-
-fn open_text(mut text: Text, options: &Options, request: &Request, progress: &Progress) -> Result<Events> {
-    let start = text.start().window().trim_ascii_start();
-    if start.starts_with(b"{") {
-        if Log::is_in(&mut text, options)? {
-            return Log::read(text, options, request, progress);
+        Origin::File(location) => Source::of(location, options).and_then(|source| {
+            warnings.extend(unused::warnings(source.layout(), options));
+            source
+                .open(location, options, request, progress)
+                .map_err(|error| advise_join(error, input, options))
+        }),
+        Origin::Merge(_, parts) => merge::open(parts, options, request, progress),
+        Origin::Join(_, parts) => join::open(parts, options, request, progress),
+        Origin::Table(_, batches) => {
+            warnings.extend(unused::warnings(Layout::Columnar, options));
+            InMemory::new(batches)
+                .and_then(Nested::new)
+                .and_then(|table| tables::read(table, options, request, progress))
         }
-        return tables::read(JsonTable::open(text)?, options, request, progress);
+        Origin::Refused(_, cause) => Err(Problem::Unsupported(cause.clone()).into()),
+    };
+    let events = Some(events.map_err(|error| error.within(&name))?);
+    Ok(Reader { name, events, warnings, progress: progress.clone() })
+}
+
+/// Explains a `--by` column that is missing because only the file's path has it.
+fn advise_join(error: Error, input: &Input, options: &Options) -> Error {
+    match (error.problem(), &options.by) {
+        (Problem::Missing { name, .. }, Some(by))
+            if *name == quote(by) && join::partition(input, by).is_some() =>
+        {
+            Problem::Unsupported(format!(
+                "has the column {name} only in its path; add --join to use it in --by"
+            ))
+            .into()
+        }
+        _ => error,
     }
-    if let Some(remedy) = other_format(start) {
-        return Err(Problem::Unsupported(remedy.to_owned()).into());
+}
+
+/// Whether a directory is one recording or bag, and not a collection of traces.
+pub(crate) fn is_one_log(directory: &Path) -> bool {
+    Recording::is_at(directory) || formats::of_directory(directory).is_some()
+}
+
+/// The kinds of input that differ in the options that they take.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    Columnar,
+    Delimited,
+    JsonTable,
+    JsonLog,
+    Recording,
+    /// Any [`Format`].
+    Robots,
+}
+
+/// That of one file or table, if it can be told.
+pub(crate) fn layout(input: &Input, options: &Options) -> Option<Layout> {
+    match &input.0 {
+        Origin::File(location) => Source::of(location, options).ok().map(|source| source.layout()),
+        Origin::Table(..) => Some(Layout::Columnar),
+        _ => None,
     }
-    tables::read(Delimited::open(text, options)?, options, request, progress)
+}
+
+/// A file or a directory whose format is known.
+enum Source {
+    Parquet(Handle),
+    Ipc(Handle),
+    Delimited(Text),
+    JsonTable(Text),
+    JsonLog(Text),
+    Recording,
+    Robots(&'static dyn Format),
+}
+
+impl Source {
+    fn of(location: &Location, options: &Options) -> Result<Self> {
+        if Recording::is_at(&location.path) {
+            return Ok(Self::Recording);
+        } else if location.path.is_dir() {
+            let cause = "is a directory; name one file, or use --join to read its files as one table";
+            let format =
+                formats::of_directory(&location.path).ok_or_else(|| Problem::Unsupported(cause.into()))?;
+            return Ok(Self::Robots(format));
+        }
+        let file = location.open()?;
+        match &file.magic()? {
+            [b'P', b'A', b'R', b'1', ..] => Ok(Self::Parquet(file)),
+            b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => Ok(Self::Ipc(file)),
+            _ => match formats::of_file(&file)? {
+                Some(format) => Ok(Self::Robots(format)),
+                None => Self::of_text(Text::open(file, options)?, options),
+            },
+        }
+    }
+
+    fn of_text(mut text: Text, options: &Options) -> Result<Self> {
+        let start = text.start().window().trim_ascii_start();
+        if start.starts_with(b"{") {
+            return Ok(if Log::is_in(&mut text, options)? {
+                Self::JsonLog(text)
+            } else {
+                Self::JsonTable(text)
+            });
+        }
+        match other_format(start) {
+            Some(remedy) => Err(Problem::Unsupported(remedy.to_owned()).into()),
+            None => Ok(Self::Delimited(text)),
+        }
+    }
+
+    fn layout(&self) -> Layout {
+        match self {
+            Self::Parquet(_) | Self::Ipc(_) => Layout::Columnar,
+            Self::Delimited(_) => Layout::Delimited,
+            Self::JsonTable(_) => Layout::JsonTable,
+            Self::JsonLog(_) => Layout::JsonLog,
+            Self::Recording => Layout::Recording,
+            Self::Robots(_) => Layout::Robots,
+        }
+    }
+
+    fn open(
+        self,
+        location: &Location,
+        options: &Options,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Events> {
+        let read = |table| tables::read(table, options, request, progress);
+        match self {
+            Self::Parquet(file) => read(Nested::new(Parquet::open(file)?)?),
+            Self::Ipc(file) => read(Nested::new(Ipc::open(file)?)?),
+            Self::Delimited(text) => read(Delimited::open(text, options)?),
+            Self::JsonTable(text) => read(JsonTable::open(text)?),
+            Self::JsonLog(text) => Log::read(text, options, request, progress),
+            Self::Recording => Recording::open(&location.path)?.events(options, request, progress),
+            Self::Robots(format) => format.open(location, options, request, progress),
+        }
+    }
 }
 
 /// The named columns of a table with no time in it, each with its cells as text.
@@ -105,7 +199,9 @@ pub fn cells(input: &Input, options: &Options) -> Result<Vec<(String, Vec<String
     let table = || -> Result<Box<dyn Table>> {
         Ok(match &input.0 {
             Origin::Table(_, batches) => Nested::new(InMemory::new(batches)?)?,
-            Origin::Merge(_) => Err(Problem::Unsupported("is several files; name one".into()))?,
+            Origin::Merge(..) | Origin::Join(..) | Origin::Refused(..) => {
+                Err(Problem::Unsupported("is several files; name one".into()))?
+            }
             Origin::File(location) => match location.open()? {
                 file if file.magic()?.starts_with(b"PAR1") => Nested::new(Parquet::open(file)?)?,
                 file => Delimited::open(Text::open(file, options)?, options)?,
@@ -130,7 +226,8 @@ fn other_format(start: &[u8]) -> Option<&'static str> {
         }
         // Zeros at the very end are what a crash leaves of text.
         _ if start.windows(2).take(64).any(|pair| pair[0] == 0 && pair[1] != 0) => {
-            "is not Parquet, Arrow, MCAP or UTF-8 text; convert it, or if it is text name its --encoding"
+            "is not Parquet, Arrow, MCAP, a ROS bag, ULog, DataFlash or UTF-8 text; convert it, or if it is text \
+             name its --encoding"
         }
         _ => return None,
     })
@@ -151,7 +248,10 @@ impl Iterator for Reader {
     type Item = Result<Event>;
 
     fn next(&mut self) -> Option<Result<Event>> {
-        let event = self.events.as_mut()?.next();
+        let mut event = self.events.as_mut()?.next();
+        if let Some(Ok(Event::End { summary, .. })) = &mut event {
+            summary.warnings.append(&mut self.warnings);
+        }
         if !matches!(event, Some(Ok(_))) {
             self.events = None;
         }
