@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use super::Cluster;
+use super::{Cluster, Fingerprint};
 
 const RETRY: Duration = Duration::from_millis(20);
 /// How long something that has connected may take to say what it is.
@@ -13,7 +13,7 @@ const GREETING_TIME: Duration = Duration::from_secs(2);
 const GREETING_BYTES: usize = 128;
 
 /// A socket for each process but this one. Each process calls the earlier ones, and waits for the later.
-pub(super) fn meet(cluster: &Cluster, job: &str) -> Result<Vec<Option<TcpStream>>, String> {
+pub(super) fn meet(cluster: &Cluster, job: &Fingerprint) -> Result<Vec<Option<TcpStream>>, String> {
     let Cluster { hosts, process, timeout } = cluster;
     let deadline = Instant::now() + *timeout;
     let absent = |peer| format!("{} did not join within {} s", cluster.name(peer), timeout.as_secs_f64());
@@ -44,10 +44,8 @@ pub(super) fn meet(cluster: &Cluster, job: &str) -> Result<Vec<Option<TcpStream>
                 "{name} runs tracegate {version}, and this is {}",
                 env!("CARGO_PKG_VERSION")
             ));
-        } else if theirs != job {
-            return Err(format!(
-                "{name} runs another job; give all the same spec, flags, traces and --hosts"
-            ));
+        } else if let Some(difference) = job.difference(theirs) {
+            return Err(format!("{name} {difference}"));
         }
         match number.filter(|&number| if peer < *process { number == peer } else { number > *process }) {
             Some(number) if sockets[number].is_none() => {
@@ -71,7 +69,7 @@ fn call(host: &str, patience: Duration) -> io::Result<TcpStream> {
 fn greet(
     mut socket: TcpStream,
     process: usize,
-    job: &str,
+    job: &Fingerprint,
     patience: Duration,
 ) -> io::Result<(TcpStream, String)> {
     socket.set_nonblocking(false)?;

@@ -4,17 +4,18 @@
 //! to process 0. That process and each other one watch each other by heartbeats, and it says when
 //! the job is over. The link's threads last as long as the process, so only the command uses it.
 
+mod fingerprint;
 mod meeting;
 mod socket;
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::net::{Shutdown, TcpStream};
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+pub(crate) use fingerprint::{Fingerprint, fingerprint};
 use serde::{Deserialize, Serialize};
 use socket::{Guarded, Loss};
 use timely::WorkerConfig;
@@ -26,9 +27,8 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
 use timely::worker::Worker;
 
-use crate::engine::{Judged, Judging};
+use crate::engine::Judged;
 use crate::error::{Error, Result};
-use crate::{Input, ReadOptions};
 
 /// How long process 0 waits for the others to hear its last word.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -46,23 +46,6 @@ impl Cluster {
     fn name(&self, process: usize) -> String {
         format!("process {process} at {}", self.hosts[process])
     }
-}
-
-/// A hash of all that two processes must agree on. Their directories may be mounted in different places.
-pub(crate) fn fingerprint(
-    cluster: &Cluster,
-    Judging { plan, points, purpose, .. }: &Judging,
-    inputs: &[Input],
-    reading: &ReadOptions,
-    shard: Option<(usize, usize)>,
-) -> String {
-    let program = &*plan.program;
-    let terms = (program.terms.values(), program.terms.formulas(), &program.signals, &program.entities);
-    let checks = (&program.settings, &program.properties, &program.goals, &program.scenarios);
-    let files: Vec<_> =
-        inputs.iter().map(|it| Path::new(&it.name()).file_name().map(ToOwned::to_owned)).collect();
-    let job = format!("{:?}", (terms, checks, points, purpose, files, reading, shard, cluster.hosts.len()));
-    blake3::hash(job.as_bytes()).to_hex().to_string()
 }
 
 /// A task's number, and its results or why its input cannot be read.
@@ -94,7 +77,7 @@ pub(crate) struct Link {
 
 impl Link {
     /// Waits for the other processes, all of which must name the same `job`.
-    pub(crate) fn join(cluster: &Cluster, job: &str) -> Result<Self> {
+    pub(crate) fn join(cluster: &Cluster, job: &Fingerprint) -> Result<Self> {
         let sockets = meeting::meet(cluster, job).map_err(Error::Invalid)?;
         let broken = |error| Error::Invalid(format!("cannot set up the cluster: {error}"));
         let ((report, losses), mut watched, mut guarded) = (channel(), Vec::new(), Vec::new());

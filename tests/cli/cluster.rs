@@ -102,3 +102,23 @@ fn a_killed_or_frozen_peer_ends_the_other() {
         }
     }
 }
+
+#[test]
+fn peers_must_have_the_same_files_wherever_they_are() {
+    let cluster = Cluster::new();
+    for (day, speed) in [("monday", 9), ("tuesday", 1), ("copy", 9)] {
+        cluster.scratch.write(&format!("{day}/0.csv"), "time,speed\n0,1\n");
+        cluster.scratch.write(&format!("{day}/1.csv"), format!("time,speed\n0,{speed}\n"));
+    }
+    let both = |second: &[&str]| {
+        [
+            cluster.start(0, &[&CHECK[..], &["monday"]].concat()),
+            cluster.start(1, &[&CHECK[..], second].concat()),
+        ]
+    };
+    both(&["tuesday"])
+        .into_iter()
+        .for_each(|child| assert_gives_up(child, &["other names, sizes or contents"]));
+    both(&["monday", "--ties", "last"]).into_iter().for_each(|child| assert_gives_up(child, &["flags"]));
+    assert_eq!(both(&["copy"]).map(|child| end(child).status), [1, 0]);
+}
