@@ -2,27 +2,50 @@
 
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use tracegate_operators::Verdict;
 
 use super::Report;
 use crate::words::markup;
 
+/// Makes names differ, since tools show only one of the cases that share a class and a name.
+#[derive(Default)]
+struct Names(HashMap<String, usize>);
+
+impl Names {
+    /// `name` as markup, with a number after it if it has been given before.
+    fn unique(&mut self, name: &str) -> String {
+        let name = markup(name);
+        let mut unique = name.clone();
+        while self.0.contains_key(&unique) {
+            let uses = self.0.entry(name.clone()).or_default();
+            *uses += 1;
+            unique = format!("{name} ({uses})");
+        }
+        self.0.insert(unique.clone(), 1);
+        unique
+    }
+}
+
 impl Report {
     /// A suite for each trace, with a case for each property and scenario. An inconclusive case is
-    /// a failure, or is skipped if `allow_inconclusive`. An unreadable input is an error.
+    /// a failure, or is skipped if `allow_inconclusive`. An unreadable input is an error. Warnings
+    /// are a suite's standard error, and doubts are in their case's message.
     pub(crate) fn junit(&self, allow_inconclusive: bool) -> String {
         let (mut suites, mut totals) = (String::new(), [self.errors.len(), 0, 0]);
+        let mut titles = Names::default();
         for run in &self.runs {
-            let (title, mut cases, mut counts) = (markup(&run.title()), String::new(), [0; 3]);
+            let mut names = Names::default();
+            let (title, mut cases, mut counts) = (titles.unique(&run.title()), String::new(), [0; 3]);
             for check in run.checks(false) {
                 let (name, message) =
-                    (markup(check.name), markup(&check.lines().collect::<Vec<_>>().join("; ")));
+                    (names.unique(check.name), markup(&check.lines().collect::<Vec<_>>().join("; ")));
                 let body: Vec<_> = check.lines().chain(check.tree.lines()).map(markup).collect();
                 let (body, verdict) = (body.join("\n"), check.verdict);
                 let (outcome, counted) = match verdict {
                     Verdict::Satisfied => (format!("<system-out>{body}</system-out>"), 0),
                     Verdict::Inconclusive if allow_inconclusive => {
-                        (format!(r#"<skipped message="{message}"/>"#), 2)
+                        (format!(r#"<skipped message="{message}">{body}</skipped>"#), 2)
                     }
                     _ => (format!(r#"<failure type="{verdict}" message="{message}">{body}</failure>"#), 1),
                 };
@@ -33,6 +56,15 @@ impl Report {
                     r#"    <testcase name="{name}" classname="{title}" time="0">{outcome}</testcase>"#
                 );
             }
+            let warnings: Vec<_> = self
+                .warnings
+                .iter()
+                .chain(&run.warnings)
+                .map(|it| format!("warning: {}", markup(it)))
+                .collect();
+            if !warnings.is_empty() {
+                let _ = writeln!(cases, "    <system-err>{}</system-err>", warnings.join("\n"));
+            }
             let [tests, failures, skipped] = counts;
             let numbers =
                 format!(r#"tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}" time="0""#);
@@ -40,7 +72,8 @@ impl Report {
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
         for (number, error) in self.errors.iter().enumerate() {
-            let (name, message) = (format!("unreadable input {}", number + 1), markup(&error.to_string()));
+            let (name, message) =
+                (titles.unique(&format!("unreadable input {}", number + 1)), markup(&error.to_string()));
             let case = format!(
                 r#"<testcase name="read" classname="{name}" time="0"><error message="{message}"/></testcase>"#
             );

@@ -105,3 +105,26 @@ fn junit_has_a_case_for_each_check_and_keeps_names_as_text() {
     assert!(junit(&["--allow-inconclusive"]).contains(r#"failures="1" errors="0" skipped="1""#));
     assert!(junit(&["missing.csv"]).contains(r#"tests="4" failures="2" errors="1""#));
 }
+
+#[test]
+fn junit_has_warnings_and_doubts_and_no_two_cases_with_one_name() {
+    let spec = "properties.low = 'G(x < 5)'\ngoals.one = { type = 'condition', when = 'x == 1' }\n\
+                scenarios.low.goals = ['one']";
+    let scratch = Scratch::with(&[("run.csv", "time,x\n0,1\n1,9\n1,2\n2,1\n"), ("spec.toml", spec)]);
+    let check = ["check", "-s", "spec.toml", "run.csv", "run.csv", "--include-late", "--format"];
+    let [junit, json] = ["junit", "json"].map(|format| scratch.run(&[&check[..], &[format]].concat()));
+    for (name, class) in
+        [("low", "run.csv"), ("low (2)", "run.csv"), ("low", "run.csv (2)"), ("low (2)", "run.csv (2)")]
+    {
+        assert_eq!(
+            junit.stdout.matches(&format!(r#"name="{name}" classname="{class}""#)).count(),
+            1,
+            "{junit:?}"
+        );
+    }
+    assert!(junit.stdout.contains("warning: --include-late was not used"), "{junit:?}");
+    let report = json.json();
+    let doubt = report["runs"][0]["properties"]["low"]["doubts"][0].as_str().unwrap();
+    let failure = junit.stdout.lines().find(|line| line.contains("<failure")).unwrap();
+    assert!(doubt.split(['<', '>', '&', '"', '\'']).all(|words| failure.contains(words)), "{junit:?}");
+}
