@@ -12,7 +12,8 @@ use crate::{Input, Options, Report, Run, Spec};
 
 /// Judges every property and scenario of `spec` on every trace in `inputs`.
 ///
-/// An input that cannot be read does not stop the others: see [`Report::errors`].
+/// An input that cannot be read does not stop the others: see [`Report::errors`]. If there is no
+/// input, the spec's `[trace] merge` is judged.
 ///
 /// ```
 /// use tracegate::{Input, Options, Spec, Verdict};
@@ -31,7 +32,7 @@ use crate::{Input, Options, Report, Run, Spec};
 ///
 /// If the spec is wrong, there is nothing to check, or no input can be read.
 pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report> {
-    require_some(inputs)?;
+    let inputs = &arranged(spec, inputs, options)?;
     let mut report = check_program(&runnable(spec)?, spec, inputs, options)?;
     if report.runs.is_empty() && report.errors.len() == 1 {
         return Err(report.errors.remove(0));
@@ -40,13 +41,19 @@ pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report>
     Ok(report)
 }
 
-pub(crate) fn require_some(inputs: &[Input]) -> Result<()> {
-    match inputs {
-        [] => {
-            Err(Error::Invalid("there is no trace to check; name a file or a directory that has one".into()))
-        }
-        _ => Ok(()),
+/// The inputs as the reading options would have them, of which there is at least one.
+pub(crate) fn arranged(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Vec<Input>> {
+    let (mut inputs, merge) = (inputs.to_vec(), spec.merge()?);
+    if inputs.is_empty() && merge.is_empty() {
+        return Err(Error::Invalid(
+            "there is no trace to check; name a file or a directory that has one".into(),
+        ));
+    } else if inputs.is_empty() {
+        inputs = Input::merged_runs(merge)?;
+    } else if !merge.is_empty() && !inputs.iter().any(Input::is_merge) {
+        inputs[0].warn("the spec's `merge` was not judged; give no input to judge it".into());
     }
+    Ok(Input::arrange(inputs, &options.reading_for(spec)?))
 }
 
 pub(crate) fn check_program(

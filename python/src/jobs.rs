@@ -81,10 +81,11 @@ impl Job {
     fn new(spec: &Spec, traces: Vec<(String, Bound<PyAny>)>, flags: Vec<String>) -> PyResult<Self> {
         let keywords = Keywords::new(flags).map_err(error)?;
         let (spec, options) = (keywords.apply(spec.0.clone()), keywords.options());
-        let mut all = keywords.merged(&spec).map_err(error)?;
+        let mut named = Vec::new();
         for (name, trace) in traces {
-            all.extend(inputs(&name, &trace)?);
+            named.extend(inputs(&name, &trace)?);
         }
+        let all = keywords.inputs(&spec, named).map_err(error)?;
         Ok(Self { spec, inputs: all, options, semantics: keywords.semantics })
     }
 

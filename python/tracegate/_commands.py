@@ -24,11 +24,15 @@ def _warn(messages: list[str]) -> None:
         warnings.warn(message, stacklevel=3)
 
 
+def _unused(options: Mapping[str, object]) -> list[str]:
+    return ["semantics was not used, since it applies only to eval"] if options.get("semantics") else []
+
+
 def check(spec: Spec, traces: Traces = (), **options: Unpack[Options]) -> Report:
     """Judge every property and scenario on every trace."""
     report = Report(job(spec, traces, options).check())
     of_runs = [f"{run['trace']}: {warning}" for run in report.runs for warning in run["warnings"]]
-    _warn([*report.errors, *report.to_dict()["warnings"], *of_runs])
+    _warn([*_unused(options), *report.errors, *report.to_dict()["warnings"], *of_runs])
     return report
 
 
@@ -54,7 +58,7 @@ def sweep(
     result = job(spec, traces, options).sweep(
         [(name, text(each)) for name, each in axes.items()], params_from
     )
-    _warn(result.complaints())
+    _warn([*_unused(options), *result.complaints()])
     return Sweep(result)
 
 
@@ -73,6 +77,7 @@ def mine(
     found: dict[str, Any] = json.loads(
         job(spec, traces, options).mine(param, (low, high), property, tolerance)
     )
+    _warn([*_unused(options), *found["warnings"]])
     return found
 
 

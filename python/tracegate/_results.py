@@ -58,6 +58,10 @@ def _with_infinities(entries: dict[str, Any]) -> dict[str, Any]:
     return entries
 
 
+def _title(run: dict[str, Any]) -> str:
+    return str(run["trace"]) if run["key"] is None else f"{run['trace']} [{run['key']}]"
+
+
 class Report(_Result[_native.Report]):
     """The results of `check`. It prints as the text report, and shows its plots in a notebook."""
 
@@ -70,6 +74,16 @@ class Report(_Result[_native.Report]):
     def runs(self) -> list[dict[str, Any]]:
         """One for each trace, with its `properties` and `scenarios`."""
         return list(self._dict["runs"])
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why data that was not judged made checks inconclusive, each after its trace and its check."""
+        return [
+            f"{_title(run)}: {name}: {doubt}"
+            for run in self.runs
+            for name, result in [*run["properties"].items(), *run["scenarios"].items()]
+            for doubt in result.get("doubts", [])
+        ]
 
     def __bool__(self) -> bool:
         """Whether it is satisfied, so that `assert check(...)` cannot pass by mistake."""

@@ -17,8 +17,8 @@ use crate::{Answer, Semantics, Step};
 pub(super) struct Eval {
     #[command(flatten)]
     source: Source,
-    /// A file; - is standard input
-    trace: Option<PathBuf>,
+    /// A file, or with --join its parts; - is standard input
+    trace: Vec<PathBuf>,
     /// What is given of the formula, and up to which instant
     #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(SEMANTICS))]
     semantics: Semantics,
@@ -43,10 +43,21 @@ type Sink<'a> = &'a mut dyn FnMut(&mut Vec<Step>) -> Result<()>;
 impl Eval {
     pub(super) fn run(self) -> Result<u8> {
         let (spec, options) = (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
-        let inputs = self.reading.inputs(self.trace.as_slice(), &spec)?;
+        let inputs = self.reading.inputs(&self.trace, &spec)?;
         let [input] = &inputs[..] else {
-            return Err(Error::Invalid(format!("eval follows one trace, and was given {}", inputs.len())));
+            let remedy = if inputs.is_empty() {
+                "name a file"
+            } else {
+                "name one, or use --join if they are its parts"
+            };
+            return Err(Error::Invalid(format!(
+                "eval follows one trace, and was given {}; {remedy}",
+                inputs.len()
+            )));
         };
+        if self.meaning.settings().start_grace.is_some() {
+            terminal::warn("--start-grace was not used, since it bears only on verdicts");
+        }
         let Some(path) = &self.out else {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             let evaluate = |sink: Sink| stream(&spec, input, self.semantics, &options, Vec::new(), sink);

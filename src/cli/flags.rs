@@ -205,14 +205,27 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 impl Reading {
-    /// The merge, if the flags or else the spec have one, and then what is at `paths`.
+    /// What is at `paths`, as [`gather`](Self::gather) gives it.
     pub(super) fn inputs(&self, paths: &[PathBuf], spec: &Spec) -> Result<Vec<Input>> {
+        self.gather(crate::expand(paths)?, spec)
+    }
+
+    /// The merged runs, if the flags or else the spec have a merge, and then the `named` inputs. Both
+    /// are joined if that is asked for.
+    pub(super) fn gather(&self, mut named: Vec<Input>, spec: &Spec) -> Result<Vec<Input>> {
         let mut parts: Vec<_> = self.merge.iter().map(|(name, path)| (name.clone(), path.into())).collect();
         if parts.is_empty() {
             parts = spec.merge()?;
         }
-        let merge = (!parts.is_empty()).then(|| Input::merge(parts));
-        Ok(merge.into_iter().chain(tracegate_traces::expand(paths)?).collect())
+        let mut all = if parts.is_empty() { Vec::new() } else { Input::merged_runs(parts)? };
+        if let ([merged, ..], [first, ..], []) = (&mut all[..], &mut named[..], &self.merge[..]) {
+            // Either may fail to be read, and the other still tells.
+            let warning = "the spec's `merge` is judged besides the traces that were named; remove that key \
+                           to judge only those";
+            [merged, first].into_iter().for_each(|input| input.warn(warning.into()));
+        }
+        all.append(&mut named);
+        Ok(Input::arrange(all, &spec.reading(&self.options())?))
     }
 
     pub(super) fn options(&self) -> crate::ReadOptions {

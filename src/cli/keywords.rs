@@ -47,8 +47,8 @@ impl Keywords {
         self.running.options(&self.reading)
     }
 
-    /// The merge, if there is one.
-    pub fn merged(&self, spec: &Spec) -> Result<Vec<Input>> {
-        self.reading.inputs(&[], spec)
+    /// The merged runs, if there are any, and then the `named` inputs.
+    pub fn inputs(&self, spec: &Spec, named: Vec<Input>) -> Result<Vec<Input>> {
+        self.reading.gather(named, spec)
     }
 }

@@ -60,6 +60,7 @@ impl Mine {
         let inputs = self.reading.inputs(&self.traces, &spec)?;
         let mined =
             terminal::with_progress(&options, |options| crate::mine(&spec, &search, &inputs, options))?;
+        terminal::warn_of(mined.warnings.iter().cloned());
         match self.format {
             TextOrJson::Text => terminal::show(&mined)?,
             TextOrJson::Json => terminal::print(|out| writeln!(out, "{}", mined.to_json()))?,

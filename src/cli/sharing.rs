@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::terminal;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::{Options, Time, parse_duration};
 
 const MOST_SHARDS: usize = 1_000_000;
+const PEER_TIMEOUT: Time = Time::from_secs(30);
 
 #[derive(Args)]
 #[command(next_help_heading = "Several machines")]
@@ -22,9 +24,9 @@ pub(super) struct Sharing {
     /// Which of the hosts this is, counting from 0; process 0 reports
     #[arg(long, value_name = "I", requires = "hosts")]
     process: Option<usize>,
-    /// How long a process may be absent or silent
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_duration)]
-    peer_timeout: Time,
+    /// How long a process may be absent or silent [default: 30s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    peer_timeout: Option<Time>,
 }
 
 fn shard(text: &str) -> Result<(usize, usize), String> {
@@ -37,7 +39,12 @@ impl Sharing {
     /// Gives whether this process reports.
     pub(super) fn apply(&self, options: &mut Options) -> Result<bool> {
         options.shard = self.shard;
-        let Some(process) = self.process else { return Ok(true) };
+        let Some(process) = self.process else {
+            if self.peer_timeout.is_some() {
+                terminal::warn("--peer-timeout was not used, since it applies only with --hosts");
+            }
+            return Ok(true);
+        };
         if process >= self.hosts.len() {
             return Err(Error::Invalid(format!("--process must be from 0 to {}", self.hosts.len() - 1)));
         }
@@ -46,7 +53,8 @@ impl Sharing {
         if let Some(host) = self.hosts.iter().find(|host| !has_port(host)) {
             return Err(Error::Invalid(format!("`{host}` in --hosts has no port; write HOST:PORT")));
         }
-        let timeout = Duration::from_nanos(self.peer_timeout.nanos().max(100_000_000) as u64);
+        let timeout = self.peer_timeout.unwrap_or(PEER_TIMEOUT).nanos().max(100_000_000);
+        let timeout = Duration::from_nanos(timeout as u64);
         options.cluster =
             (self.hosts.len() > 1).then(|| Cluster { hosts: self.hosts.clone(), process, timeout });
         Ok(process == 0)

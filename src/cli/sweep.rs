@@ -71,6 +71,9 @@ impl Sweep {
             .fold(combinations, |all, (name, values)| all.with(name, values))
             .grid(&spec)?;
         if self.explain {
+            if self.out.is_some() || self.html.is_some() || self.format != TextOrJson::Text {
+                terminal::warn("--explain only prints the plan, so --out, --html and --format were not used");
+            }
             let plan =
                 Judging::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
             return terminal::print(|out| out.write_all(plan.as_bytes())).map(|()| 0);

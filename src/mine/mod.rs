@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::{ParamId, Program};
 use crate::sweep::{decimal, position};
-use crate::words::inert;
+use crate::words::{inert, title};
 use crate::{Input, Options, Spec};
 
 /// How many parts a pass cuts the remaining range into.
@@ -65,6 +65,8 @@ pub struct Mined {
     pub time: Option<Time>,
     /// Why, for people.
     pub reason: String,
+    /// About the spec and the traces, a sentence each.
+    pub warnings: Vec<String>,
 }
 
 /// The tightest value of a parameter at which a property is satisfied on every trace in `inputs`.
@@ -97,7 +99,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     } else if !(tolerance >= least && tolerance > 0.0 && tolerance.is_finite()) {
         return refuse(format!("the tolerance must be finite, and at least {least:e}"));
     }
-    crate::check::require_some(inputs)?;
+    let inputs = crate::check::arranged(spec, inputs, options)?;
     let mut spec = spec.clone();
     spec.set_param(name, &low.to_string());
     let mut program = only_property(&spec, search.property.as_deref())?;
@@ -117,7 +119,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let (first, last) = (multiple(*low).floor() as i128 - 1, multiple(*high).ceil() as i128 + 1);
     let value = |k: i128| decimal(if ways.up { first + k } else { last - k }, exponent).clamp(*low, *high);
     let mut trial =
-        Trial { program: Arc::new(program.clone()), param, spec: &spec, inputs: inputs.to_vec(), options };
+        Trial { program: Arc::new(program.clone()), param, spec: &spec, inputs, options, warnings: None };
     let (mut fails, mut passes) = (0, last - first);
     while passes - fails > 1 {
         let mut tried: Vec<_> = (0..=PARTS).map(|part| fails + (passes - fails) * part / PARTS).collect();
@@ -156,6 +158,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         verdict: run.verdict(),
         time: explanation.map(|it| it.time),
         reason: explanation.map_or_else(String::new, |it| it.text.clone()),
+        warnings: trial.warnings.unwrap_or_default(),
     })
 }
 
@@ -183,6 +186,8 @@ struct Trial<'a> {
     /// Those that may still bind.
     inputs: Vec<Input>,
     options: &'a Options,
+    /// Those of the first pass, which alone reads every input.
+    warnings: Option<Vec<String>>,
 }
 
 impl Trial<'_> {
@@ -198,13 +203,19 @@ impl Trial<'_> {
         let (reading, mut lasts) = (self.options.reading_for(self.spec)?, vec![None; self.inputs.len()]);
         let job =
             Job::new(&self.program, Arc::new(points), Purpose::Verdict, &self.inputs, &reading, self.options);
+        let mut warnings = self.program.warnings.clone();
         job.run(|(input, judged)| {
             let judged = judged?;
+            if self.warnings.is_none() && judged.first_point == 0 {
+                let trace = title(&self.inputs[input].name(), judged.summary.key.as_deref());
+                warnings.extend(judged.warnings(&self.program).iter().map(|it| format!("{trace}: {it}")));
+            }
             let failed =
                 judged.findings.iter().rposition(|found| found.properties[0].verdict != Verdict::Satisfied);
             lasts[input] = lasts[input].max(failed.map(|index| judged.first_point + index));
             Ok(())
         })?;
+        self.warnings.get_or_insert(warnings);
         let (last, mut lasts) = (lasts.iter().copied().max().flatten(), lasts.iter());
         self.inputs.retain(|_| lasts.next() == Some(&last));
         Ok(last)
@@ -214,10 +225,11 @@ impl Trial<'_> {
 impl Mined {
     /// What `mine --format json` prints.
     pub fn to_json(&self) -> String {
-        let Self { property, param, value, beyond, trace, verdict, time, reason } = self;
+        let Self { property, param, value, beyond, trace, verdict, time, reason, warnings } = self;
         let json = json!({
             "version": 1, "param": param, "value": value, "property": property, "beyond": beyond,
             "trace": trace, "verdict": verdict.word(), "time": time.map(Time::seconds), "reason": reason,
+            "warnings": warnings,
         });
         json.to_string()
     }

@@ -26,7 +26,8 @@ impl Spec {
     pub(crate) fn compile(&self) -> Result<Program, SpecError> {
         let diagnostics = &Diagnostics::default();
         let root = self.root(diagnostics)?;
-        let (entities, frames): (Vec<_>, Vec<_>) = Inputs::read(&root).entities.into_iter().unzip();
+        let Inputs { entities, live, .. } = Inputs::read(&root);
+        let (entities, frames): (Vec<_>, Vec<_>) = entities.into_iter().unzip();
         let layers = [Layer::of_spec(&root), Layer::of_flags(&self.flags, diagnostics)];
         let properties: Vec<_> = root.named("properties").iter().filter_map(property).collect();
         let (definitions, goals, scenarios) =
@@ -67,7 +68,8 @@ impl Spec {
         let lowered = lower(&mut second, &properties, &layers, [&goals, &scenarios]);
         diagnostics.finish(&self.source)?;
         lowered.expect("a step that fails reports why");
-        let program = Program { entities, ..second.program };
+        let mut program = Program { entities, ..second.program };
+        program.warnings.extend(live.idle_keys());
         let checked = program.validate(&program.point());
         checked.map_err(|problem| Problem::from(problem).error(&Place::default(), &self.source))?;
         Ok(program)

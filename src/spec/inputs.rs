@@ -28,6 +28,23 @@ pub(crate) struct Live {
     pub(crate) broker: Option<String>,
 }
 
+impl Live {
+    /// A warning for each key that does nothing without another.
+    pub(super) fn idle_keys(&self) -> impl Iterator<Item = String> {
+        let (timed, reports) =
+            (self.time.is_some(), self.events_topic.is_some() || self.logs_topic.is_some());
+        [
+            (self.time_unit.is_some() && !timed, "time_unit", "`time`"),
+            (self.lateness.is_some() && !timed, "lateness", "`time`"),
+            (self.max_jump.is_some() && !timed, "max_jump", "`time`"),
+            (self.broker.is_some() && !reports, "broker", "`events_topic` or `logs_topic`"),
+        ]
+        .into_iter()
+        .filter(|(is_idle, ..)| *is_idle)
+        .map(|(_, key, needed)| format!("`{key}` under [live] does nothing without {needed}"))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Inputs {
     pub(super) options: Options,

@@ -91,7 +91,7 @@ pub(crate) fn stream(
     options: &Options,
     sink: &mut dyn FnMut(&Row) -> Result<()>,
 ) -> Result<Sweep> {
-    crate::check::require_some(inputs)?;
+    let inputs = &crate::check::arranged(spec, inputs, options)?;
     let (mut board, mut digest, reading) = (Scoreboard::new(), Digest::default(), options.reading_for(spec)?);
     let (mut traces, mut failures) = (Vec::<String>::new(), Vec::new());
     let (mut errors, mut warnings, mut current) = (Vec::new(), program.warnings.clone(), None);
