@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tracegate_operators::Time;
 use tracegate_traces::{Entity, Options, TimeUnit};
 
@@ -70,7 +70,9 @@ impl Inputs {
             inputs.broker_names.insert(field.name.clone());
             inputs.brokers.push((field.name, url.unwrap_or_default()));
         }
-        inputs.entities = root.named("entities").iter().map(|field| inputs.entity(field)).collect();
+        let entities = root.named("entities");
+        inputs.entities = entities.iter().map(|field| inputs.entity(field)).collect();
+        check_topics(entities.iter().zip(inputs.entities.iter().map(|(entity, _)| entity)));
         if let Some(table) = root.get("live").and_then(|field| field.table(&[LIVE])) {
             inputs.live = inputs.live(&table);
         }
@@ -127,6 +129,27 @@ impl Inputs {
             events_topic: table.string("events_topic"),
             logs_topic: table.string("logs_topic"),
             broker: self.broker(table),
+        }
+    }
+}
+
+/// Topics are compared only if they have the same letters around their placeholders, so that many
+/// entities do not cost the square of their number.
+fn check_topics<'a>(entities: impl Iterator<Item = (&'a Field<'a>, &'a Entity)>) {
+    let mut alike = HashMap::<String, Vec<Entity>>::default();
+    for (field, entity) in entities {
+        let Some((head, rest)) = entity.topic.as_ref().and_then(|topic| topic.split_once('{')) else {
+            continue;
+        };
+        let tail = rest.split_once('}').map_or("", |(_, tail)| tail);
+        let earlier = alike
+            .entry(head.chars().chain(tail.chars()).filter(|c| c.is_alphanumeric()).collect())
+            .or_default();
+        if let Some(((cause, remedy), topic)) = entity.topic_problem(earlier).zip(field.child("topic")) {
+            topic.fail::<()>(Problem::new(cause, remedy));
+        }
+        if !earlier.iter().any(|other| (&other.topic, &other.broker) == (&entity.topic, &entity.broker)) {
+            earlier.push(entity.clone());
         }
     }
 }

@@ -32,6 +32,7 @@ use field::Table;
 use inputs::Inputs;
 pub(crate) use inputs::Live;
 pub use settings::Settings;
+use tracegate_operators::Time;
 use tracegate_traces::{Entity, Options, Ties};
 
 use crate::diagnostics::{Diagnostics, Place, Problem, Source, SpecError};
@@ -175,6 +176,7 @@ impl Spec {
         if all.msg_path.is_empty() {
             all.msg_path = keys.msg_path.iter().map(|path| self.directory.join(path)).collect();
         }
+        (all.live_max_jump, all.live_shares_clock) = (live.max_jump.map(Time::nanos), live.shares_clock);
         if all.time.is_none() {
             (all.live_time, all.live_time_unit) = (live.time, live.time_unit);
         }

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use survey::Part;
 use table::Table;
 
-use crate::error::{Result, quote};
+use crate::error::{Result, printable, quote};
 use crate::reader::{Events, Progress};
 use crate::{Error, Event, Input, Options, Problem, Request};
 
@@ -51,6 +51,8 @@ struct Join {
     current: Option<(Option<String>, Table)>,
     /// The numbers of the current table's traces.
     traces: std::ops::Range<usize>,
+    /// About parts with no rows. It goes with the first trace that ends.
+    warning: Option<String>,
 }
 
 pub(crate) fn open(
@@ -84,6 +86,13 @@ pub(crate) fn open(
         &request,
     )?;
 
+    let mut empty =
+        parts.iter().filter(|part| part.spans.is_empty()).map(|part| printable(&part.input.name()));
+    let warning = empty.next().map(|first| match empty.count() {
+        0 => format!("{first} has no rows"),
+        more => format!("{first} and {more} more parts have no rows"),
+    });
+
     let (mut groups, mut positions) = (VecDeque::<Group>::new(), HashMap::default());
     for (at, part) in parts.into_iter().enumerate().filter(|(_, part)| !part.spans.is_empty()) {
         let value = values.as_ref().map(|values| values[at].clone());
@@ -96,7 +105,15 @@ pub(crate) fn open(
         }
         groups[position].1.push(part);
     }
-    Ok(Box::new(Join { options, request, progress: progress.clone(), groups, current: None, traces: 0..0 }))
+    Ok(Box::new(Join {
+        options,
+        request,
+        progress: progress.clone(),
+        groups,
+        current: None,
+        traces: 0..0,
+        warning,
+    }))
 }
 
 impl Join {
@@ -107,6 +124,9 @@ impl Join {
             {
                 *event.trace_mut() += self.traces.start;
                 self.traces.end = self.traces.end.max(event.trace() + 1);
+                if let Event::End { summary, .. } = &mut event {
+                    summary.warnings.extend(self.warning.take());
+                }
                 if let (Event::End { summary, .. }, Some(value)) = (&mut event, value) {
                     summary.key =
                         Some(summary.key.take().map_or_else(|| value.clone(), |id| format!("{value}, {id}")));

@@ -211,8 +211,7 @@ impl Merge {
     fn summary(&self) -> Result<Summary, Problem> {
         let (mut total, mut clocks) = (Summary::default(), Vec::new());
         for Part { name, summary, .. } in &self.parts {
-            let Summary { key: _, rows, replaced, told_apart_by, assumed_step, late, clock, warnings } =
-                summary;
+            let Summary { rows, replaced, told_apart_by, assumed_step, late, clock, warnings, .. } = summary;
             let name = printable(name);
             (total.rows, total.replaced, total.late) =
                 (total.rows + rows, total.replaced + replaced, total.late + late);

@@ -47,6 +47,12 @@ pub struct Options {
     /// The unit of that field.
     #[doc(hidden)]
     pub live_time_unit: Option<TimeUnit>,
+    /// The spec's `[live] max_jump`, in nanoseconds.
+    #[doc(hidden)]
+    pub live_max_jump: Option<i64>,
+    /// Whether the spec's `[live] clock` is `shared`.
+    #[doc(hidden)]
+    pub live_shares_clock: bool,
 }
 
 /// What to make of samples of one signal at one instant.

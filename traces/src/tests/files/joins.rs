@@ -18,7 +18,11 @@ fn a_join_goes_by_time_and_not_by_name() {
     let files = [("a.csv", "t,x\n2,3\n3,4\n"), ("b.csv", "t;x\n0;1,5\n1;2\n"), ("empty.csv", "t,x\n")];
     let [trace] = joined(&files, &Options::default(), &["x"]).unwrap().try_into().unwrap();
     assert_eq!(trace.rows, ["0 1.5", "1 2", "2 3", "3 4"]);
-    assert_eq!((trace.summary.rows, trace.summary.warnings.len()), (4, 0));
+    assert_eq!(trace.summary.rows, 4);
+    assert!(
+        matches!(&trace.summary.warnings[..], [only] if only.ends_with("empty.csv has no rows")),
+        "{trace:?}"
+    );
 }
 
 #[test]
