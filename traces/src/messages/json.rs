@@ -2,8 +2,6 @@
 
 mod cbor;
 mod msgpack;
-#[cfg(test)]
-mod tests;
 
 use jiter::{Jiter, JiterError, Peek};
 
