@@ -71,7 +71,7 @@ fn bare(text: &[u8]) -> Option<&str> {
 ///
 /// The parser knows only Python's spellings. So it is given the copy, and each number is taken from
 /// the same place in the original.
-fn mask(text: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn mask(text: &[u8]) -> Option<Vec<u8>> {
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
     let (mut masked, mut at, mut in_string) = (None, 0, false);
     while let Some(&byte) = text.get(at) {

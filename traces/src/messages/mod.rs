@@ -30,7 +30,7 @@ pub use decoder::{Counts, Decoder, Receipt};
 pub(crate) use decoder::{Order, Topic};
 pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
-pub(crate) use json::{Cbor, Encoded, Json, Msgpack};
+pub(crate) use json::{Cbor, Encoded, Json, Msgpack, mask};
 pub(crate) use log::Log;
 pub use stored::Stored;
 
