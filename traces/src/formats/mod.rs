@@ -1,10 +1,12 @@
 //! The formats of robots' logs, each a folder behind [`Format`] and a line in [`FORMATS`].
 
+mod bag;
 mod dataflash;
 mod foreign;
 mod mcap;
 mod ros1;
 mod rosbag2;
+mod schemas;
 mod ulog;
 
 use std::io::{self, Read};
@@ -46,6 +48,11 @@ pub(crate) fn of_file(file: &Handle) -> io::Result<Option<&'static dyn Format>> 
     let mut start = Vec::with_capacity(START_BYTES as usize);
     file.at(0).take(START_BYTES).read_to_end(&mut start)?;
     Ok(FORMATS.into_iter().find(|format| format.is_in_file(&start, file)))
+}
+
+/// Whether a file in a directory that is one log is a part of that log, and no trace of its own.
+pub(crate) fn is_part_of_directory(file: &Path) -> bool {
+    rosbag2::is_part(file)
 }
 
 /// The format of a directory that is one log.

@@ -1,75 +1,42 @@
-//! MCAP files.
+//! MCAP files, ROS 2 bags and ROS 1 bags, and what their tests share.
+
+mod cdr;
+mod chunks;
+mod parts;
+mod protobuf;
+mod ros1;
+mod sqlite;
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use mcap::{Compression, WriteOptions, records::MessageHeader};
+use mcap::{WriteOptions, records::MessageHeader};
 use proptest::prelude::*;
+use proptest::sample::Index;
+use tempfile::TempDir;
 
 use super::*;
-use crate::Entity;
 
-const ODOMETRY: &str = "\
-# Where the robot is.
-uint8 DOCKED = 1
-Header header
-bool moving true
-geometry_msgs/Pose pose
-uint8[] image
-int16[2] ticks [0, 0]
-Empty nothing
-float32[<=4] ranges
-================
-MSG: std_msgs/Header
-builtin_interfaces/Time stamp
-string<=16 frame_id \"a=b\"
-================
-MSG: geometry_msgs/Pose
-Quaternion orientation
-================
-MSG: geometry_msgs/Quaternion
-float64 z
-float64 w 1
-================
-MSG: nav_msgs/Empty
-";
+const SECOND: u64 = 1_000_000_000;
 
-fn odometry(is_big_endian: bool) -> Vec<u8> {
-    let mut body = Vec::new();
-    let mut put = |little_endian: &[u8]| {
-        body.resize(body.len().next_multiple_of(little_endian.len()), 0);
-        let start = body.len();
-        body.extend(little_endian);
-        if is_big_endian {
-            body[start..].reverse();
-        }
-    };
-    [7u32, 8, 4].iter().for_each(|word| put(&word.to_le_bytes()));
-    b"map\0\x01".chunks(1).for_each(&mut put);
-    [0.6f64, 0.8].iter().for_each(|number| put(&number.to_le_bytes()));
-    put(&3u32.to_le_bytes());
-    [9; 3].chunks(1).for_each(&mut put);
-    [5i16, -2].iter().for_each(|number| put(&number.to_le_bytes()));
-    put(&[0]);
-    put(&1u32.to_le_bytes());
-    put(&2.5f32.to_le_bytes());
-    [&[0, u8::from(!is_big_endian), 0, 0], &body[..]].concat()
-}
-
-/// A bag of `/odom` in CDR, `/pump` in JSON and `/map` in Protobuf, from seconds, topics and payloads.
-fn bag(options: WriteOptions, messages: &[(u64, &str, Vec<u8>)]) -> Vec<u8> {
+/// An MCAP file. Each channel is a topic, an encoding, a type and its language, with the definition.
+/// Each message is a channel's place among them, its seconds and its payload, and was published at
+/// twice that time.
+fn mcap(
+    options: WriteOptions,
+    channels: &[([&str; 4], &[u8])],
+    messages: &[(usize, u64, Vec<u8>)],
+) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     let mut writer = options.create(&mut bytes).unwrap();
-    let schema = writer.add_schema("nav_msgs/msg/Odometry", "ros2msg", ODOMETRY.as_bytes()).unwrap();
-    let channels = [("/odom", schema, "cdr"), ("/pump", 0, "json"), ("/map", 0, "protobuf")].map(
-        |(topic, schema, encoding)| {
-            (topic, writer.add_channel(schema, topic, encoding, &BTreeMap::new()).unwrap())
-        },
-    );
-    for (seconds, topic, payload) in messages {
-        let channel_id = channels.iter().find(|channel| channel.0 == *topic).unwrap().1;
-        let header =
-            MessageHeader { channel_id, sequence: 0, log_time: seconds * 1_000_000_000, publish_time: 0 };
+    let mut ids = Vec::new();
+    for ([topic, encoding, name, language], text) in channels {
+        let schema = if name.is_empty() { 0 } else { writer.add_schema(name, language, text).unwrap() };
+        ids.push(writer.add_channel(schema, topic, encoding, &BTreeMap::new()).unwrap());
+    }
+    for (channel, seconds, payload) in messages {
+        let (channel_id, log_time) = (ids[*channel], seconds * SECOND);
+        let header = MessageHeader { channel_id, sequence: 0, log_time, publish_time: 2 * log_time };
         writer.write_to_known_channel(&header, payload).unwrap();
     }
     writer.finish().unwrap();
@@ -77,74 +44,81 @@ fn bag(options: WriteOptions, messages: &[(u64, &str, Vec<u8>)]) -> Vec<u8> {
     bytes.into_inner()
 }
 
-#[test]
-fn cdr_gives_every_field_in_either_byte_order() {
-    let file = file(bag(WriteOptions::new(), &[(1, "/odom", odometry(false)), (2, "/odom", odometry(true))]));
-    let mut request =
-        request(&["r.header.frame_id$", "r.moving?", "r.pose.orientation.w", "r.ticks[1]", "r.ranges[0]"]);
-    request.entities.push(Entity { name: "r".into(), topic: Some("/odom".into()), ..Entity::default() });
-    let traces = read(&Input::file(file.path()), &Options::default(), &request).unwrap();
-    assert_eq!(traces[0].rows, ["1 map 1 0.8 -2 2.5", "2 map 1 0.8 -2 2.5"]);
+/// An MCAP file of the topic `/t`, with a message each second from 1.
+fn one_topic([encoding, name, language]: [&str; 3], text: &[u8], payloads: &[Vec<u8>]) -> Vec<u8> {
+    let messages = Vec::from_iter(payloads.iter().zip(1..).map(|(payload, time)| (0, time, payload.clone())));
+    mcap(WriteOptions::new().compression(None), &[(["/t", encoding, name, language], text)], &messages)
 }
 
-#[test]
-fn a_message_that_cannot_be_read_is_unknown_with_a_warning() {
-    let messages =
-        [(1, "/odom", odometry(false)), (2, "/odom", odometry(false)[..30].to_vec()), (3, "/map", vec![8])];
-    let bytes = bag(WriteOptions::new(), &messages);
-    let [trace] = read_bytes(&bytes, &Options::default(), &["odom.moving?"]).unwrap().try_into().unwrap();
-    assert_eq!(trace.rows, ["1 1", "2 NaN", "3 -"]);
-    assert!(trace.summary.warnings.concat().contains("shorter than its definition"), "{trace:?}");
-    let traces = read_bytes(&bytes, &Options::default(), &["map.width"]).unwrap();
-    assert!(traces[0].summary.warnings.concat().contains("`protobuf`"), "{traces:?}");
+/// A `std_msgs/Float64` in CDR.
+fn float64(number: u64) -> Vec<u8> {
+    [&[0, 1, 0, 0][..], &(number as f64).to_le_bytes()].concat()
 }
 
-fn flows(seconds: impl Iterator<Item = u64>) -> Vec<(u64, &'static str, Vec<u8>)> {
-    let payload = |index| format!(r#"{{"flow": {index}, "padding": "{:200}"}}"#, "").into_bytes();
-    seconds.enumerate().map(|(index, seconds)| (seconds, "/pump", payload(index))).collect()
+/// An MCAP file in which `t.data` is the time, at these seconds.
+fn ramp(options: WriteOptions, seconds: impl Iterator<Item = u64>) -> Vec<u8> {
+    let messages = Vec::from_iter(seconds.map(|time| (0, time, float64(time))));
+    mcap(options, &[(["/t", "cdr", "std_msgs/msg/Float64", "ros2msg"], b"float64 data")], &messages)
 }
 
-#[test]
-fn messages_come_in_order_of_log_time_whatever_the_layout() {
-    // Every instant comes twice, the second time far from the first.
-    let messages = flows((0..3_000).map(|index| if index < 1_500 { index } else { index * 7 % 1_500 }));
-    let latest: BTreeMap<_, _> =
-        messages.iter().enumerate().map(|(index, message)| (message.0, index)).collect();
-    let expected = Vec::from_iter(latest.iter().map(|(seconds, index)| format!("{seconds} {index}")));
-    let chunked = |compression| WriteOptions::new().compression(compression).chunk_size(Some(20_000));
-    for layout in [
-        chunked(None),
-        chunked(Some(Compression::Zstd)),
-        chunked(Some(Compression::Lz4)),
-        WriteOptions::new().use_chunks(false),
-    ] {
-        assert!(rows(bag(layout, &messages), &["pump.flow"]) == expected);
+/// The rows of such a signal.
+fn ramp_rows(seconds: impl Iterator<Item = u64>) -> Vec<String> {
+    seconds.map(|time| format!("{time} {time}")).collect()
+}
+
+fn directory(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
+    let root = TempDir::new().unwrap();
+    for (name, content) in files {
+        let path = root.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
     }
+    root
 }
 
-#[test]
-fn a_bag_cut_short_is_read_as_far_as_it_goes() {
-    let bytes = bag(WriteOptions::new().compression(None).chunk_size(Some(1_000)), &flows(0..100));
-    let [trace] = read_bytes(&bytes[..bytes.len() / 2], &Options::default(), &["pump.flow"])
-        .unwrap()
-        .try_into()
-        .unwrap();
-    assert!(
-        trace.rows.len() > 40 && trace.rows[40] == "40 40" && trace.summary.warnings[0].contains("cut short"),
-        "{trace:?}"
-    );
+#[track_caller]
+fn only(bytes: impl AsRef<[u8]>, signals: &[&str]) -> Trace {
+    let [trace] = read_bytes(bytes, &Options::default(), signals).unwrap().try_into().unwrap();
+    trace
 }
 
-proptest! {
-    #![proptest_config(seeded(1_000))]
+#[track_caller]
+fn assert_warns(trace: &Trace, words: &[&str]) {
+    let warnings = trace.summary.warnings.concat();
+    assert!(words.iter().all(|word| warnings.contains(word)), "{warnings:?} lacks one of {words:?}");
+}
 
-    #[test]
-    fn any_damage(use_chunks: bool, changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
-        let layout = WriteOptions::new().compression(None).use_chunks(use_chunks).emit_summary_records(false);
-        let mut bytes = bag(layout, &[(1, "/odom", odometry(false)), (2, "/odom", odometry(true))]);
-        for (place, byte) in changes {
-            *place.get_mut(&mut bytes) = byte;
+/// Asserts that each start of `bytes` gives a
+/// start of the whole file's rows and a warning, once it has any, and that `most` of them come in the end.
+#[track_caller]
+fn assert_read_when_cut(bytes: &[u8], step: usize, most: usize) {
+    let (whole, mut longest) = (rows(bytes, &["t.data"]), 0);
+    for length in (1..bytes.len()).step_by(step) {
+        match read_bytes(&bytes[..length], &Options::default(), &["t.data"]).as_deref() {
+            Ok([trace]) => {
+                assert!(whole.starts_with(&trace.rows) && trace.rows.len() >= longest, "{length}: {trace:?}");
+                assert_warns(trace, &["cut short"]);
+                longest = trace.rows.len();
+            }
+            other => assert!(longest == 0, "{length}: {other:?}"),
         }
-        prop_assert!(arbitrary::is_sound(&bytes, &Options::default(), &["*"]));
     }
+    assert!(longest >= most, "only {longest} rows");
+}
+
+fn changes() -> impl Strategy<Value = Vec<(Index, u8)>> {
+    prop::collection::vec(any::<(Index, u8)>(), 1..4)
+}
+
+fn change(bytes: &mut [u8], changes: &[(Index, u8)]) {
+    changes.iter().for_each(|(place, byte)| *place.get_mut(bytes) = *byte);
+}
+
+/// The trace of a damaged file, unless that gives an error or a warning.
+fn unremarked(bytes: &[u8]) -> Option<Trace> {
+    assert!(arbitrary::is_sound(bytes, &Options::default(), &["*"]));
+    read_bytes(bytes, &Options::default(), &["t.data"])
+        .ok()?
+        .pop()
+        .filter(|trace| trace.summary.warnings.is_empty())
 }

@@ -1,0 +1,115 @@
+//! The tables of a `.db3` file: `topics`, `messages` and, since ROS 2 Iron, `message_definitions`.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::sqlite::{Database, FORMAT, Leaves, Row, Value, damaged};
+use crate::Problem;
+use crate::error::Result;
+use crate::formats::bag::{
+    Catalog, Channel, Container, Description, Message, STRETCH_BYTES, Scan, Sink, Span, Stretch, Window,
+};
+use crate::formats::schemas::Schema;
+
+/// Each table's name, and its first columns.
+const TOPICS: [&str; 5] = ["topics", "id", "name", "type", "serialization_format"];
+const DEFINITIONS: [&str; 5] =
+    ["message_definitions", "id", "topic_type", "encoding", "encoded_message_definition"];
+const MESSAGES: [&str; 5] = ["messages", "id", "topic_id", "timestamp", "data"];
+
+/// Whether a SQLite file is a bag. After a crash, even its tables may be only in its write-ahead log.
+pub(super) fn is_in(mut file: Window) -> bool {
+    let mut is_bag = || -> Result<bool> {
+        let mut database = Database::open(&mut file, None)?;
+        let tables = database.rows(&mut file, 1)?;
+        Ok(root(&tables, &TOPICS).is_some() || tables.is_empty() && database.has_log)
+    };
+    is_bag().unwrap_or(false)
+}
+
+/// The first page of a table, if it is there with these columns.
+fn root(tables: &[Row], [name, columns @ ..]: &[&str; 5]) -> Option<u32> {
+    let table = tables.iter().find(|row| row.text(0) == "table" && row.text(1) == *name)?;
+    let statement = table.text(4);
+    let declared =
+        statement.split_once('(')?.1.split(',').filter_map(|column| column.split_whitespace().next());
+    let declared = declared.map(|name| name.trim_matches(['"', '`', '[', ']']));
+    declared.take(columns.len()).eq(columns.iter().copied()).then_some(table.whole(3)?.try_into().ok()?)
+}
+
+struct Messages {
+    database: Database,
+    channels: HashMap<i64, Channel>,
+    stretches: Vec<Leaves>,
+}
+
+/// A message's topic and time, from the first columns of its row.
+#[inline]
+fn header(
+    columns: &[Value; 4],
+    channels: &HashMap<i64, Channel>,
+    offset: u64,
+) -> Result<(Channel, i64), Problem> {
+    let [_, Value::Whole(topic), Value::Whole(time), Value::Bytes(_)] = *columns else {
+        return Err(damaged(offset, "a message lacks its topic, its time or its data"));
+    };
+    Ok((*channels.get(&topic).ok_or_else(|| damaged(offset, "a message has no topic"))?, time))
+}
+
+pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Result<Scan> {
+    let mut database = Database::open(file, Some(path))?;
+    let tables = database.rows(file, 1)?;
+    let mut rows = |table| root(&tables, table).map_or(Ok(Vec::new()), |root| database.rows(file, root));
+    let (topics, definitions) = (rows(&TOPICS)?, rows(&DEFINITIONS)?);
+    let definitions: HashMap<_, _> = definitions.iter().map(|row| (row.text(1), row)).collect();
+    let channel = |topic: &Row| {
+        let name = topic.text(2);
+        // A service's events are defined under the name of the service.
+        let found = definitions.get(&name).or_else(|| definitions.get(name.strip_suffix("_Event")?));
+        let (language, text) = found.map(|row| (row.text(2), row.text(3).into_bytes())).unwrap_or_default();
+        let schema = catalog.share(Schema { name, language, text });
+        (topic.id, catalog.add(Description { topic: topic.text(1), encoding: topic.text(3), schema }))
+    };
+    let channels: HashMap<_, _> = topics.iter().map(channel).collect();
+    let (mut places, mut stretches, mut bytes) = (Vec::<Leaves>::new(), Vec::<Stretch>::new(), 0);
+    match root(&tables, &MESSAGES).filter(|_| root(&tables, &TOPICS).is_some()) {
+        Some(root) => database.leaves(file, root, |leaf, cells| {
+            if bytes >= STRETCH_BYTES || !places.last_mut().is_some_and(|last| last.extend(&leaf)) {
+                places.push(leaf);
+                stretches.push(Stretch { span: Span::default(), channels: None });
+                bytes = 0;
+            }
+            let Stretch { span, channels: present } = stretches.last_mut().expect("the leaf's own");
+            let present = present.get_or_insert_default();
+            for cell in cells {
+                let cell = cell?;
+                let (channel, time) = header(&cell.columns()?, &channels, cell.offset)?;
+                span.add(Some(time));
+                if let Err(place) = present.binary_search(&channel) {
+                    present.insert(place, channel);
+                }
+                bytes += cell.size;
+            }
+            Ok(())
+        })?,
+        None if tables.is_empty() || database.is_cut() => {}
+        None => Err(Problem::Unsupported("is SQLite, but lacks the tables of a ROS 2 bag".to_owned()))?,
+    }
+    let cut = (database.is_cut() || database.is_unfinished || tables.is_empty()).then_some(file.size);
+    database.close();
+    let container = Box::new(Messages { database, channels, stretches: places });
+    Ok(Scan { format: FORMAT, container, stretches, counts: Vec::new(), cut })
+}
+
+impl Container for Messages {
+    fn read(&mut self, stretch: usize, file: &mut Window, sink: &mut Sink<'_>) -> Result<()> {
+        self.database.cells(file, &self.stretches[stretch], |cell, rest| {
+            let columns = cell.columns()?;
+            let (channel, time) = header(&columns, &self.channels, cell.offset)?;
+            let [.., Value::Bytes((start, end))] = columns else { unreachable!("the header was read") };
+            let message = Message { channel, log_time: Some(time), publish_time: None, offset: cell.offset };
+            sink.put_with(message, end - start, |payloads| rest.append(cell, start..end, payloads))
+        })
+    }
+}
