@@ -2,6 +2,7 @@
 
 mod bag;
 mod dataflash;
+mod flight;
 mod foreign;
 mod mcap;
 mod ros1;
