@@ -110,6 +110,7 @@ fn a_recording_that_cannot_grow_is_an_error_and_nothing_unrecorded_is_announced(
     let script = "trap '' XFSZ; ulimit -f 16; exec \"$0\" watch -s spec.toml --record rec < input";
     let mut command = std::process::Command::new("sh");
     command.args(["-c", script, env!("CARGO_BIN_EXE_tracegate")]).current_dir(scratch.path(""));
+    crate::support::confine(&mut command);
     let ran = crate::support::Ran::from(command.output().unwrap());
     ran.assert_refused(&["cannot record to rec", "free space"]);
     assert_eq!(ran.stdout, "ready\n");
@@ -191,6 +192,8 @@ fn a_spec_that_cannot_run_live_is_refused() {
         ("[brokers.a]\nurl = 'stdin:'\n[entities.robot]\n", &["[entities.robot]", "`topic`"]),
         (two, &["[entities.robot]", "`broker`"]),
         ("[brokers.a]\nurl = 'stdin:'\n[live]\nlateness = 1\n", &["`lateness`", "`time`"]),
+        ("[brokers.a]\nurl = 'stdin:'\n[live]\nmax_jump = 1\n", &["`max_jump`", "`time`"]),
+        ("[brokers.a]\nurl = 'stdin:'\n[live]\nclock = 'shared'\n", &["`clock`", "`time`"]),
     ] {
         let scratch = Scratch::with(&[("spec.toml", &format!("{spec}{LIMIT}"))]);
         scratch.run(&["watch", "-s", "spec.toml"]).assert_refused(words);

@@ -5,6 +5,8 @@ mod message;
 
 pub(crate) use logs::Topic;
 
+use std::collections::BTreeMap;
+
 use super::clocks::{Clocks, Rules};
 use super::fields::Findings;
 use super::summary::History;
@@ -14,7 +16,7 @@ use super::{Encoded, Entry, Timing, What};
 use crate::error::{Result, quote};
 use crate::limits::MAX_SPAN_NANOS;
 use crate::order::Spill;
-use crate::{Cause, Event, Problem, Request, Ties, time};
+use crate::{Cause, Event, Problem, Request, Summary, Ties, time};
 
 /// Turns a run's entries into the events of its traces.
 ///
@@ -179,14 +181,15 @@ impl Decoder {
             let hurried = "Too many messages waited for `lateness` to pass, so some waited less; lower it.";
             self.warn(hurried.into());
         }
-        let common = crate::Summary {
+        let common = Summary {
             clock: match &self.timing {
                 Timing::Arrival => arrival.to_owned(),
                 Timing::Payload { field, .. } => format!("the field {} of each message", quote(field)),
             },
             warnings: self.history.warnings(first, last),
             assumed_step: self.clocks.as_ref().map_or(self.log.assumed_step, Clocks::assumed_step),
-            ..crate::Summary::default()
+            topics: self.traces.routes.topics(),
+            ..Summary::default()
         };
         self.traces.all.sort_by_key(|trace| trace.number);
         for (number, trace) in std::mem::take(&mut self.traces.all).into_iter().enumerate() {
@@ -271,7 +274,7 @@ impl Decoder {
     fn lose(&mut self, broker: &str, cause: Cause, time: i64, heard: i64) {
         let Self { traces, clocks, .. } = self;
         let sources = traces.routes.sources.iter().filter(|source| source.is_on(broker));
-        let mut owned: std::collections::BTreeMap<_, _> =
+        let mut owned: BTreeMap<_, _> =
             sources.map(|source| Some(source.index)).chain([None]).map(|owner| (owner, Vec::new())).collect();
         for (index, column) in traces.layout.columns.all.iter().enumerate() {
             owned.entry(column.owner).and_modify(|columns| columns.push(index));

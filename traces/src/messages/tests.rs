@@ -1,11 +1,18 @@
-use std::collections::BTreeMap;
+mod clocks;
+mod gaps;
+mod logs;
+mod run;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
 use proptest::prelude::*;
 
 use super::*;
-use crate::{Entity, Event, Kind, Request, Summary, Wanted, column};
+use crate::{Entity, Event, Kind, Request, Summary, Ties, Wanted};
+use run::{Run, Seen, seen, shown};
+
+const SECOND: i64 = 1_000_000_000;
+
+/// An outage of a broker that was heard until then.
+const GONE: What<'static> = What::Outage { cause: "gone", heard: i64::MAX };
 
 fn request(entities: &[(&str, &str)], signals: &[&str]) -> Request {
     let entity = |&(name, topic): &(&str, &str)| Entity {
@@ -26,71 +33,21 @@ fn says<'a>(topic: &'a str, payload: &'a str) -> What<'a> {
     What::Message(Message::new(topic, payload.as_bytes()))
 }
 
-fn stamped(lateness: i64) -> Timing {
-    Timing::Payload {
-        field: "t".into(),
-        unit: Some(TimeUnit::Nanos),
-        lateness,
-        max_jump: None,
-        is_shared: false,
-    }
+fn stamped_with(lateness: i64, max_jump: Option<i64>, is_shared: bool) -> Timing {
+    Timing::Payload { field: "t".into(), unit: Some(TimeUnit::Nanos), lateness, max_jump, is_shared }
 }
 
-/// Each trace's rows as `time name=value…`, less the rows within it that only move the clock.
-fn traces(events: impl Iterator<Item = Event>) -> Vec<(String, Summary)> {
-    let (mut rows, mut ended) = (BTreeMap::<usize, Vec<(i64, String)>>::new(), Vec::new());
-    for event in events {
-        let (trace, batch) = match event {
-            Event::Rows { trace, batch } => (trace, batch),
-            Event::Aside { .. } => continue,
-            Event::End { trace, summary } => {
-                let rows = &rows[&trace];
-                assert!(rows.is_sorted_by(|a, b| a.0 < b.0));
-                let shown = rows
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, row)| !row.1.is_empty() || [0, rows.len() - 1].contains(at));
-                ended.push((
-                    shown.map(|(_, (time, row))| format!("{time}{row}")).collect::<Vec<_>>().join(", "),
-                    summary,
-                ));
-                continue;
-            }
-        };
-        assert!(trace <= rows.len());
-        let mut new: Vec<_> = batch
-            .column(0)
-            .as_primitive::<Int64Type>()
-            .values()
-            .iter()
-            .map(|&t| (t, String::new()))
-            .collect();
-        for (field, cells) in batch.schema().fields().iter().zip(batch.columns()).skip(1) {
-            let cells: Vec<_> = match cells.as_primitive_opt::<Float64Type>() {
-                Some(numbers) => {
-                    numbers.iter().map(|cell| cell.map(|x| x.to_string().replace("NaN", "?"))).collect()
-                }
-                None => {
-                    column::texts(cells).map(|cell| cell.map(|text| text.unwrap_or("?").to_owned())).collect()
-                }
-            };
-            for (row, cell) in new.iter_mut().zip(cells) {
-                row.1.extend(cell.map(|cell| format!(" {}={cell}", field.name())));
-            }
-        }
-        rows.entry(trace).or_default().extend(new);
-    }
-    ended
+fn stamped(lateness: i64) -> Timing {
+    stamped_with(lateness, None, false)
 }
 
 /// Entry `i` arrives at instant `i`.
 fn decode(request: &Request, timing: Timing, entries: &[What<'_>]) -> (Vec<(String, Summary)>, Counts) {
-    let mut decoder = Decoder::new(request, timing);
+    let mut run = Run::new(request, timing);
     for (&what, arrival) in entries.iter().zip(0..) {
-        decoder.push(&Entry { arrival, broker: "lab", what }).unwrap();
+        run.push(arrival, "lab", what);
     }
-    decoder.finish("arrival");
-    (traces(std::iter::from_fn(|| decoder.next_event())), decoder.counts())
+    (run.finish().into_iter().map(|seen| (seen.rows, seen.summary)).collect(), run.decoder.counts())
 }
 
 fn rows(request: &Request, timing: Timing, entries: &[What<'_>]) -> Vec<String> {
@@ -143,7 +100,7 @@ fn a_bad_payload_is_counted_and_makes_its_signals_unknown() {
 fn an_outage_concerns_the_entities_on_its_broker() {
     let mut request = request(&[("r", "r"), ("s", "s")], &["r.x", "s.x"]);
     request.entities[1].broker = Some("hall".into());
-    let entries = [says("r", r#"{"x": 1}"#), says("s", r#"{"x": 1}"#), What::Lost("gone"), What::Restored];
+    let entries = [says("r", r#"{"x": 1}"#), says("s", r#"{"x": 1}"#), GONE, What::Restored];
     let (traces, _) = decode(&request, Timing::Arrival, &entries);
     assert_eq!(traces[0].0, "0 r.x=1, 2 r.x=?, 3");
     assert!(traces[0].1.warnings[0].contains("outage of broker `lab`"));
@@ -163,18 +120,18 @@ fn attributes_bound_an_entity_and_a_strict_one_drops_other_messages() {
     let mut request = request(&[("r", "r")], &[]);
     request.prefixes.push("r".into());
     request.entities[0].attributes = vec!["p".into()];
-    let entries = [
-        says("r", r#"{"p": {"x": 1, "on": true}}"#),
-        says("r", r#"{"p": {"x": 2}, "seq": 1}"#),
-        What::Lost(""),
-    ];
+    let entries =
+        [says("r", r#"{"p": {"x": 1, "on": true}}"#), says("r", r#"{"p": {"x": 2}, "seq": 1}"#), GONE];
     assert_eq!(
         rows(&request, Timing::Arrival, &entries),
         ["0 r.p.x=1 r.p.on=true, 1 r.p.x=2, 2 r.p.x=? r.p.on=?"]
     );
     request.entities[0].strict = true;
     let (traces, counts) = decode(&request, Timing::Arrival, &entries);
-    assert_eq!((&*traces[0].0, counts.dropped), ("0 r.p.x=1 r.p.on=true, 2 r.p.x=? r.p.on=?", 1));
+    assert_eq!(
+        (&*traces[0].0, counts.dropped),
+        ("0 r.p.x=1 r.p.on=true, 1 r.p.x=? r.p.on=?, 2 r.p.x=? r.p.on=?", 1)
+    );
 }
 
 #[test]
@@ -222,7 +179,7 @@ fn what_has_no_time_goes_just_after_its_entitys_latest() {
     let request = request(&[("r", "r"), ("gate", "gate")], &["r.x", "gate.value"]);
     let retained = What::Message(Message { retained: true, ..Message::new("gate", b"1") });
     let (first, second) = (says("r", r#"{"t": 10, "x": 1}"#), says("r", r#"{"t": 20, "x": 2}"#));
-    let entries = [retained, first, says("r", r#"{"x": 9}"#), second, What::Lost("gone")];
+    let entries = [retained, first, says("r", r#"{"x": 9}"#), second, GONE];
     let expected = "10 r.x=1 gate.value=1, 11 r.x=?, 20 r.x=2 gate.value=?, 21 r.x=?";
     assert_eq!(rows(&request, stamped(0), &entries), [expected]);
 }
@@ -253,40 +210,4 @@ fn a_payloads_time_is_exact_in_every_form() {
     }
     assert!(time("1700000000123").unwrap_err().contains("time_unit"));
     assert!(time("NaN").unwrap_err().contains("no time"));
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-    #[test]
-    fn rows_do_not_depend_on_ticks_flushes_or_batch_sizes(
-        script in prop::collection::vec((0..8usize, 0..12i64, any::<bool>()), 1..60),
-        lateness in prop::option::of(0..8i64),
-        is_fleet: bool,
-        batch_rows in 1..5usize,
-    ) {
-        let mut request = request(&[("r", if is_fleet { "r.{id}" } else { "r.a" }), ("g", "g")], &["r.x", "g.x"]);
-        let run = |request: &Request, is_live: bool| {
-            let mut decoder = Decoder::new(request, lateness.map_or(Timing::Arrival, stamped));
-            for (&(choice, jitter, pause), step) in script.iter().zip(0..) {
-                let payload = format!(r#"{{"t": {}, "x": {step}}}"#, step + jitter);
-                let what = match choice {
-                    0 => What::Lost("gone"),
-                    1 => says("r.b", "{"),
-                    2 => says("g", "{"),
-                    _ => says(["r.a", "r.b", "g"][choice % 3], &payload),
-                };
-                if is_live && pause && step > 0 {
-                    decoder.push(&Entry { arrival: 2 * step - 1, broker: "", what: What::Clock }).unwrap();
-                    decoder.flush();
-                }
-                decoder.push(&Entry { arrival: 2 * step, broker: "lab", what }).unwrap();
-            }
-            decoder.finish("arrival");
-            traces(std::iter::from_fn(|| decoder.next_event()))
-        };
-        let replayed = run(&request, false);
-        request.batch_rows = batch_rows;
-        prop_assert_eq!(run(&request, true), replayed);
-    }
 }

@@ -257,7 +257,7 @@ impl Trace {
             }
             Standing::Sample => {
                 self.tally.replaced += 1;
-                if layout.ties.is_none() {
+                if layout.ties != Some(Ties::Last) {
                     self.replaced.add(time, &old, &layout.columns);
                 }
             }

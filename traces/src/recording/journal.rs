@@ -2,6 +2,7 @@
 //!
 //! The header is little-endian: arrival and time (`i64`), kind and flags (`u8`), and the three
 //! lengths (`u32`). A last record that is cut short was never committed, and is no error.
+//! Nor are the zeros with which a power cut may leave a file filled.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -27,10 +28,33 @@ pub(super) fn encode(record: &Record<'_>, bytes: &mut Vec<u8>) {
     parts.iter().for_each(|part| bytes.extend_from_slice(part));
 }
 
+/// A checksum of records, which is that of their journal. Parquet's own are not written.
+#[derive(Default)]
+pub(super) struct Checksum {
+    crc: flate2::Crc,
+    bytes: Vec<u8>,
+}
+
+impl Checksum {
+    /// Its key among a Parquet part's metadata.
+    pub(super) const KEY: &str = "tracegate.crc32";
+
+    pub(super) fn add(&mut self, record: &Record<'_>) {
+        self.bytes.clear();
+        encode(record, &mut self.bytes);
+        self.crc.update(&self.bytes);
+    }
+
+    pub(super) fn text(&self) -> String {
+        format!("{:08x}", self.crc.sum())
+    }
+}
+
 pub(super) struct Journal {
     file: BufReader<File>,
     /// The bytes not yet read, of those that it had when it was opened.
     left: u64,
+    has_records: bool,
     body: Vec<u8>,
 }
 
@@ -39,13 +63,14 @@ impl Journal {
         Ok(Self {
             left: file.metadata()?.len(),
             file: BufReader::with_capacity(1 << 16, file),
+            has_records: false,
             body: Vec::new(),
         })
     }
 
-    /// Whether it ended in the middle of a record, once [`Self::next`] has given `None`.
-    pub(super) fn is_torn(&self) -> bool {
-        self.left > 0
+    /// The bytes after its last whole record, once [`Self::next`] has given `None`.
+    pub(super) fn torn_bytes(&self) -> u64 {
+        self.left
     }
 
     pub(super) fn next(&mut self) -> io::Result<Option<Record<'_>>> {
@@ -58,10 +83,10 @@ impl Journal {
         let lengths =
             [18, 22, 26].map(|at| u32::from_le_bytes(std::array::from_fn(|byte| header[at + byte])) as usize);
         let body: u64 = lengths.iter().map(|&length| length as u64).sum();
-        let Some(left) = self.left.checked_sub(HEADER_BYTES as u64 + body) else {
-            self.left = 1;
-            return Ok(None);
-        };
+        let left = self.left.checked_sub(HEADER_BYTES as u64 + body);
+        // A start may have nothing but zeros, and is always first.
+        let is_blank = std::mem::replace(&mut self.has_records, true) && header == [0; HEADER_BYTES];
+        let Some(left) = left.filter(|_| !is_blank) else { return Ok(None) };
         self.left = left;
         self.body.resize(body as usize, 0);
         self.file.read_exact(&mut self.body)?;

@@ -11,9 +11,10 @@ use arrow_array::types::TimestampNanosecondType;
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use super::journal::Journal;
+use super::journal::{Checksum, Journal};
 use super::{CLOCK, KINDS, Record, journal_path, part_path};
 
 /// Rows go to the writer so many at a time, or fewer if their payloads reach so many bytes.
@@ -27,6 +28,8 @@ struct Builder {
     payloads: BinaryBuilder,
     flags: [BooleanBuilder; 2],
     rows: usize,
+    /// Of all the rows so far.
+    checksum: Checksum,
 }
 
 impl Builder {
@@ -39,6 +42,7 @@ impl Builder {
         self.flags[0].append_value(record.retained);
         self.flags[1].append_value(record.late);
         self.rows += 1;
+        self.checksum.add(record);
     }
 
     fn take(&mut self) -> RecordBatch {
@@ -116,6 +120,7 @@ fn convert(journal: &Path, parquet: &Path) -> io::Result<()> {
         });
     }
     writer.write(&builder.take())?;
+    writer.append_key_value_metadata(KeyValue::new(Checksum::KEY.into(), builder.checksum.text()));
     writer.into_inner()?.sync_all()
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
-use super::journal::Journal;
+use super::journal::{Checksum, Journal};
 use super::part::{self, CHUNK_ROWS};
 use super::{ARRIVAL, Record, journal_path, manifest, part_number, part_path};
 use crate::error::{Result, quote};
@@ -16,7 +16,8 @@ use crate::{Error, Options, Problem, Request, Ties};
 
 enum Part {
     Journal(Journal),
-    Parquet(ParquetRecordBatchReader),
+    /// With the checksum that it states, from version 2 on, and that of the rows read.
+    Parquet(ParquetRecordBatchReader, Option<String>, Checksum),
 }
 
 /// The entries of a recording, in order.
@@ -28,6 +29,10 @@ pub struct Recording {
     /// How many parts have been read to their ends.
     done: u64,
     part: Option<Part>,
+    /// The arrival of the last entry read.
+    latest: i64,
+    /// The bytes at the end that are no whole record.
+    torn_bytes: u64,
 }
 
 impl Recording {
@@ -45,7 +50,16 @@ impl Recording {
                     file?.file_name().to_str().and_then(part_number).map_or(0, |last| last.saturating_add(1)),
                 );
             }
-            Ok(Self { directory: directory.into(), timing, ties, parts, done: 0, part: None })
+            Ok(Self {
+                directory: directory.into(),
+                timing,
+                ties,
+                parts,
+                done: 0,
+                part: None,
+                latest: i64::MIN,
+                torn_bytes: 0,
+            })
         };
         open().map_err(|error: Error| error.within(&directory.display().to_string()))
     }
@@ -63,21 +77,27 @@ impl Recording {
             let problem = Problem::damaged("as a recording", format!("part {number}: {detail}"));
             Error::from(problem).within(&directory.display().to_string())
         };
-        let mut show =
-            |record: Record<'_>| visit(&record.entry().ok_or_else(|| damaged(&"a row of no known kind"))?);
+        let latest = &mut self.latest;
+        let mut show = |record: Record<'_>| {
+            if record.arrival < std::mem::replace(latest, record.arrival) {
+                return Err(damaged(&"its times of arrival go back").into());
+            }
+            visit(&record.entry().ok_or_else(|| damaged(&"a row of no known kind"))?)
+        };
         let part = match &mut self.part {
             Some(part) => part,
             none => none.insert(open_part(directory, number).map_err(|error| damaged(&error))?),
         };
         match part {
-            Part::Parquet(batches) => {
-                if let Some(batch) = guarded("Parquet", || batches.next().transpose())
-                    .map_err(|error| damaged(&detail(error)))?
-                {
-                    part::records(&batch)
-                        .ok_or_else(|| damaged(&"a column is missing"))?
-                        .try_for_each(show)?;
+            Part::Parquet(batches, stated, checksum) => {
+                let batch = guarded("Parquet", || batches.next().transpose());
+                if let Some(batch) = batch.map_err(|problem| damaged(&detail(problem)))? {
+                    let records = part::records(&batch).ok_or_else(|| damaged(&"a column is missing"))?;
+                    records.inspect(|record| checksum.add(record)).try_for_each(show)?;
                     return Ok(true);
+                }
+                if stated.as_ref().is_some_and(|stated| *stated != checksum.text()) {
+                    return Err(damaged(&"its rows do not match their checksum").into());
                 }
             }
             Part::Journal(journal) => {
@@ -85,7 +105,8 @@ impl Recording {
                     show(record)?;
                     return Ok(true);
                 }
-                if journal.is_torn() && number + 1 < self.parts {
+                self.torn_bytes = journal.torn_bytes();
+                if self.torn_bytes > 0 && number + 1 < self.parts {
                     return Err(damaged(&"it ends in the middle of a record").into());
                 }
             }
@@ -113,6 +134,10 @@ impl Recording {
             progress.advance(self.done - done);
             if !more && !has_stopped {
                 decoder.warn("The recording has no end: its run was cut short, or still goes on.".into());
+            }
+            if !more && self.torn_bytes > 0 {
+                let bytes = self.torn_bytes;
+                decoder.warn(format!("Its last {bytes} bytes are no whole entry, and were left out."));
             }
             Ok(more)
         }))
@@ -156,8 +181,16 @@ fn open_part(directory: &Path, number: u64) -> std::io::Result<Part> {
         return Journal::new(file).map(Part::Journal);
     }
     let file = File::open(part_path(directory, number))?;
-    let batches = || ParquetRecordBatchReaderBuilder::try_new(file)?.with_batch_size(CHUNK_ROWS).build();
-    guarded("Parquet", batches).map(Part::Parquet).map_err(|problem| std::io::Error::other(detail(problem)))
+    let open = || {
+        let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+        let mut metadata = builder.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        let stated = metadata.find(|pair| pair.key == Checksum::KEY).and_then(|pair| pair.value.clone());
+        builder
+            .with_batch_size(CHUNK_ROWS)
+            .build()
+            .map(|batches| Part::Parquet(batches, stated, Checksum::default()))
+    };
+    guarded("Parquet", open).map_err(|problem| std::io::Error::other(detail(problem)))
 }
 
 fn detail(problem: Problem) -> String {

@@ -240,7 +240,7 @@ impl Clocks {
         if is_late {
             // Such a stamp says nothing of when the message was really sent.
             let is_astray = is_far_behind || step_back.is_some() || time == 0;
-            self.leave_out(traces, &message, before.filter(|_| is_astray));
+            self.leave_out(traces, &message, update, before.filter(|_| is_astray));
             return true;
         }
         if is_far_behind {

@@ -100,7 +100,13 @@ impl Clocks {
 
     /// Leaves out a late message. If its stamp is astray, `latest` is the last good one of its entity.
     #[cold]
-    pub(super) fn leave_out(&mut self, traces: &mut Traces, message: &Stamped, latest: Option<i64>) {
+    pub(super) fn leave_out(
+        &mut self,
+        traces: &mut Traces,
+        message: &Stamped,
+        update: &Update,
+        latest: Option<i64>,
+    ) {
         let subjects = traces.subjects(message.source);
         for index in traces.indices(message.target) {
             self.release_final(traces, index);
@@ -115,7 +121,7 @@ impl Clocks {
             });
         }
         if message.target.is_none() {
-            traces.share(None, &traces.loss(message.source, Cause::Late));
+            traces.share(Some(message.time), update);
         }
     }
 

@@ -114,10 +114,12 @@ impl Decoder {
     /// Takes the time of a message that is not wanted.
     #[inline]
     pub(crate) fn pass(&mut self, time: i64) -> Result<(), Problem> {
-        let before = self.span.map_or(time, |(_, latest)| latest);
+        let before = self.span;
         self.arrive(time)?;
         if let Some(from) = self.log.outage.take_if(|from| *from <= time) {
-            self.lose_all(from.max(before));
+            // The instant of the message before is over, and its row may have been given.
+            let open = before.map_or(time, |(_, latest)| latest.saturating_add(1).min(time));
+            self.lose_all(from.max(open));
         }
         Ok(())
     }

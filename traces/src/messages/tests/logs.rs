@@ -1,0 +1,173 @@
+//! Logs: their clocks, their order and their dropouts.
+
+use std::time::Duration;
+
+use super::*;
+use crate::{Input, Options, open};
+
+/// A message's time, topic and payload, or with no topic a dropout's start and length.
+type Line = (i64, &'static str, String);
+
+fn read(lines: Vec<Line>, is_ordered: bool, options: &Options) -> Result<Seen, String> {
+    let about =
+        About { clock: "the log time", clock_names: &["log_time"], is_ordered, applies: &["--max-dropout"] };
+    let mut lines = lines.into_iter();
+    let feed = move |decoder: &mut Decoder| {
+        let Some((time, topic, payload)) = lines.next() else { return Ok(false) };
+        match (decoder.topic(topic), payload.parse()) {
+            (_, Ok(nanos)) if topic.is_empty() => decoder.dropout(time, nanos)?,
+            _ if topic.is_empty() => decoder.damage(time, &payload)?,
+            (topic, _) if topic.is_wanted() => decoder.log(time, topic, &Json(payload.as_bytes()))?,
+            _ => decoder.pass(time)?,
+        }
+        Ok(true)
+    };
+    let request = Request { batch_rows: 2, ..request(&[], &["r.x", "s.mode"]) };
+    let events = read_log(about, options, &request, feed).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    Ok(seen(events.map_err(|error| error.to_string())?).remove(0))
+}
+
+fn by(field: &str) -> Options {
+    Options { time: Some(field.into()), time_unit: Some(TimeUnit::Nanos), ..Options::default() }
+}
+
+fn x(time: i64, stamp: impl std::fmt::Display) -> Line {
+    (time, "r", format!(r#"{{"t": {stamp}, "x": {time}}}"#))
+}
+
+fn mode(time: i64, mode: &str) -> Line {
+    (time, "s", format!(r#"{{"mode": "{mode}"}}"#))
+}
+
+#[test]
+fn a_log_in_any_order_is_sorted_and_unwanted_topics_move_its_clock() {
+    let lines = vec![
+        x(5, 0),
+        (9, "camera", "?".into()),
+        mode(3, "é"),
+        (4, "r", "{".into()),
+        mode(3, "on"),
+        (1, "camera", "?".into()),
+    ];
+    assert!(read(lines.clone(), true, &Options::default()).unwrap_err().contains("--sort"));
+    for (is_ordered, sort) in [(true, true), (false, false)] {
+        let seen = read(lines.clone(), is_ordered, &Options { sort, ..Options::default() }).unwrap();
+        assert_eq!(seen.rows, "1, 3 s.mode=on, 4 r.x=?, 5 r.x=5, 9");
+        assert_eq!(seen.asides, "Unheard r.x 4..4, Replaced 3 s.mode=é");
+    }
+}
+
+#[test]
+fn a_field_of_the_payloads_is_the_clock_whatever_the_disorder() {
+    let lines = vec![x(1, 900), x(2, 10), (3, "camera", "?".into()), x(4, 500)];
+    let live =
+        Options { live_time: Some("t".into()), live_time_unit: Some(TimeUnit::Nanos), ..Options::default() };
+    for options in [by("t"), live] {
+        let seen = read(lines.clone(), true, &options).unwrap();
+        assert_eq!((&*seen.rows, &*seen.asides), ("10 r.x=2, 500 r.x=4, 900 r.x=1", ""));
+        assert_eq!((&*seen.summary.clock, seen.summary.late), ("the field `t` of each message", 0));
+    }
+    let seen = read(lines.clone(), true, &by("log_time")).unwrap();
+    assert_eq!(seen.rows, "1 r.x=1, 2 r.x=2, 4 r.x=4");
+    assert!(seen.summary.warnings[0].contains("--time-unit does not apply"));
+    assert!(read(lines, true, &by("nonsense")).unwrap_err().contains("usable time in `nonsense`"));
+}
+
+#[test]
+fn a_topic_that_lacks_the_field_is_left_out_and_one_that_stops_early_is_silent() {
+    let seen =
+        read(vec![x(1, 10), mode(2, "on"), x(3, 20), (70, "camera", "?".into())], true, &by("t")).unwrap();
+    assert_eq!((&*seen.rows, &*seen.asides), ("10 r.x=1 s.mode=?, 20 r.x=3", "Untimed s.mode 9.."));
+    assert_eq!(seen.silence, [(20, 67)]);
+    assert!(seen.summary.warnings[0].contains("No message of `s` has a usable time in `t`"));
+}
+
+#[test]
+fn a_stamp_of_zero_is_a_time_only_where_the_log_begins_there() {
+    let ros = |time: i64, sec: i64| x(time, format!(r#"{{"sec": {sec}, "nanosec": 0}}"#));
+    let (hour, is_time) = (3600 * SECOND, |lines| read(lines, true, &by("t")).unwrap().gaps.is_empty());
+    assert!(
+        is_time(vec![x(1, 0), x(2, hour)]) && is_time(vec![x(1, hour), x(2, 0)]) && is_time(vec![x(1, 0)])
+    );
+    assert!(!is_time(vec![x(1, 0), x(2, hour + 1)]) && !is_time(vec![x(1, hour + 1), x(2, 0)]));
+    assert!(is_time(vec![ros(1, 0), ros(2, 10)]));
+    assert!(!is_time(vec![ros(1, 0), ros(2, 11)]) && !is_time(vec![ros(1, 1), ros(2, 0)]));
+    assert_eq!(
+        read(vec![x(1, 2 * hour), x(2, 0)], true, &by("t")).unwrap().asides,
+        format!("Untimed r.x {}..", 2 * hour + 1)
+    );
+    assert!(read(vec![ros(1, 0), ros(2, 0)], true, &by("t")).unwrap_err().contains("never set"));
+}
+
+#[test]
+fn stamps_that_are_no_seconds_are_refused_and_a_reset_is_told() {
+    let options = Options { time: Some("t".into()), ..Options::default() };
+    assert!(read(vec![x(1, 4000), x(2, 8000)], true, &options).unwrap_err().contains("--time-unit"));
+    let resets = |count| {
+        let lines = [x(0, 100)].into_iter().chain((1..=count).map(|step| x(step, step))).collect();
+        read(lines, true, &options).unwrap().summary.warnings[0].contains("seems to have been reset")
+    };
+    assert!(resets(20) && !resets(19));
+}
+
+#[test]
+fn a_dropout_is_an_outage_unless_it_is_short_enough_and_damage_always_is() {
+    let longest = |nanos| Options { max_dropout: Some(Duration::from_nanos(nanos)), ..Options::default() };
+    for is_ordered in [true, false] {
+        let lines = |what: &str| vec![x(1, 0), x(2, 0), (3, "", what.into()), mode(2, "on"), x(9, 0)];
+        let lost = "1 r.x=1, 2 r.x=2 s.mode=on, 3 r.x=? s.mode=?, 9 r.x=9";
+        for (what, options, rows, warning) in [
+            ("5", Options::default(), lost, "--max-dropout 0.000000005s"),
+            ("5", longest(4), lost, "1 dropout of"),
+            ("5", longest(5), "1 r.x=1, 2 r.x=2 s.mode=on, 9 r.x=9", "held across 1 dropout"),
+            ("byte 7 is wrong", longest(5), lost, "byte 7 is wrong"),
+        ] {
+            let seen = read(lines(what), is_ordered, &options).unwrap();
+            assert_eq!((&*seen.rows, seen.gaps.is_empty()), (rows, rows != lost));
+            assert!(seen.summary.warnings[0].contains(warning), "{seen:?}");
+        }
+    }
+    let early = vec![x(1, 0), x(2, 0), (0, "", "5".into()), x(9, 0), (10, "", "5".into())];
+    let rows = read(early, true, &Options::default()).unwrap().rows;
+    assert_eq!(rows, "1 r.x=1, 2 r.x=2, 3 r.x=? s.mode=?, 9 r.x=9, 10 r.x=? s.mode=?");
+}
+
+fn read_lines(text: &str, options: &Options) -> Result<Seen, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let events = open(&Input::file(file.path()), options, &request(&[], &["r.x", "r.mode", "mode.value"]));
+    let events =
+        events.and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(|error| error.to_string())?;
+    Ok(seen(events).remove(0))
+}
+
+#[test]
+fn lines_need_no_time_of_their_own_beside_their_payloads() {
+    let text = "{\"topic\": \"r\", \"payload\": {\"t\": 7, \"x\": 1}}\n{\"topic\": \"r\", \"payload\": {\"t\": 5, \"x\": 2}}\n";
+    assert_eq!(read_lines(text, &by("t")).unwrap().rows, "5 r.x=2, 7 r.x=1");
+    assert!(read_lines(text, &Options::default()).unwrap_err().contains("--time"));
+    assert!(read_lines(text, &Options { by: Some("x".into()), ..by("t") }).unwrap_err().contains("--by"));
+}
+
+#[test]
+fn mosquitto_subs_payloads_are_read_quoted_or_not() {
+    let line = |time: &str, topic: &str, length: usize, payload: &str| {
+        format!(
+            r#"{{"tst":{time},"topic":"{topic}","qos":0,"retain":0,"payloadlen":{length},"payload":{payload}}}"#
+        ) + "\n"
+    };
+    let (first, second) = (r#""1970-01-01T01:00:00.000001Z+0100""#, r#""1970-01-01T01:00:00.000002+0100""#);
+    let quoted = line(first, "r", 8, r#""{\"x\": 1}""#) + &line(second, "mode", 3, r#""1.5""#);
+    let plain = line(first, "r", 8, r#"{"x":1}"#) + &line(second, "mode", 3, "1.5");
+    for text in [quoted, plain] {
+        assert_eq!(read_lines(&text, &Options::default()).unwrap().rows, "1000 r.x=1, 2000 mode.value=1.5");
+    }
+    // A payload with a zero byte in it is cut there.
+    let cut = line("1", "mode", 2, r#""12""#) + &line("2", "mode", 9, r#""12""#);
+    assert_eq!(
+        read_lines(&cut, &Options::default()).unwrap().rows,
+        "1000000000 mode.value=12, 2000000000 mode.value=?"
+    );
+    let text = line("1", "mode", 4, r#""12""#);
+    assert_eq!(read_lines(&text, &Options::default()).unwrap().rows, "1000000000 mode.value=12");
+}
