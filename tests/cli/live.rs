@@ -165,7 +165,13 @@ fn a_fleet_has_a_trace_for_each_key_and_with_none_is_inconclusive() {
         result["runs"].as_array().unwrap().iter().map(|run| json!([run["key"], run["verdict"]])).collect();
     assert_eq!(
         json!(verdicts),
-        json!([["c", "satisfied"], ["a", "violated"], ["b", "satisfied"], ["d", "satisfied"]])
+        json!([
+            ["c", "satisfied"],
+            ["a", "violated"],
+            ["b", "satisfied"],
+            ["d", "satisfied"],
+            [".../other keys", "inconclusive"]
+        ])
     );
     assert_replays(&scratch, "rec", &result);
 

@@ -40,3 +40,17 @@ fn results_of_version_1_keep_their_keys_columns_and_digest() {
         (0, eval(&["-f", "F[0,1](speed < 0.5)", "delivery.parquet"]).stdout)
     );
 }
+
+#[test]
+fn a_recording_of_version_1_gives_the_verdict_that_its_run_did_or_should_have() {
+    let fixture = |name: &str| format!("{}/tests/fixtures/decoder/{name}", env!("CARGO_MANIFEST_DIR"));
+    let check = |spec: &str, recording: &str| {
+        Scratch::with(&[])
+            .run(&["check", "-s", &fixture(spec), &fixture(recording), "--format", "json"])
+            .json()
+    };
+    let fleet = check("late-shared-entity.toml", "recording-v1-fleet");
+    assert_eq!(fleet["digest"], "7066ae0eb50011acb2d6257719e526e5");
+    // One id's stamp ended this run.
+    assert_eq!(check("ancient-stamp.toml", "recording-v1-ancient")["verdict"], "violated");
+}

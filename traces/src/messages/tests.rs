@@ -151,8 +151,13 @@ fn each_key_is_a_trace_that_starts_from_what_the_fleet_shares() {
         traces.iter().map(|(rows, summary)| (summary.key.as_deref().unwrap(), &**rows)).collect();
     assert_eq!(
         seen,
-        [("b", "2 r.value=5 gate.value=1, 4 gate.value=0, 6"), ("10.0.0.1", "5 r.value=6 gate.value=0, 6")]
+        [
+            ("b", "2 r.value=5 gate.value=1, 4 gate.value=0, 6"),
+            (".../other keys", "3 r.value=? gate.value=1, 4 gate.value=0, 6"),
+            ("10.0.0.1", "5 r.value=6 gate.value=0, 6")
+        ]
     );
+    assert!(traces[1].1.warnings[0].contains("not one segment"));
     assert!(rows(&request, Timing::Arrival, &entries[..2]).is_empty());
 }
 

@@ -17,8 +17,8 @@ use crate::order::Spill;
 use crate::tables::is_under;
 use crate::{Aside, Cause, Event, Gap, Problem, Request};
 
-/// The key of the trace that stands for all the keys past the limit. No key has both separators.
-pub(super) const OTHER_KEYS: &str = ".../other keys";
+/// The key of the trace that stands for all the keys that have none of their own.
+const OTHER_KEYS: &str = ".../other keys";
 
 /// Rows become batches when they weigh this much in all, in bytes.
 const BUFFERED_BYTES: usize = 16 << 20;
@@ -43,11 +43,14 @@ pub(super) struct Traces {
     /// Why they could not.
     pub(super) failure: Option<Problem>,
     by_key: HashMap<Box<str>, usize>,
+    other_keys: Option<usize>,
     shared: Shared,
     /// By source: a loss of messages that may have been those of ids not yet seen.
     missed: BTreeMap<Option<usize>, Update>,
     /// The traces with something to give, in the order in which they got it.
     waiting: Vec<usize>,
+    /// How many traces have had an event. They must appear in order.
+    appeared: usize,
     prefixes: Vec<String>,
     buffered_bytes: usize,
     has_full_batch: bool,
@@ -72,9 +75,11 @@ impl Traces {
             sorter,
             failure: None,
             by_key: HashMap::default(),
+            other_keys: None,
             shared: Shared::default(),
             missed: BTreeMap::new(),
             waiting: Vec::new(),
+            appeared: 0,
             prefixes: request.prefixes.clone(),
             buffered_bytes: 0,
             has_full_batch: false,
@@ -106,16 +111,23 @@ impl Traces {
         self.all.len() - 1
     }
 
-    /// The trace of `key`, and whether it is that key's own.
-    pub(super) fn of_key(&mut self, key: &str) -> (usize, bool) {
-        if let Some(&index) = self.by_key.get(key).filter(|_| key != OTHER_KEYS) {
-            return (index, true);
+    /// The trace of `key`, unless that is past the limits.
+    pub(super) fn of_key(&mut self, key: &str) -> Option<usize> {
+        if let Some(&index) = self.by_key.get(key) {
+            return Some(index);
         }
-        let has_room = self.by_key.len() < MAX_FLEET_KEYS && key.len() <= MAX_NAME_BYTES && key != OTHER_KEYS;
-        let key = if has_room { key } else { OTHER_KEYS };
-        let index = self.by_key.get(key).copied().unwrap_or_else(|| self.add(Some(key)));
+        if self.by_key.len() >= MAX_FLEET_KEYS || key.len() > MAX_NAME_BYTES {
+            return None;
+        }
+        let index = self.add(Some(key));
         self.by_key.insert(key.into(), index);
-        (index, has_room)
+        Some(index)
+    }
+
+    /// The trace that stands for all the keys that have none of their own.
+    pub(super) fn of_other_keys(&mut self) -> usize {
+        let index = self.other_keys.unwrap_or_else(|| self.add(Some(OTHER_KEYS)));
+        *self.other_keys.insert(index)
     }
 
     pub(super) fn indices(&self, target: Target) -> Range<usize> {
@@ -245,8 +257,8 @@ impl Traces {
             self.waiting.push(index);
         }
         // One instant may have any number of ties, and its row cannot go until it is over.
-        if trace.replaced.len() >= self.batch_rows.max(1024) {
-            self.flush_asides();
+        if trace.replaced.len() >= self.batch_rows.max(1024) && trace.number <= Some(self.appeared) {
+            self.give_asides(index);
         }
     }
 
@@ -254,25 +266,23 @@ impl Traces {
         self.has_full_batch || self.buffered_bytes >= BUFFERED_BYTES
     }
 
-    fn flush_asides(&mut self) {
-        for &index in &self.waiting {
-            let Trace { number, float32, gaps, replaced, .. } = &mut self.all[index];
-            let trace = number.expect("a trace that waits has a number");
-            let gap = |(cause, subject, from, to)| {
-                Aside::Gap(Gap { cause, name: self.layout.name(subject), from, to })
-            };
-            let replaced = (replaced.len() > 0).then(|| replaced.take(&self.layout.columns));
-            let replaced = replaced.into_iter().flat_map(|rows| rows.into_batches(self.batch_rows));
-            let asides = (float32.drain(..).map(Aside::Float32))
-                .chain(std::mem::take(&mut gaps.found).into_iter().map(gap))
-                .chain(replaced.map(Aside::Replaced));
-            self.events.extend(asides.map(|aside| Event::Aside { trace, aside }));
-        }
+    fn give_asides(&mut self, index: usize) {
+        let Trace { number, float32, gaps, replaced, .. } = &mut self.all[index];
+        let trace = number.expect("a trace that waits has a number");
+        let gap =
+            |(cause, subject, from, to)| Aside::Gap(Gap { cause, name: self.layout.name(subject), from, to });
+        let replaced = (replaced.len() > 0).then(|| replaced.take(&self.layout.columns));
+        let replaced = replaced.into_iter().flat_map(|rows| rows.into_batches(self.batch_rows));
+        let asides = (float32.drain(..).map(Aside::Float32))
+            .chain(std::mem::take(&mut gaps.found).into_iter().map(gap))
+            .chain(replaced.map(Aside::Replaced));
+        self.events.extend(asides.map(|aside| Event::Aside { trace, aside }));
+        self.appeared = self.appeared.max(trace + 1);
     }
 
     pub(super) fn flush(&mut self) {
-        self.flush_asides();
-        for index in self.waiting.drain(..) {
+        for index in std::mem::take(&mut self.waiting) {
+            self.give_asides(index);
             let Trace { number, rows, is_waiting, .. } = &mut self.all[index];
             let trace = number.expect("a trace that waits has a number");
             *is_waiting = false;

@@ -261,33 +261,6 @@ impl Clocks {
         false
     }
 
-    #[cold]
-    fn report_reset(&mut self, traces: &mut Traces, message: &Stamped, step: u64) {
-        self.news.is_after_reset = true;
-        if std::mem::replace(&mut self.lines[slot(message.target)].has_reset, true) {
-            return;
-        }
-        let (name, step) = (quote(&traces.routes.sources[message.source].name), seconds(step));
-        let key = message.target.and_then(|index| traces.all[index].key.as_ref());
-        let id = key.map(|key| format!(" (id {})", quote(key))).unwrap_or_default();
-        let consequence = if self.is_sorted {
-            "Its messages from before and after are mixed in order of that clock; check each part by itself"
-        } else {
-            "Its messages are late until it has caught up; start a new run after each reset, or take `time` \
-            out of [live] to go by arrival"
-        };
-        let reset = format!(
-            "The clock of {name}{id} seems to have been reset: it went back by {step} s, and ran on from there. \
-            {consequence}."
-        );
-        for index in traces.indices(message.target) {
-            traces.all[index].tally.reset.get_or_insert_with(|| reset.clone());
-        }
-        if !std::mem::replace(&mut self.has_reset, true) {
-            self.news.reset = Some(reset);
-        }
-    }
-
     /// Rules on the messages that still wait for another, as none will come.
     pub(super) fn close(&mut self, traces: &mut Traces) {
         self.grow(traces);

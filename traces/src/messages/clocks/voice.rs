@@ -1,4 +1,9 @@
-//! What one entity of one trace has said about time.
+//! What one entity of one trace has said about time, and whether its clock was reset.
+
+use super::{Clocks, Stamped, slot};
+use crate::error::quote;
+use crate::messages::traces::Traces;
+use crate::time::seconds;
 
 /// Stamps that are this far behind their entity's latest, beyond the lateness, may be of a clock
 /// that was reset.
@@ -30,5 +35,35 @@ impl Voice {
             _ => (1, time, time),
         });
         (seen >= count).then(|| latest.abs_diff(first))
+    }
+}
+
+impl Clocks {
+    /// Warns each trace once, and the run once.
+    #[cold]
+    pub(super) fn report_reset(&mut self, traces: &mut Traces, message: &Stamped, step: u64) {
+        self.news.is_after_reset = true;
+        if std::mem::replace(&mut self.lines[slot(message.target)].has_reset, true) {
+            return;
+        }
+        let (name, step) = (quote(&traces.routes.sources[message.source].name), seconds(step));
+        let key = message.target.and_then(|index| traces.all[index].key.as_ref());
+        let id = key.map(|key| format!(" (id {})", quote(key))).unwrap_or_default();
+        let consequence = if self.is_sorted {
+            "Its messages from before and after are mixed in order of that clock; check each part by itself"
+        } else {
+            "Its messages are late until it has caught up; start a new run after each reset, or take `time` \
+            out of [live] to go by arrival"
+        };
+        let reset = format!(
+            "The clock of {name}{id} seems to have been reset: it went back by {step} s, and ran on from there. \
+            {consequence}."
+        );
+        for index in traces.indices(message.target) {
+            traces.all[index].tally.reset.get_or_insert_with(|| reset.clone());
+        }
+        if !std::mem::replace(&mut self.has_reset, true) {
+            self.news.reset = Some(reset);
+        }
     }
 }

@@ -88,7 +88,7 @@ impl Decoder {
         if ways.is_empty() {
             ways.extend(routes.iter().map(|(source, key)| self.way(*source, key.as_deref())));
             if ways.is_empty() {
-                self.misfit(topic, &mut fate);
+                *ways = self.misfit_ways("");
             }
         }
         for &way in &*ways {
@@ -100,7 +100,7 @@ impl Decoder {
     }
 
     /// Takes the next message of a log that spells out the topic of each.
-    pub(crate) fn push_message(
+    pub(in crate::messages) fn push_message(
         &mut self,
         time: i64,
         topic: &str,
@@ -214,10 +214,5 @@ impl Decoder {
             self.traces.send(target, time, &self.update);
         }
         Ok(true)
-    }
-
-    /// Whether messages on `topic` are read at all.
-    pub(crate) fn wants(&mut self, topic: &str) -> bool {
-        self.topic(topic).is_wanted()
     }
 }

@@ -10,10 +10,31 @@ use crate::messages::{Fields, MAX_FLEET_KEYS, MAX_NAME_BYTES, Message, Payload, 
 /// Where a topic's messages go.
 #[derive(Clone, Copy)]
 pub(super) struct Way {
-    pub(super) source: usize,
+    source: usize,
     target: Target,
-    /// False if its key is past the limits of a fleet.
-    has_room: bool,
+    bar: Option<Bar>,
+}
+
+/// Why an id has no trace of its own.
+#[derive(Clone, Copy)]
+enum Bar {
+    Crowded,
+    Misfit,
+}
+
+impl Bar {
+    fn flaw(self) -> String {
+        match self {
+            Self::Crowded => {
+                format!(
+                    "has no room in the fleet, which may have {MAX_FLEET_KEYS} keys of up to {MAX_NAME_BYTES} bytes"
+                )
+            }
+            Self::Misfit => {
+                "has an id that is not one segment; write the placeholder as `{id...}` to take several".into()
+            }
+        }
+    }
 }
 
 /// What became of a message on all its ways.
@@ -39,7 +60,9 @@ impl Decoder {
         let routes = self.traces.routes.find(message.topic, &self.traces.layout.columns);
         self.traces.note_sources();
         if routes.is_empty() && self.traces.routes.nearly_fits(message.topic) {
-            self.misfit(message.topic, &mut fate);
+            for way in self.misfit_ways(broker) {
+                self.follow(way, arrival, message, payload, &mut fate);
+            }
         }
         for (source, key) in &*routes {
             if self.traces.routes.sources[*source].is_on(broker) {
@@ -60,21 +83,21 @@ impl Decoder {
         self.counts.dropped += u64::from(fate.flaw.is_some());
     }
 
-    /// Drops a message whose topic would be a fleet's, but for its id.
+    /// The ways of a topic that would be a fleet's, but for its id. It may be any entity's.
     #[cold]
-    pub(super) fn misfit(&mut self, topic: &str, fate: &mut Fate) {
-        let flaw = format!(
-            "a message on {} has an id that is not one segment; write the placeholder as `{{id...}}` to take several",
-            quote(topic)
-        );
-        self.history.garble(fate.flaw.insert(flaw));
+    pub(super) fn misfit_ways(&mut self, broker: &str) -> Vec<Way> {
+        let (target, routes) = (Some(self.traces.of_other_keys()), &self.traces.routes);
+        let fleets =
+            routes.sources.iter().filter(|source| source.is_on(broker) && !routes.is_shared(source.index));
+        fleets.map(|source| Way { source: source.index, target, bar: Some(Bar::Misfit) }).collect()
     }
 
     /// A key gets its trace here.
     pub(super) fn way(&mut self, source: usize, key: Option<&str>) -> Way {
         match key.map(|key| self.traces.of_key(key)) {
-            Some((index, has_room)) => Way { source, target: Some(index), has_room },
-            None => Way { source, target: (!self.traces.is_fleet).then_some(0), has_room: true },
+            Some(Some(index)) => Way { source, target: Some(index), bar: None },
+            Some(None) => Way { source, target: Some(self.traces.of_other_keys()), bar: Some(Bar::Crowded) },
+            None => Way { source, target: (!self.traces.is_fleet).then_some(0), bar: None },
         }
     }
 
@@ -136,7 +159,7 @@ impl Decoder {
         std::mem::swap(&mut self.update.samples, &mut self.found.samples);
         (self.update.source, self.update.loss) = (Some(way.source), None);
         match stamp {
-            Ok(stamp) if way.has_room && self.found.stranger.is_none() && self.found.flaw.is_none() => {
+            Ok(stamp) if way.bar.is_none() && self.found.stranger.is_none() && self.found.flaw.is_none() => {
                 (stamp, None)
             }
             _ => self.drop_some(way, stamp),
@@ -147,13 +170,8 @@ impl Decoder {
     #[cold]
     fn drop_some(&mut self, way: Way, stamp: Result<Option<i64>, String>) -> (Option<i64>, Option<String>) {
         let (stamp, failure) = stamp.map_or_else(|failure| (None, Some(failure)), |stamp| (stamp, None));
-        let crowded = || {
-            format!(
-                "has no room in the fleet, which may have {MAX_FLEET_KEYS} keys of up to {MAX_NAME_BYTES} bytes"
-            )
-        };
         let stranger = |name| format!("has the field {name}, which its strict entity does not");
-        let failure = (!way.has_room).then(crowded).or(failure).or(self.found.stranger.take().map(stranger));
+        let failure = way.bar.map(Bar::flaw).or(failure).or(self.found.stranger.take().map(stranger));
         let columns = if failure.is_some() {
             self.update.samples.clear();
             self.traces.routes.columns_of(way.source, &self.traces.layout.columns)
