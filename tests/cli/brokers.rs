@@ -2,7 +2,7 @@
 #![cfg(all(unix, feature = "redis", feature = "mqtt", feature = "amqp"))]
 
 #[path = "../../sources/tests/brokers/private.rs"]
-mod private;
+pub(crate) mod private;
 
 use std::time::Duration;
 

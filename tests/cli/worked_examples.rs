@@ -1,7 +1,7 @@
 //! The specs in `examples/goals` and in the docs give the results that their comments claim.
 //!
 //! A claim is a comment such as `# violated at 3 s` or `# completed at 8 s`, after a key or a table's
-//! header. In the docs, a spec's trace is the `csv` block that follows it.
+//! header. In the docs, a spec's trace is the `csv` or `jsonl` block that follows it.
 
 use std::fs;
 use std::path::Path;
@@ -89,12 +89,13 @@ fn specs_in_the_docs_give_their_results() {
         include_str!("../../docs/from-goalee.md"),
         include_str!("../../docs/live.md"),
         include_str!("../../docs/traces.md"),
+        include_str!("../../docs/messages.md"),
     ] {
         let blocks: Vec<_> =
             page.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n')).collect();
         assert!(blocks.iter().any(|(language, _)| *language == "toml"));
         for (at, &(_, spec)) in blocks.iter().enumerate().filter(|(_, (language, _))| *language == "toml") {
-            if let Some(("csv", trace)) = blocks.get(at + 1) {
+            if let Some(("csv" | "jsonl", trace)) = blocks.get(at + 1) {
                 verify(spec, trace);
             } else {
                 assert_eq!(claims(spec), [], "this has no trace");
