@@ -79,6 +79,9 @@ fn describe(out: &mut impl Write, title: &str, trace: &Inspection) -> io::Result
     write!(out, "  rows  {} at {}", indicatif::HumanCount(summary.rows), counted(*instants, "instant"))?;
     if summary.replaced > 0 {
         write!(out, "; {} replaced by a later one at a repeated time", counted(summary.replaced, "sample"))?;
+        if let Some(column) = &summary.told_apart_by {
+            write!(out, " (--by {} tells those rows apart)", inert(column))?;
+        }
     }
     writeln!(out, "\n")?;
 

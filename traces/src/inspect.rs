@@ -122,6 +122,8 @@ impl Survey {
 struct Tally {
     facts: SignalFacts,
     latest: Option<i64>,
+    /// The samples such as `n/a`, which are unknown unless the signal turns out to be text.
+    missing: u64,
     /// The steps seen before the usual one is settled.
     first_steps: Vec<u64>,
 }
@@ -140,7 +142,7 @@ impl Tally {
             longest_step: None,
             gaps: 0,
         };
-        Self { facts, latest: None, first_steps: Vec::new() }
+        Self { facts, latest: None, missing: 0, first_steps: Vec::new() }
     }
 
     fn add(&mut self, times: &[i64], samples: &dyn Array) {
@@ -192,7 +194,11 @@ impl Tally {
     fn add_word(&mut self, word: &str) {
         let facts = &mut self.facts;
         let is_boolean = facts.signal_type != SignalType::Text && cell::boolean(word.as_bytes()).is_some();
-        facts.signal_type = if is_boolean { SignalType::Boolean } else { SignalType::Text };
+        if cell::is_missing(word.trim().as_bytes()) {
+            self.missing += 1;
+        } else {
+            facts.signal_type = if is_boolean { SignalType::Boolean } else { SignalType::Text };
+        }
         if !facts.examples.iter().any(|example| example == word) {
             facts.has_other_values = facts.examples.len() == EXAMPLES;
             facts.examples.extend((!facts.has_other_values).then(|| word.to_owned()));
@@ -201,6 +207,11 @@ impl Tally {
 
     fn finish(mut self) -> SignalFacts {
         self.settle_step();
+        if self.facts.signal_type != SignalType::Text {
+            self.facts.unknown += self.missing;
+            self.facts.examples.retain(|example| cell::boolean(example.as_bytes()).is_some());
+            self.facts.has_other_values = false;
+        }
         self.facts
     }
 }

@@ -14,12 +14,8 @@ pub(crate) const MAX_NESTING: usize = 64;
 pub(crate) const MAX_KEYS: usize = 50_000;
 /// The bytes in one value of `--by`, or in a column's name.
 pub(crate) const MAX_KEY_BYTES: usize = 1_024;
-/// The messages that are sorted in memory.
-pub(crate) const MAX_SORTED_BYTES: usize = 400_000_000;
 /// In a table of parameters.
 pub(crate) const MAX_PLAIN_CELLS: usize = 10_000_000;
-/// The bytes in one record of an MCAP file, such as a message.
-pub(crate) const MAX_RECORD_BYTES: usize = 256 << 20;
 /// How many times its own size a gzip or zstd file may expand to.
 pub(crate) const MAX_EXPANSION: u64 = 2_000;
 /// From a trace's first instant to its last: 100 years.

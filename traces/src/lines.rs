@@ -170,6 +170,11 @@ impl Lines {
 
     /// The next line that is not blank, without its padding.
     pub(crate) fn next_line(&mut self) -> Result<Option<Line<'_>>> {
+        Ok(self.next_padded_line()?.map(|line| Line { text: line.text.trim_ascii(), ..line }))
+    }
+
+    /// The next line that is not blank, with its padding and its line end.
+    pub(crate) fn next_padded_line(&mut self) -> Result<Option<Line<'_>>> {
         loop {
             let (bytes, is_ended) = match memchr::memchr(self.line_end, self.window()) {
                 Some(end) => (end + 1, true),
@@ -183,7 +188,7 @@ impl Lines {
             let (range, number) = (self.start..self.start + bytes, self.number);
             self.consume(bytes, 1);
             if !self.buffer[range.clone()].trim_ascii().is_empty() {
-                return Ok(Some(Line { text: self.buffer[range].trim_ascii(), number, is_ended }));
+                return Ok(Some(Line { text: &self.buffer[range], number, is_ended }));
             }
         }
     }

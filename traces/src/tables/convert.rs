@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BinaryArray, UnionArray, new_null_array};
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, TimeUnit};
 
 use crate::Problem;
@@ -67,6 +68,13 @@ pub(super) fn as_text(cells: &ArrayRef, name: &str) -> Result<ArrayRef, Fault> {
     match cells.data_type() {
         DataType::Binary => Ok(cells.clone()),
         DataType::FixedSizeBinary(_) => cast(cells, &DataType::Binary, name),
+        nested if nested.is_nested() => {
+            let formatter =
+                ArrayFormatter::try_new(cells, &FormatOptions::new()).map_err(|_| unreadable(cells, name))?;
+            let text = |row| cells.is_valid(row).then(|| formatter.value(row).try_to_string()).transpose();
+            let texts = (0..cells.len()).map(text).collect::<Result<BinaryArray, _>>();
+            Ok(Arc::new(texts.map_err(|_| unreadable(cells, name))?))
+        }
         DataType::Timestamp(unit, Some(_)) => {
             as_text(&cast(&ticks(cells, name)?, &DataType::Timestamp(*unit, None), name)?, name)
         }
@@ -104,10 +112,12 @@ pub(super) fn cast(cells: &ArrayRef, to: &DataType, name: &str) -> Result<ArrayR
     if cells.data_type() == to {
         return Ok(cells.clone());
     }
-    arrow_cast::cast(cells, to).map_err(|_| {
-        let (column, held) = (quote(name), quote(cells.data_type().to_string()));
-        (0, Problem::Unsupported(format!("column {column} is of type {held}; save it as numbers or text")))
-    })
+    arrow_cast::cast(cells, to).map_err(|_| unreadable(cells, name))
+}
+
+fn unreadable(cells: &ArrayRef, name: &str) -> Fault {
+    let (column, held) = (quote(name), quote(cells.data_type().to_string()));
+    (0, Problem::Unsupported(format!("column {column} is of type {held}; save it as numbers or text")))
 }
 
 pub(super) fn bad_cell(row: usize, cell: &[u8], column: &str, reason: &'static str) -> Fault {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use arrow_array::builder::BinaryBuilder;
+use arrow_array::{ArrayRef, BinaryArray};
 
-use super::dialect::{Dialect, filled};
-use super::tokens::{Cell, End, Extent, Syntax};
-use super::{Chunk, Chunks, Column, Cut, Pace, Places, Table};
+use super::block::Block;
+use super::dialect::Dialect;
+use super::labview::LabView;
+use super::tokens::{Cell, End};
+use super::{Chunk, Chunks, Column, Cut, Pace, Places, Table, Wish};
 use crate::ahead::Ahead;
 use crate::cell::{self, DecimalMark};
-use crate::error::{Place, Result};
+use crate::error::{Place, Result, list};
 use crate::lines::{CHUNK_BYTES, Lines, Text};
 use crate::{Options, Problem};
 
@@ -18,12 +20,40 @@ pub(crate) struct Delimited {
     text: Text,
     dialect: Dialect,
     columns: Vec<Column>,
+    /// Whether later headers are to be searched for columns, and have not been yet.
+    has_more_columns: bool,
 }
 
 impl Delimited {
-    pub(crate) fn open(mut text: Text, options: &Options) -> Result<Box<Self>> {
+    pub(crate) fn open(mut text: Text, options: &Options) -> Result<Box<dyn Table>> {
+        if LabView::is_in(text.start().window()) {
+            return Ok(Box::new(LabView::open(text, options)?));
+        }
         let dialect = Dialect::detect(text.start(), options)?;
-        Ok(Box::new(Self { columns: dialect.names.iter().map(Column::untyped).collect(), text, dialect }))
+        Ok(Box::new(Self {
+            columns: dialect.columns(),
+            has_more_columns: dialect.is_annotated,
+            text,
+            dialect,
+        }))
+    }
+
+    fn start(&mut self, columns: &[usize], pace: &Pace) -> Result<Scan> {
+        let (bytes, above) = self.dialect.above;
+        let mut lines = self.text.lines(&pace.progress)?;
+        while lines.window().len() < bytes && !lines.at_end {
+            lines.widen()?;
+        }
+        lines.consume(bytes.min(lines.window().len()), above);
+        let names = columns.iter().map(|&column| self.columns[column].name.clone()).collect();
+        Ok(Scan {
+            lines,
+            block: Block::new(&self.dialect, columns, names),
+            rows: pace.rows,
+            cells: Vec::new(),
+            has_byte_strings: self.dialect.has_byte_strings(),
+            reports_strangers: !self.dialect.is_annotated,
+        })
     }
 }
 
@@ -32,15 +62,18 @@ impl Table for Delimited {
         &self.columns
     }
 
-    fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
-        let Dialect { syntax, ref names, time_is_first, above: (bytes, above), .. } = self.dialect;
-        let mut lines = self.text.lines(&pace.progress)?;
-        while lines.window().len() < bytes && !lines.at_end {
-            lines.widen()?;
+    fn discover(&mut self, wish: &Wish) -> Result<()> {
+        if self.has_more_columns && !wish.is_met(|name| self.columns.iter().any(|it| it.name == name)) {
+            let mut scan = self.start(&[0], &Pace::default())?;
+            while scan.chunk()?.is_some() {}
+            self.columns.extend(scan.block.strangers.into_iter().map(Column::untyped));
+            self.has_more_columns = false;
         }
-        lines.consume(bytes.min(lines.window().len()), above);
-        let shape = Shape { syntax, least: filled(names), most: names.len(), time_is_first };
-        let mut scan = Scan { lines, shape, columns: columns.to_vec(), rows: pace.rows, cells: Vec::new() };
+        Ok(())
+    }
+
+    fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
+        let mut scan = self.start(columns, pace)?;
         let chunks = std::iter::from_fn(move || scan.chunk().transpose());
         Ok(Box::new(Ahead::new(vec![Box::new(chunks)], pace.spare_threads).flatten()))
     }
@@ -48,105 +81,65 @@ impl Table for Delimited {
     fn decimal_mark(&self) -> DecimalMark {
         self.dialect.mark
     }
-}
 
-/// What a row must look like.
-struct Shape {
-    syntax: Syntax,
-    /// The cells up to the last that has a name.
-    least: usize,
-    most: usize,
-    time_is_first: bool,
-}
-
-impl Shape {
-    /// Cuts up the row at the start of `text`. A comment has no cells.
-    #[inline]
-    fn split(&self, text: &[u8], cells: &mut Vec<Cell>) -> Extent {
-        let indent = text.iter().take_while(|&&byte| byte == b' ').count();
-        if text.get(indent) != Some(&b'#') {
-            return self.syntax.split(text, cells, self.most);
-        }
-        // A first cell such as `#3` must not hide its row.
-        if !self.time_is_first && text.get(indent + 1) != Some(&b' ') {
-            let extent = self.syntax.split(text, cells, self.most);
-            if (self.least..=self.most).contains(&cells.len()) {
-                return extent;
-            }
-        }
-        cells.clear();
-        match memchr::memchr(self.syntax.line_end, text) {
-            Some(end) => Extent { bytes: end + 1, lines: 1, end: End::Line },
-            None => Extent { bytes: text.len(), lines: 1, end: End::Text },
-        }
-    }
-
-    fn misfit(&self, cells: usize) -> Problem {
-        Problem::Malformed(match cells < self.least {
-            true => format!(
-                "has only {cells} of the header's {} cells; complete the row or remove it",
-                self.least
-            ),
-            false => format!(
-                "has more cells than the header's {}; put quotes around cells that hold the separator, or name it with --delimiter",
-                self.most
-            ),
-        })
+    fn warnings(&self) -> Vec<String> {
+        self.dialect.warnings.clone()
     }
 }
 
 struct Scan {
     lines: Lines,
-    shape: Shape,
-    columns: Vec<usize>,
+    block: Block,
     rows: usize,
     cells: Vec<Cell>,
+    has_byte_strings: bool,
+    reports_strangers: bool,
 }
 
 impl Scan {
     fn chunk(&mut self) -> Result<Option<Chunk>> {
-        let Self { lines, shape, cells, .. } = self;
+        let Self { lines, block, cells, .. } = self;
         let rows = if lines.at_end { self.rows.min(lines.window().len() / 2) } else { self.rows };
         let mut builders: Vec<_> =
-            self.columns.iter().map(|_| BinaryBuilder::with_capacity(rows, 8 * rows)).collect();
+            block.places.iter().map(|_| BinaryBuilder::with_capacity(rows, 8 * rows)).collect();
         let (mut numbers, mut bytes, mut cut) = (Vec::with_capacity(rows), 0, None);
         while numbers.len() < self.rows && bytes < CHUNK_BYTES && !(lines.at_end && lines.window().is_empty())
         {
             let row = lines.window();
-            let extent = shape.split(row, cells);
-            let mut is_row = cells.iter().any(|cell| !cell.is_empty());
-            if extent.end != End::Line {
-                if !lines.at_end {
-                    lines.widen()?;
-                    continue;
-                }
-                if extent.end == End::Quotes && row.contains(&shape.syntax.line_end) {
+            let extent = block.split(row, cells);
+            if extent.end != End::Line && !lines.at_end {
+                lines.widen()?;
+                continue;
+            }
+            let here = |problem: Problem| problem.at(Place::Line(lines.number));
+            let is_header = block.takes(&row[..extent.bytes], cells).map_err(here)?;
+            let mut is_row = !is_header && cells.iter().any(|cell| !cell.is_empty());
+            if extent.end != End::Line && !is_header {
+                if extent.end == End::Quotes && row.contains(&block.syntax.line_end) {
                     let cause = "has a quote that is never closed; close it or remove it".to_owned();
-                    return Err(Problem::Malformed(cause).at(Place::Line(lines.number)));
+                    return Err(here(Problem::Malformed(cause)));
                 }
-                let is_cut = extent.end == End::Quotes || is_row && cells.len() < shape.least;
-                if is_cut || cells.last().is_some_and(|last| cell::is_unfinished(&last.text(row))) {
+                let is_certain = extent.end == End::Quotes || is_row && cells.len() < block.least;
+                if is_certain || cells.last().is_some_and(|last| cell::is_unfinished(&last.text(row))) {
                     if !numbers.is_empty() {
                         break;
                     }
-                    if is_cut {
-                        cells.truncate(cells.len() - usize::from(extent.end != End::Quotes));
-                    }
-                    (cut, is_row) = (Some(Cut { line: lines.number, is_certain: is_cut }), true);
+                    cells.truncate(cells.len() - usize::from(is_certain && extent.end == End::Text));
+                    (cut, is_row) = (Some(Cut { line: lines.number, is_certain }), true);
                 }
             }
             if is_row {
-                if cells.len() > shape.most || cells.len() < shape.least && cut.is_none() {
+                if cells.len() > block.most || cells.len() < block.least && cut.is_none() {
                     // The rows above go first, since one of them may be at fault too.
                     if !numbers.is_empty() {
                         break;
                     }
-                    return Err(shape.misfit(cells.len()).at(Place::Line(lines.number)));
+                    return Err(here(block.misfit(cells.len())));
                 }
-                for (builder, &column) in builders.iter_mut().zip(&self.columns) {
-                    match cells.get(column) {
+                for (builder, &place) in builders.iter_mut().zip(&block.places) {
+                    match cells.get(place) {
                         Some(cell) if !cell.is_empty() => builder.append_value(cell.text(row)),
-                        _ => builder.append_null(),
+                        _ => builder.append_option(block.defaults.get(place).filter(|it| !it.is_empty())),
                     }
                 }
                 numbers.push(lines.number);
@@ -154,7 +147,28 @@ impl Scan {
             }
             lines.consume(extent.bytes, extent.lines);
         }
-        let columns = builders.iter_mut().map(|builder| Arc::new(builder.finish()) as ArrayRef).collect();
-        Ok((!numbers.is_empty()).then(|| Chunk { cut, ..Chunk::new(columns, Places::Lines(numbers)) }))
+        if numbers.is_empty() {
+            return Ok(None);
+        }
+        let finish = |builder: &mut BinaryBuilder| match builder.finish() {
+            cells if self.has_byte_strings => Arc::new(unwrapped(&cells)) as ArrayRef,
+            cells => Arc::new(cells),
+        };
+        let mut chunk =
+            Chunk { cut, ..Chunk::new(builders.iter_mut().map(finish).collect(), Places::Lines(numbers)) };
+        if self.reports_strangers && !block.strangers.is_empty() {
+            let names = list(std::mem::take(&mut block.strangers).iter().map(String::as_str));
+            chunk.warnings.push(format!(
+                "A later header has columns that the first lacks, which were not read: {names}."
+            ));
+        }
+        Ok(Some(chunk))
     }
+}
+
+/// The cells without the `b'` and `'` that some have around them.
+fn unwrapped(cells: &BinaryArray) -> BinaryArray {
+    let inner =
+        |cell| <[u8]>::strip_prefix(cell, b"b'").and_then(|rest| rest.strip_suffix(b"'")).unwrap_or(cell);
+    cells.iter().map(|cell| cell.map(inner)).collect()
 }

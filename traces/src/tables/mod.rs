@@ -5,6 +5,7 @@
 
 mod apart;
 mod axes;
+mod block;
 mod cells;
 mod clock;
 mod convert;
@@ -13,16 +14,21 @@ mod delimited;
 mod dialect;
 mod ipc;
 mod json;
+mod labels;
+mod labview;
 mod long;
 mod memory;
 mod naming;
 mod nested;
+mod pandas;
 mod parquet;
+mod picker;
 mod samples;
 mod select;
 mod split;
 mod tokens;
 mod traces;
+mod wide;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
@@ -79,6 +85,8 @@ pub(crate) struct Column {
     pub(crate) is_temporal: bool,
     /// Whether it is where pandas saves an index that has no name.
     is_index: bool,
+    /// Whether it is made from other columns, because a signal asks for it.
+    is_derived: bool,
     /// The unit of time that the file states for it.
     unit: Option<naming::Unit>,
 }
@@ -105,6 +113,8 @@ fn first_cell(table: &mut dyn Table, column: usize) -> Option<Vec<u8>> {
 pub(crate) struct Wish<'a> {
     names: Vec<&'a str>,
     prefixes: &'a [String],
+    /// What stands for an unknown element of a list that is reduced.
+    missing: samples::Missing,
 }
 
 impl Wish<'_> {

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use bytes::{Buf, Bytes};
-use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask, parquet_to_arrow_schema};
 use parquet::basic::{Compression, Type};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
@@ -20,7 +20,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::nested::{Batches, Columnar, Leaf};
-use super::{CHUNK_ROWS, Pace};
+use super::{CHUNK_ROWS, Pace, wide};
 use crate::Problem;
 use crate::ahead::{Ahead, Source};
 use crate::error::{Result, quote};
@@ -48,7 +48,10 @@ impl Parquet {
             .with_column_stats_policy(SkipAll)
             .with_encoding_stats_policy(SkipAll)
             .with_size_stats_policy(SkipAll);
-        Ok(Self { metadata: guarded(FORMAT, || ArrowReaderMetadata::load(&bytes, options))?, bytes })
+        let usual = guarded(FORMAT, || ArrowReaderMetadata::load(&bytes, options.clone()));
+        let metadata = usual
+            .or_else(|problem| guarded(FORMAT, || with_wide_integers(&bytes, options)).or(Err(problem)))?;
+        Ok(Self { metadata, bytes })
     }
 
     fn lane(&self, leaves: &[Leaf], rows: usize) -> Result<Source<Result<RecordBatch>>> {
@@ -56,8 +59,17 @@ impl Parquet {
             ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|leaf| leaf.number));
         let builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
-        let reader = guarded(FORMAT, || builder.with_projection(mask).with_batch_size(rows).build())?;
-        Ok(Box::new(guarded_items(FORMAT, reader).map(|batch| Ok(batch?))))
+        let mut reader = guarded(FORMAT, || builder.with_projection(mask).with_batch_size(rows).build())?;
+        // A column whose pages end early would otherwise pass for a shorter table.
+        let groups = self.metadata.metadata().row_groups().iter();
+        let mut left = groups.fold(0i64, |rows, group| rows.saturating_add(group.num_rows()));
+        let batches = std::iter::from_fn(move || match reader.next() {
+            Some(batch) => {
+                Some(batch.inspect(|it| left -= it.num_rows() as i64).map_err(|it| it.to_string()))
+            }
+            None => (left > 0).then(|| Err(format!("its last {left} rows are missing"))),
+        });
+        Ok(Box::new(guarded_items(FORMAT, batches).map(|batch| Ok(batch?))))
     }
 
     /// The first INT96 time, in seconds, that nanoseconds cannot hold. The Arrow reader would wrap it.
@@ -85,6 +97,21 @@ impl Parquet {
     }
 }
 
+/// The metadata of a file whose Arrow schema has 128-bit integers.
+fn with_wide_integers(
+    bytes: &Stored,
+    options: ArrowReaderOptions,
+) -> Result<ArrowReaderMetadata, ParquetError> {
+    let stored =
+        ArrowReaderMetadata::load(bytes, options.clone().with_skip_arrow_metadata(true))?.metadata().clone();
+    let mut keys = stored.file_metadata().key_value_metadata().cloned().unwrap_or_default();
+    for entry in keys.iter_mut().filter(|entry| entry.key == ARROW_SCHEMA_META_KEY) {
+        entry.value = entry.value.as_deref().and_then(wide::patched).or(entry.value.take());
+    }
+    let schema = parquet_to_arrow_schema(stored.file_metadata().schema_descr(), Some(&keys))?;
+    ArrowReaderMetadata::try_new(stored, options.with_schema(schema.into()))
+}
+
 fn damaged(error: impl Display) -> Problem {
     Problem::damaged(FORMAT, error)
 }
@@ -104,9 +131,9 @@ impl Columnar for Parquet {
                 .ok_or_else(|| damaged("a column is missing"))?;
             let mut codecs =
                 self.metadata.metadata().row_groups().iter().filter_map(|it| it.columns().get(leaf.number));
-            if codecs.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+            if codecs.any(|chunk| chunk.compression() == Compression::LZO) {
                 Err(Problem::Unsupported(
-                    "is compressed with Brotli or LZO; save it with Snappy, zstd, gzip or LZ4".into(),
+                    "is compressed with LZO; save it with Snappy, zstd, gzip, Brotli or LZ4".into(),
                 ))?;
             }
             if column.physical_type() == Type::INT96

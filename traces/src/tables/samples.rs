@@ -21,9 +21,34 @@ const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 /// How a table writes its values.
 pub(super) struct Spelling {
     pub(super) mark: DecimalMark,
-    /// What `--missing` gives, and those of them that are numbers.
+    pub(super) missing: Missing,
+}
+
+/// The words that `--missing` gives, and those of them that are numbers.
+#[derive(Clone, Default)]
+pub(super) struct Missing {
     words: Vec<String>,
-    sentinels: Vec<f64>,
+    numbers: Vec<f64>,
+}
+
+impl Missing {
+    pub(super) fn new(words: &[String]) -> Self {
+        let words = Vec::from_iter(words.iter().map(|word| word.trim().to_owned()));
+        Self { numbers: words.iter().filter_map(|word| word.parse().ok()).collect(), words }
+    }
+
+    pub(super) fn has_word(&self, cell: &[u8]) -> bool {
+        self.words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    pub(super) fn has_numbers(&self) -> bool {
+        !self.numbers.is_empty()
+    }
+
+    /// The one of its numbers that `sample` is, allowing for the 32 bits in which it may be stored.
+    pub(super) fn number(&self, sample: f64, is_float32: bool) -> Option<f64> {
+        self.numbers.iter().copied().find(|&it| sample == if is_float32 { f64::from(it as f32) } else { it })
+    }
 }
 
 /// What has been noticed in a column that the user should know.
@@ -34,6 +59,7 @@ pub(super) struct Notes {
     first_missing: Vec<u8>,
     /// The first whole number that had to be rounded.
     rounded: Option<Vec<u8>>,
+    has_samples: bool,
 }
 
 impl Notes {
@@ -53,7 +79,7 @@ impl Notes {
         }
     }
 
-    pub(super) fn warnings(&self, column: &str) -> impl Iterator<Item = String> + use<> {
+    pub(super) fn warnings(&self, column: &str, is_picked: bool) -> impl Iterator<Item = String> + use<> {
         let (column, first) = (quote(column), quote(&self.first_missing));
         let missing = match self.missing {
             0 => None,
@@ -69,16 +95,14 @@ impl Notes {
                 quote(cell)
             )
         });
-        missing.into_iter().chain(rounded)
+        let never = (is_picked && !self.has_samples).then(|| {
+            format!("No row has {column}, so it is unknown throughout. Check the spelling of what it picks.")
+        });
+        missing.into_iter().chain(rounded).chain(never)
     }
 }
 
 impl Spelling {
-    pub(super) fn new(mark: DecimalMark, missing: &[String]) -> Self {
-        let words = Vec::from_iter(missing.iter().map(|word| word.trim().to_owned()));
-        Self { mark, sentinels: words.iter().filter_map(|word| word.parse().ok()).collect(), words }
-    }
-
     /// The cells of the column `name` in the layout of `kind`. The rows in `unknown` are unknown.
     pub(super) fn samples(
         &self,
@@ -89,15 +113,14 @@ impl Spelling {
         notes: &mut Notes,
     ) -> Result<ArrayRef, Fault> {
         let cells = plain(cells, name)?;
+        notes.has_samples |= cells.null_count() < cells.len();
         let mut samples = self.read(&cells, name, kind, notes)?;
         if let Some(numbers) =
-            samples.as_primitive_opt::<Float64Type>().filter(|_| !self.sentinels.is_empty())
+            samples.as_primitive_opt::<Float64Type>().filter(|_| self.missing.has_numbers())
         {
             let is_narrow = convert::is_float32(cells.data_type());
-            let stored = |sentinel: &f64| if is_narrow { f64::from(*sentinel as f32) } else { *sentinel };
-            let sentinel = |row| {
-                self.sentinels.iter().find(|it| numbers.is_valid(row) && stored(it) == numbers.value(row))
-            };
+            let sentinel =
+                |row| self.missing.number(numbers.value(row), is_narrow).filter(|_| numbers.is_valid(row));
             let found = BooleanBuffer::collect_bool(numbers.len(), |row| {
                 sentinel(row).inspect(|it| notes.add_missing(|| it.to_string().into())).is_some()
             });
@@ -127,14 +150,16 @@ impl Spelling {
             (DataType::Boolean | DataType::Interval(_), Kind::Any) | (_, Kind::Text) => {
                 self.texts(as_text(cells, name)?.as_binary(), name, notes)
             }
-            (DataType::FixedSizeBinary(_), Kind::Any) => self.read(&as_text(cells, name)?, name, kind, notes),
+            (other, Kind::Any) if other.is_nested() || matches!(other, DataType::FixedSizeBinary(_)) => {
+                self.read(&as_text(cells, name)?, name, kind, notes)
+            }
             (DataType::FixedSizeBinary(_), _) => {
                 let cause = "holds 128-bit values, which cannot be read as numbers; save it as 64-bit integers or floats";
                 Err((0, Problem::Unsupported(format!("column {} {cause}", quote(name)))))
             }
             // By way of text, a decimal gives the same number as in a CSV file.
             (other, _) if other.is_decimal() => {
-                let spelling = Self::new(DecimalMark::Point, &[]);
+                let spelling = Self { mark: DecimalMark::Point, missing: Missing::default() };
                 spelling.numbers(as_text(cells, name)?.as_binary(), name, kind, notes)
             }
             (other, _) => match nanos_per_tick(other) {
@@ -163,10 +188,6 @@ impl Spelling {
         }
     }
 
-    fn is_named_missing(&self, cell: &[u8]) -> bool {
-        self.words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
-    }
-
     fn numbers(
         &self,
         cells: &BinaryArray,
@@ -187,7 +208,7 @@ impl Spelling {
                     }
                     Ok(number) => number,
                     // Where a column may hold text, `none` could be one of its values.
-                    Err(_) if self.is_named_missing(cell) || kind != Kind::Any && cell::is_missing(cell) => {
+                    Err(_) if self.missing.has_word(cell) || kind != Kind::Any && cell::is_missing(cell) => {
                         notes.add_missing(|| cell.to_vec());
                         f64::NAN
                     }
@@ -204,7 +225,7 @@ impl Spelling {
             match cell {
                 None => texts.skip(1),
                 Some(cell) if cell.eq_ignore_ascii_case(b"nan") => texts.push_unknown(),
-                Some(cell) if self.is_named_missing(cell) => {
+                Some(cell) if self.missing.has_word(cell) => {
                     notes.add_missing(|| cell.to_vec());
                     texts.push_unknown();
                 }
@@ -225,7 +246,8 @@ impl Spelling {
             match (cell::boolean(word), cell::number(word, Kind::Number, self.mark)) {
                 _ if word.is_empty() => texts.skip(1),
                 (_, number)
-                    if self.is_named_missing(word) || number.is_ok_and(|it| self.sentinels.contains(&it)) =>
+                    if self.missing.has_word(word)
+                        || number.is_ok_and(|it| self.missing.number(it, false).is_some()) =>
                 {
                     notes.add_missing(|| word.to_vec());
                     texts.push_unknown();

@@ -10,7 +10,7 @@ use crate::error::quote;
 use crate::limits::{MAX_KEY_BYTES, MAX_KEYS};
 use crate::order::{Order, SortedRows, Sorter, Tied};
 use crate::rows::Rows;
-use crate::{Aside, Event, Options, Problem, Request, Summary};
+use crate::{Aside, Cause, Event, Gap, Options, Problem, Request, Summary};
 
 pub(crate) struct Split {
     batch_rows: usize,
@@ -110,7 +110,7 @@ impl Split {
     /// Takes the samples of an incomplete last row. They are not judged, but they were seen, so they
     /// are set aside at the last instant, where they put in doubt what they could have changed.
     pub(super) fn leave_out(&mut self, samples: Rows, key: Option<Vec<u8>>) {
-        if self.tied != Tied::Kept && samples.columns().any(|(_, column)| column.null_count() == 0) {
+        if samples.columns().any(|(_, column)| column.null_count() == 0) {
             self.left_out = Some((samples, key));
         }
     }
@@ -167,8 +167,20 @@ impl Split {
         if let (Some((samples, key)), Some(rest)) = (&self.left_out, &rest)
             && key.as_ref().is_none_or(|key| self.numbers.get(&key[..]) == Some(&number))
         {
-            let times = rest.times.slice(rest.len() - 1, 1);
-            self.traces[number].order.set_aside(Rows { times, ..samples.clone() });
+            let last = rest.times[rest.len() - 1];
+            if self.tied == Tied::Kept {
+                // The trace goes on in another file, so these samples have no instant to stand at.
+                let seen = samples.columns().filter(|(_, column)| column.null_count() == 0);
+                let gaps = seen.map(|(name, _)| Gap {
+                    cause: Cause::Untimed,
+                    name: name.clone(),
+                    from: last,
+                    to: last,
+                });
+                ready.extend(gaps.map(|gap| Event::Aside { trace: number, aside: Aside::Gap(gap) }));
+            } else {
+                self.traces[number].order.set_aside(Rows { times: vec![last].into(), ..samples.clone() });
+            }
         }
         self.emit(number, rest, ready);
         let Trace { key, rows, order, .. } = std::mem::take(&mut self.traces[number]);

@@ -26,6 +26,11 @@ impl Cell {
     }
 
     #[inline]
+    pub(super) fn begins_with_digit(self, row: &[u8]) -> bool {
+        row[self.start..self.end].first().is_some_and(u8::is_ascii_digit)
+    }
+
+    #[inline]
     pub(super) fn text(self, row: &[u8]) -> Cow<'_, [u8]> {
         let text = &row[self.start..self.end];
         if !self.has_doubled_quotes {
@@ -94,6 +99,27 @@ impl Syntax {
         }
     }
 
+    /// The cells of the row at the start of `text` as names, and the bytes that it takes.
+    pub(super) fn words(self, text: &[u8], most: usize) -> (Vec<String>, usize) {
+        let mut cells = Vec::new();
+        let extent = self.split(text, &mut cells, most);
+        (
+            cells.iter().map(|cell| String::from_utf8_lossy(&cell.text(text)).trim().to_owned()).collect(),
+            extent.bytes,
+        )
+    }
+
+    /// The cells that every row beneath the header `names` must have. A shorter row may have lost
+    /// any of its cells, so only a last column of remarks, which is mostly empty, may be left out.
+    pub(super) fn least_cells(self, names: &[String]) -> usize {
+        let is_remark = |name: &str| {
+            let name = name.strip_suffix(['s', 'S']).unwrap_or(name);
+            ["comment", "note", "remark"].iter().any(|word| name.eq_ignore_ascii_case(word))
+        };
+        let filled = filled(names);
+        filled - usize::from(filled > 2 && self.delimiter != b' ' && is_remark(&names[filled - 1]))
+    }
+
     /// Padding is blanks and control characters, such as the zeros that a crash leaves behind.
     #[inline]
     fn skip_padding(self, text: &[u8], mut at: usize) -> usize {
@@ -151,4 +177,9 @@ impl Syntax {
             after,
         ))
     }
+}
+
+/// How many cells there are up to the last that is not empty.
+pub(super) fn filled(cells: &[String]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }

@@ -7,8 +7,9 @@ use arrow_array::{Array, ArrayRef, new_null_array};
 use super::apart::Search;
 use super::axes::{self, Axes};
 use super::convert::{self, Fault};
+use super::labels::Watch;
 use super::long::Long;
-use super::samples::{Notes, Spelling};
+use super::samples::{Missing, Notes, Spelling};
 use super::select::{Pick, Selection};
 use super::split::Split;
 use super::{CHUNK_CELLS, CHUNK_ROWS, Chunk, Chunks, Clock, Cut, Pace, Table};
@@ -29,8 +30,9 @@ pub(crate) fn read(
     progress: &Progress,
 ) -> Result<Events> {
     let (mut table, axes) = axes::find(table, options)?;
+    let spelling = Spelling { mark: table.decimal_mark(), missing: Missing::new(&options.missing) };
     let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
-        let selection = Selection::new(table, axes, request)?;
+        let selection = Selection::new(table, axes, request, &spelling.missing)?;
         let rows = request.batch_rows.max(CHUNK_ROWS).min(CHUNK_CELLS / selection.columns.len());
         let rows = rows.max(Clock::SAMPLE_ROWS);
         let pace = Pace { rows, spare_threads: request.spare_threads, progress: progress.clone() };
@@ -49,7 +51,6 @@ pub(crate) fn read(
             ((chunks, selection), axes.columns.clone(), read)
         }
     };
-    let spelling = Spelling::new(table.decimal_mark(), &options.missing);
     let (clock, first) = settle_clock(&mut chunks, &axes, options, &spelling)?;
     let (description, assumed_step) = (clock.description.clone(), clock.assumed_step);
     let is_in_order = !options.sort && options.by.is_none();
@@ -135,7 +136,8 @@ impl Traces {
     fn samples(&mut self, chunk: &Chunk, is_cut: bool) -> Result<Rows, Fault> {
         let Selection { signals: picks, named, axes, .. } = &self.selection;
         let (mut signals, mut others) = (Vec::new(), Vec::new());
-        for (at, (Pick { signal, column, kind }, notes)) in picks.iter().zip(&mut self.notes).enumerate() {
+        for (at, (Pick { signal, column, kind, .. }, notes)) in picks.iter().zip(&mut self.notes).enumerate()
+        {
             let (cells, unknown) = (&chunk.columns[axes + at], chunk.unknown_in(axes + at));
             if at >= *named && unknown.is_none() && cells.logical_null_count() == cells.len() {
                 continue;
@@ -171,6 +173,8 @@ impl Traces {
         if chunk.len() == 0 {
             return Ok(());
         }
+        let watched = &chunk.columns[chunk.columns.len() - self.selection.watches.len()..];
+        self.selection.watches.iter_mut().zip(watched).for_each(|(watch, cells)| watch.add(cells));
         let numbers = keys.map(|(name, keys)| self.split.numbers(name, keys)).transpose()?;
         let times = self.clock.instants(&chunk.columns[0], numbers.as_deref())?;
         let rows = Rows { times, ..self.samples(chunk, false)? };
@@ -183,7 +187,8 @@ impl Traces {
     fn end_rows(&mut self) {
         self.chunks = None;
         let picks = self.selection.signals.iter().zip(&self.notes);
-        let noted = picks.flat_map(|(pick, notes)| notes.warnings(&pick.column));
+        let noted = picks.flat_map(|(pick, notes)| notes.warnings(&pick.column, pick.is_derived));
+        let noted = noted.chain(self.selection.watches.iter().filter_map(Watch::warning));
         for warning in self.clock.warnings().into_iter().chain(noted.take(WARNINGS)) {
             if !self.common.warnings.contains(&warning) {
                 self.common.warnings.push(warning);

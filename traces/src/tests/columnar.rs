@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::types::Int8Type;
 use arrow_array::*;
-use arrow_schema::{DataType, Field, TimeUnit};
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::data_type::{Int96, Int96Type};
@@ -33,7 +33,7 @@ pub(super) fn batch<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBat
 
 /// What every columnar format gives for `batch`.
 #[track_caller]
-fn in_all_formats(batch: &RecordBatch, signals: &[&str]) -> Result<Vec<Trace>, String> {
+pub(super) fn in_all_formats(batch: &RecordBatch, signals: &[&str]) -> Result<Vec<Trace>, String> {
     let from_memory =
         read(&Input::table("table", vec![batch.clone()]), &Options::default(), &request(signals));
     for bytes in ipc(batch).into_iter().chain([parquet(batch, Compression::SNAPPY)]) {
@@ -131,7 +131,7 @@ pub(super) fn nested() -> RecordBatch {
 #[test]
 fn structs_and_lists_give_dotted_and_indexed_names() {
     let rows = |signals| in_all_formats(&nested(), signals).unwrap().remove(0).rows;
-    assert_eq!(rows(&["robot.q[1]", "robot.on?", "mode$"]), ["0.1 - 1 up", "0.2 3 0 -", "0.3 - - down"]);
+    assert_eq!(rows(&["robot.q[1]", "robot.on?", "mode$"]), ["0.1 NaN 1 up", "0.2 3 0 -", "0.3 - - down"]);
     assert_eq!(rows(&["robot*"])[1..], ["0.2 robot.q[0]=2 robot.on=false robot.q[1]=3", "0.3"]);
     assert_refused(in_all_formats(&nested(), &["robot.q[2]"]), &["no signal `robot.q[2]`"]);
     assert_refused(in_all_formats(&nested(), &["mode"]), &["row 1", "`up`"]);
@@ -147,6 +147,7 @@ fn codecs_and_spare_threads_change_nothing() {
         Compression::LZ4_RAW,
         Compression::ZSTD(Default::default()),
         Compression::GZIP(Default::default()),
+        Compression::BROTLI(Default::default()),
     ];
     for (spare_threads, codec) in codecs.into_iter().enumerate() {
         let request = Request { spare_threads, ..request(&["x"]) };
@@ -157,4 +158,49 @@ fn codecs_and_spare_threads_change_nothing() {
                 == expected
         );
     }
+}
+
+#[test]
+fn a_period_is_read_as_its_start() {
+    for (frequency, ordinal, start) in [
+        ("5min", 7, "1970-01-01T00:07"),
+        ("D", -3, "1969-12-29"),
+        ("W-SUN", 7, "1970-02-09"),
+        ("W-WED", 1, "1970-01-01"),
+        ("M", -3, "1969-10-01"),
+        ("Q-DEC", 7, "1971-10-01"),
+        ("Q-JAN", 1, "1969-05-01"),
+        ("Y-JUN", 7, "1976-07-01"),
+    ] {
+        let extension =
+            [("name", "pandas.period".to_owned()), ("metadata", format!("{{\"freq\": \"{frequency}\"}}"))];
+        let extension = extension.map(|(key, value)| (format!("ARROW:extension:{key}"), value));
+        let field = Field::new("when", DataType::Int64, false)
+            .with_metadata(std::collections::HashMap::from(extension));
+        let ordinals = vec![counts(&[Some(ordinal)], &DataType::Int64)];
+        let batch = RecordBatch::try_new(Arc::new(Schema::new(vec![field])), ordinals).unwrap();
+        let start = time::seconds(time::date(start.as_bytes()).unwrap());
+        assert_eq!(in_all_formats(&batch, &[]).unwrap()[0].rows, [start], "{frequency}");
+    }
+}
+
+#[test]
+fn a_range_index_is_the_time_only_if_it_fits_the_rows() {
+    let indexed = |stop: i64| {
+        let index =
+            format!(r#"{{"index_columns": [{{"name": "t_ms", "start": 5, "stop": {stop}, "step": 10}}]}}"#);
+        let batch = batch([("x", counts(&[Some(7), Some(8)], &DataType::Int64))]);
+        let schema = Schema::clone(&batch.schema())
+            .with_metadata(std::collections::HashMap::from([("pandas".to_owned(), index)]));
+        in_all_formats(&batch.with_schema(schema.into()).unwrap(), &["x"])
+    };
+    assert_eq!(indexed(25).unwrap()[0].rows, ["0.005 7", "0.015 8"]);
+    assert_refused(indexed(15), &["pandas index"]);
+    assert_refused(indexed(26), &["pandas index"]);
+}
+
+#[test]
+fn a_second_stream_in_one_file_is_not_passed_over() {
+    let [_, stream] = ipc(&nested());
+    refuses(stream.repeat(2), &[], &["each stream in its own file"]);
 }

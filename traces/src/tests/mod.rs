@@ -3,22 +3,30 @@
 mod arbitrary;
 mod bags;
 mod columnar;
+mod exports;
 mod files;
+mod lists;
 mod shapes;
 mod text;
+mod ties;
 mod times;
+mod zones;
 
+use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use tempfile::NamedTempFile;
 
 use crate::column::texts;
-use crate::{Event, Input, Kind, Options, Request, Summary, Wanted, open, time};
+use crate::{Aside, Event, Input, Kind, Options, Request, Summary, Wanted, open, time};
 
 /// A trace's rows, each written as `seconds sample sample…` with `-` for no sample.
 #[derive(Debug, Default, PartialEq)]
 struct Trace {
     rows: Vec<String>,
+    /// The samples that were set aside, written in the same way.
+    replaced: Vec<String>,
+    float32: Vec<usize>,
     summary: Summary,
 }
 
@@ -47,25 +55,17 @@ fn read(input: &Input, options: &Options, request: &Request) -> Result<Vec<Trace
                 traces.resize_with(traces.len().max(trace + 1), Trace::default);
                 let times = batch.column(0).as_primitive::<Int64Type>().values();
                 assert!(times.iter().all(|&time| latest.insert(trace, time) < Some(time)));
-                let mut rows: Vec<_> = times.iter().map(|&instant| time::seconds(instant)).collect();
-                for (index, column) in batch.columns().iter().enumerate().skip(1) {
-                    let cells: Vec<_> = match column.as_primitive_opt::<Float64Type>() {
-                        Some(numbers) => {
-                            numbers.iter().map(|cell| cell.map(|number| number.to_string())).collect()
-                        }
-                        None => texts(column)
-                            .map(|cell| cell.map(|text| text.unwrap_or("NaN").to_owned()))
-                            .collect(),
-                    };
-                    for (row, cell) in rows.iter_mut().zip(cells) {
-                        if index <= request.signals.len() {
-                            *row += &format!(" {}", cell.as_deref().unwrap_or("-"));
-                        } else if let Some(cell) = cell {
-                            *row += &format!(" {}={cell}", batch.schema_ref().field(index).name());
-                        }
-                    }
-                }
-                traces[trace].rows.extend(rows);
+                traces[trace].rows.extend(written(&batch, request));
+            }
+            Event::Aside { trace, aside: Aside::Replaced(batch) } => {
+                let first = batch.column(0).as_primitive::<Int64Type>().value(0);
+                assert!(latest.get(&trace) < Some(&first), "replaced samples come before their instant");
+                traces.resize_with(traces.len().max(trace + 1), Trace::default);
+                traces[trace].replaced.extend(written(&batch, request));
+            }
+            Event::Aside { trace, aside: Aside::Float32(signal) } => {
+                traces.resize_with(traces.len().max(trace + 1), Trace::default);
+                traces[trace].float32.push(signal);
             }
             Event::Aside { .. } => continue,
             Event::End { trace, summary } => {
@@ -76,6 +76,25 @@ fn read(input: &Input, options: &Options, request: &Request) -> Result<Vec<Trace
     }
     assert!(latest.is_empty(), "every trace ends");
     Ok(traces)
+}
+
+fn written(batch: &RecordBatch, request: &Request) -> Vec<String> {
+    let times = batch.column(0).as_primitive::<Int64Type>().values();
+    let mut rows: Vec<_> = times.iter().map(|&instant| time::seconds(instant)).collect();
+    for (index, column) in batch.columns().iter().enumerate().skip(1) {
+        let cells: Vec<_> = match column.as_primitive_opt::<Float64Type>() {
+            Some(numbers) => numbers.iter().map(|cell| cell.map(|number| number.to_string())).collect(),
+            None => texts(column).map(|cell| cell.map(|text| text.unwrap_or("NaN").to_owned())).collect(),
+        };
+        for (row, cell) in rows.iter_mut().zip(cells) {
+            if index <= request.signals.len() {
+                *row += &format!(" {}", cell.as_deref().unwrap_or("-"));
+            } else if let Some(cell) = cell {
+                *row += &format!(" {}={cell}", batch.schema_ref().field(index).name());
+            }
+        }
+    }
+    rows
 }
 
 fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {

@@ -1,16 +1,21 @@
 //! Formats with an Arrow schema, flattened: structs give dotted names and lists give `name[0]`.
 
-use std::sync::Arc;
+mod list;
+mod path;
+mod tree;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, UInt64Array};
-use arrow_schema::{DataType, Field, SchemaRef};
-use foldhash::{HashMap, HashSet};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, SchemaRef};
+use foldhash::HashSet;
 
+use super::pandas::{self, RangeIndex};
+use super::picker::Picker;
 use super::{Chunk, Chunks, Column, Pace, Places, Table, Wish, convert, is_under};
 use crate::Problem;
 use crate::error::Result;
 use crate::limits::{too_deep, too_many_columns};
+use list::ListColumn;
+use path::{Roots, Step, follow, name, spans, unlike_schema};
 
 /// Batches in step, whose columns together are those asked for.
 pub(crate) type Batches = Box<dyn Iterator<Item = Result<Vec<RecordBatch>>> + Send>;
@@ -39,15 +44,19 @@ struct Path {
     steps: Vec<Step>,
 }
 
+/// Where a column's cells come from.
 #[derive(Clone)]
-enum Step {
-    Field(Arc<Field>),
-    Element(usize),
+enum Origin {
+    Path(Path),
+    List(Box<ListColumn>),
+    Range(RangeIndex),
 }
 
 pub(crate) struct Nested<C> {
     source: C,
     columns: Vec<Column>,
+    origins: Vec<Origin>,
+    /// The way to each leaf. These are the first columns.
     paths: Vec<Path>,
     /// The columns that are the first element of every list above them. Only the rows can tell
     /// how many more elements there are.
@@ -57,9 +66,14 @@ pub(crate) struct Nested<C> {
 impl<C: Columnar> Nested<C> {
     pub(crate) fn new(source: C) -> Result<Box<Self>> {
         let schema = source.schema();
-        let mut table = Self { source, columns: Vec::new(), paths: Vec::new(), lists: Vec::new() };
+        let mut table =
+            Self { source, columns: Vec::new(), origins: Vec::new(), paths: Vec::new(), lists: Vec::new() };
         for (root, field) in schema.fields().iter().enumerate() {
             table.add_leaves(root, field.data_type(), vec![Step::Field(field.clone())])?;
+        }
+        if let Some((index, column)) = RangeIndex::of(&schema).filter(|_| !table.paths.is_empty()) {
+            table.columns.push(column);
+            table.origins.push(Origin::Range(index));
         }
         Ok(Box::new(table))
     }
@@ -83,8 +97,10 @@ impl<C: Columnar> Nested<C> {
                 if steps.iter().any(|step| matches!(step, Step::Element(_))) {
                     self.lists.push(self.columns.len());
                 }
-                let is_temporal = convert::nanos_per_tick(data_type).is_some();
-                self.add(Path { leaf: Leaf { number: self.columns.len(), root }, steps }, is_temporal)
+                let is_period = matches!(steps.last(), Some(Step::Field(field)) if pandas::is_period(field));
+                let path = Path { leaf: Leaf { number: self.paths.len(), root }, steps };
+                self.paths.push(path.clone());
+                self.add(path, is_period || convert::nanos_per_tick(data_type).is_some())
             }
         }
     }
@@ -92,13 +108,25 @@ impl<C: Columnar> Nested<C> {
     fn add(&mut self, path: Path, is_temporal: bool) -> Result<(), Problem> {
         let name = name(&path.steps);
         too_many_columns(self.columns.len() + 1, &name)?;
-        self.columns.push(Column { name, is_temporal, ..Column::default() });
-        self.paths.push(path);
+        let is_index = name == pandas::UNNAMED_INDEX;
+        self.columns.push(Column { name, is_temporal, is_index, ..Column::default() });
+        self.origins.push(Origin::Path(path));
         Ok(())
     }
 
     fn batches(&self, columns: &[usize], pace: &Pace) -> Result<Batches> {
-        let mut leaves: Vec<_> = columns.iter().map(|&column| self.paths[column].leaf).collect();
+        let mut leaves = Vec::new();
+        for &column in columns {
+            match &self.origins[column] {
+                Origin::Path(path) => leaves.push(path.leaf),
+                Origin::List(list) => leaves.extend(&list.leaves),
+                Origin::Range(_) => {}
+            }
+        }
+        // Only a leaf can tell how many rows there are.
+        if leaves.is_empty() {
+            leaves.extend(self.paths.first().map(|path| path.leaf));
+        }
         leaves.sort();
         leaves.dedup();
         self.source.batches(&leaves, pace)
@@ -117,12 +145,13 @@ impl<C: Columnar> Nested<C> {
             return if is_new { self.add(path.clone(), false) } else { Ok(()) };
         };
         let Step::Element(_) = step else {
-            return self.add_elements(&follow(cells, &step)?, path, depth + 1, search);
+            return self.add_elements(&follow(cells, &step)?.0, path, depth + 1, search);
         };
-        let longest = spans(cells).1.iter().map(|span| span.len()).max().unwrap_or(0);
+        let longest =
+            spans(cells).ok_or_else(unlike_schema)?.1.iter().map(|span| span.len()).max().unwrap_or(0);
         for element in search.elements(&name(&path.steps[..depth]), longest) {
             path.steps[depth] = Step::Element(element);
-            self.add_elements(&follow(cells, &path.steps[depth])?, path, depth + 1, search)?;
+            self.add_elements(&follow(cells, &path.steps[depth])?.0, path, depth + 1, search)?;
         }
         Ok(())
     }
@@ -152,6 +181,12 @@ impl<C: Columnar> Table for Nested<C> {
     }
 
     fn discover(&mut self, wish: &Wish) -> Result<()> {
+        for picker in Picker::wished(wish, |name| self.columns.iter().any(|column| column.name == name)) {
+            if let Some(list) = ListColumn::new(picker, &self.paths) {
+                self.columns.push(Column { is_derived: true, ..Column::untyped(&list.picker.name) });
+                self.origins.push(Origin::List(Box::new(list)));
+            }
+        }
         if self.lists.is_empty() {
             return Ok(());
         }
@@ -170,122 +205,49 @@ impl<C: Columnar> Table for Nested<C> {
         while !wish.is_met(|name| search.known.contains(name))
             && let Some(parts) = batches.next().transpose()?
         {
-            let roots = roots(&parts);
+            let roots = Roots::new(&parts);
             for &list in &lists {
                 let mut path = self.paths[list].clone();
-                self.add_elements(root(&roots, &path)?, &mut path, 1, &mut search)?;
+                self.add_elements(&roots.cells(&path.steps[..1])?.0, &mut path, 1, &mut search)?;
             }
         }
         Ok(())
     }
 
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
-        let paths: Vec<_> = columns.iter().map(|&column| self.paths[column].clone()).collect();
-        let mut before = 0;
-        Ok(Box::new(self.batches(columns, pace)?.map(move |parts| {
-            let parts = parts?;
-            let roots = roots(&parts);
-            let cells = |path: &Path| {
-                path.steps[1..]
-                    .iter()
-                    .try_fold(root(&roots, path)?.clone(), |cells, step| follow(&cells, step))
-            };
-            let columns = paths.iter().map(cells).collect::<Result<_, _>>()?;
-            let chunk = Chunk::new(columns, Places::After(before));
-            if chunk.columns.iter().any(|cells| cells.len() != chunk.len()) {
-                Err(unlike_schema())?;
-            }
-            before += chunk.len() as u64;
-            Ok(chunk)
+        let mut origins: Vec<_> = columns.iter().map(|&column| self.origins[column].clone()).collect();
+        let mut range =
+            origins.iter().find_map(|it| if let Origin::Range(range) = it { Some(*range) } else { None });
+        let (mut batches, mut before) = (self.batches(columns, pace)?, 0);
+        Ok(Box::new(std::iter::from_fn(move || match batches.next() {
+            Some(parts) => Some(
+                parts.and_then(|it| chunk(&it, &mut origins, before)).inspect(|it| before += it.len() as u64),
+            ),
+            None => Some(Err(range.take()?.end(before).err()?.into())),
         })))
     }
 }
 
-fn name(steps: &[Step]) -> String {
-    let part = |(depth, step): (usize, &Step)| match step {
-        Step::Field(field) if depth == 0 => field.name().clone(),
-        Step::Field(field) => format!(".{}", field.name()),
-        Step::Element(element) => format!("[{element}]"),
-    };
-    steps.iter().enumerate().map(part).collect()
-}
-
-fn unlike_schema() -> Problem {
-    Problem::damaged("as a table", "its rows do not match its schema")
-}
-
-fn roots(parts: &[RecordBatch]) -> HashMap<&str, &ArrayRef> {
-    let columns = parts.iter().flat_map(|part| part.schema_ref().fields().iter().zip(part.columns()));
-    columns.map(|(field, cells)| (field.name().as_str(), cells)).collect()
-}
-
-fn root<'a>(roots: &HashMap<&str, &'a ArrayRef>, path: &Path) -> Result<&'a ArrayRef, Problem> {
-    let Step::Field(field) = &path.steps[0] else { unreachable!("a path starts at a field") };
-    roots.get(field.name().as_str()).copied().ok_or_else(unlike_schema)
-}
-
-/// One field or element of every row. It is null where the row is, or the list is too short.
-fn follow(cells: &ArrayRef, step: &Step) -> Result<ArrayRef, Problem> {
-    let followed = match step {
-        Step::Field(field) => {
-            let inner = cells
-                .as_struct_opt()
-                .and_then(|cells| cells.column_by_name(field.name()))
-                .ok_or_else(unlike_schema)?;
-            match cells.nulls() {
-                Some(nulls) if !inner.data_type().is_null() => {
-                    arrow_select::nullif::nullif(inner, &BooleanArray::from(!nulls.inner()))
-                }
-                _ => Ok(inner.clone()),
+/// The cells of the rows in `parts`, which come after `before` others.
+fn chunk(parts: &[RecordBatch], origins: &mut [Origin], before: u64) -> Result<Chunk> {
+    let (roots, rows) = (Roots::new(parts), parts[0].num_rows());
+    let mut chunk = Chunk::new(Vec::with_capacity(origins.len()), Places::After(before));
+    for (at, origin) in origins.iter_mut().enumerate() {
+        let cells = match origin {
+            Origin::Path(path) => {
+                let (cells, unknown) = roots.cells(&path.steps)?;
+                chunk.unknown.extend(unknown.map(|rows| (at, rows)));
+                cells
             }
+            Origin::List(list) => list
+                .cells(&roots, rows, &mut chunk.warnings)
+                .map_err(|(row, problem)| problem.at(chunk.places.of(row)))?,
+            Origin::Range(range) => range.cells(before, rows)?,
+        };
+        if cells.len() != rows {
+            Err(unlike_schema())?;
         }
-        Step::Element(element) => {
-            let (values, spans) = spans(cells);
-            let picks: UInt64Array =
-                spans.into_iter().map(|mut span| span.nth(*element).map(|at| at as u64)).collect();
-            arrow_select::take::take(&values, &picks, None)
-        }
-    };
-    followed.map_err(|_| unlike_schema())
-}
-
-/// The elements of a column of lists, and which of them each row has.
-fn spans(lists: &ArrayRef) -> (ArrayRef, Vec<std::ops::Range<usize>>) {
-    fn rows(lists: &ArrayRef, span: impl Fn(usize) -> (i64, i64)) -> Vec<std::ops::Range<usize>> {
-        let spans = (0..lists.len()).map(|row| if lists.is_valid(row) { span(row) } else { (0, 0) });
-        spans.map(|(start, size)| start as usize..(start + size) as usize).collect()
+        chunk.columns.push(cells);
     }
-    match lists.data_type() {
-        DataType::List(_) => {
-            let own = lists.as_list::<i32>();
-            (
-                own.values().clone(),
-                rows(lists, |row| (own.offsets()[row].into(), own.value_length(row).into())),
-            )
-        }
-        DataType::LargeList(_) => {
-            let own = lists.as_list::<i64>();
-            (own.values().clone(), rows(lists, |row| (own.offsets()[row], own.value_length(row))))
-        }
-        DataType::ListView(_) => {
-            let own = lists.as_list_view::<i32>();
-            (own.values().clone(), rows(lists, |row| (own.offsets()[row].into(), own.value_size(row).into())))
-        }
-        DataType::LargeListView(_) => {
-            let own = lists.as_list_view::<i64>();
-            (own.values().clone(), rows(lists, |row| (own.offsets()[row], own.value_size(row))))
-        }
-        DataType::FixedSizeList(_, size) => {
-            let size = i64::from(*size);
-            (lists.as_fixed_size_list().values().clone(), rows(lists, |row| (row as i64 * size, size)))
-        }
-        DataType::Map(..) => {
-            let own = lists.as_map();
-            (
-                Arc::new(own.entries().clone()),
-                rows(lists, |row| (own.offsets()[row].into(), own.value_length(row).into())),
-            )
-        }
-        _ => (lists.clone(), rows(lists, |_| (0, 0))),
-    }
+    Ok(chunk)
 }
