@@ -63,7 +63,7 @@ pub struct Mined {
     pub verdict: Verdict,
     /// The instant that decides it, counted from the trace's first.
     pub time: Option<Time>,
-    /// Why, for people.
+    /// Why, for people. It begins with the doubts, if there are any.
     pub reason: String,
     /// About the spec and the traces, a sentence each.
     pub warnings: Vec<String>,
@@ -149,6 +149,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         return Err(report.errors.pop().unwrap_or_else(changed));
     };
     let explanation = run.properties[0].explanation.as_deref();
+    let doubts = run.properties[0].doubts.iter().map(|doubt| format!("in doubt: {doubt}"));
     Ok(Mined {
         property,
         param: name.clone(),
@@ -157,7 +158,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         trace: run.title(),
         verdict: run.verdict(),
         time: explanation.map(|it| it.time),
-        reason: explanation.map_or_else(String::new, |it| it.text.clone()),
+        reason: Vec::from_iter(doubts.chain(explanation.map(|it| it.text.clone()))).join("; "),
         warnings: trial.warnings.unwrap_or_default(),
     })
 }

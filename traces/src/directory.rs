@@ -66,7 +66,7 @@ fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<Input>> {
         if !entry.file_type().is_ok_and(|kind| kind.is_file()) && path.is_dir() {
             return scan(&path, &above);
         }
-        let is_in_bag = is_bag && looks::is_storage_of_bag(&path);
+        let is_in_bag = is_bag && formats::is_part_of_directory(&path);
         let counts = !is_in_bag && (looks::is_archive(&path) || looks::is_trace(&path));
         Ok(Vec::from_iter(counts.then(|| Input::file(path))))
     };

@@ -76,10 +76,6 @@ pub(super) fn is_archive(path: &Path) -> bool {
     (name.is(ARCHIVES) || name.is_compressed && name.extension.is_empty()) && !path.is_dir()
 }
 
-pub(super) fn is_storage_of_bag(path: &Path) -> bool {
-    Name::of(path).is(&["db3", "mcap"])
-}
-
 pub(super) fn is_trace(path: &Path) -> bool {
     let name = Name::of(path);
     match name.is(PERHAPS_LOGS) {
