@@ -1,12 +1,14 @@
 //! A broker's address, checked once and printed without its credentials.
 
-use std::fmt;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
-use crate::Error;
-use crate::protocol::{Cause, Protocol};
+use crate::protocol::{Cause, Protocol, SILENT};
+use crate::{Error, tls};
 
 /// A named broker. It prints without its credentials.
 #[derive(Clone)]
@@ -14,8 +16,9 @@ pub struct Broker {
     name: String,
     pub(crate) url: Url,
     pub(crate) protocol: &'static dyn Protocol,
-    /// The certificates to trust, as PEM, in place of the system's.
-    pub(crate) authority: Option<Vec<u8>>,
+    /// The URL's options, each of which applies to its scheme.
+    options: BTreeMap<String, String>,
+    pub(crate) tls: Option<Arc<rustls::ClientConfig>>,
 }
 
 impl Broker {
@@ -52,33 +55,81 @@ impl Broker {
                     .into());
             }
         };
-        let mut broker = Self { name: name.to_owned(), url, protocol, authority: None };
+        let mut broker = Self { name: name.to_owned(), url, protocol, options: BTreeMap::new(), tls: None };
         // An `@` past the host means that part of a password was taken for the address.
         let stray = broker.url[url::Position::BeforePath..].contains(['@', '#']);
         if stray || (!broker.is_stdin() && broker.url.host_str().is_none_or(str::is_empty)) {
             return Err(format!("is not valid; {FORM}"));
         }
-        for (option, value) in broker.url.query_pairs() {
-            match &*option {
-                "ca" if broker.is_secure() => {
-                    let pem = std::fs::read(&*value)
-                        .map_err(|error| format!("names `{value}`, which cannot be read: {error}"))?;
-                    broker.authority = Some(pem);
-                }
-                "exchange" if broker.url.scheme().starts_with("amqp") => {}
-                _ => {
-                    return Err(format!(
-                        "has the option `{option}`; the options are `ca` with TLS and `exchange` with AMQP"
-                    ));
-                }
-            }
-        }
+        broker.check_parts()?;
+        broker.options = broker.read_options()?;
         if broker.is_secure() {
-            // This fails only if the program has already chosen a provider, which then serves.
-            #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no CMake to build")]
-            let _ = rustls::crypto::ring::default_provider().install_default();
+            broker.tls = Some(tls::config(broker.option("ca"), broker.option("cert"), broker.option("key"))?);
         }
         Ok(broker)
+    }
+
+    /// The scheme, less the `s` for TLS.
+    fn family(&self) -> &str {
+        let scheme = self.url.scheme();
+        &scheme[..scheme.len() - usize::from(self.is_secure())]
+    }
+
+    /// Refuses the parts of a URL for which its protocol has no use.
+    fn check_parts(&self) -> Result<(), &'static str> {
+        let path = self.url.path().trim_matches('/');
+        Err(match self.family() {
+            "stdin" if !self.url[url::Position::BeforeUsername..].trim_matches(['/', '-']).is_empty() => {
+                "has something after `stdin:`, which takes nothing; pipe the messages in"
+            }
+            "mqtt" if !path.is_empty() => "has a path, which MQTT does not use; give topics to the entities",
+            "mqtt" if self.url.username().is_empty() && self.url.password().is_some() => {
+                "has a password and no user name, which MQTT does not allow; write `user:password@host`"
+            }
+            "redis" if !path.bytes().all(|byte| byte.is_ascii_digit()) => {
+                "has a path that is not a database's number; give topics to the entities"
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    fn read_options(&self) -> Result<BTreeMap<String, String>, String> {
+        let mut options = BTreeMap::new();
+        for (option, value) in self.url.query_pairs().into_owned() {
+            let problem = match (&*option, self.family()) {
+                _ if options.contains_key(&option) => " twice; keep one",
+                ("ca" | "cert" | "key", _) if !self.is_secure() => {
+                    ", which needs TLS; add an `s` to the scheme, as in `mqtts://`"
+                }
+                ("qos", "mqtt") if !matches!(&*value, "0" | "1") => ", which must be 0 or 1",
+                ("exchange", "amqp") if !(1..=255).contains(&value.len()) => {
+                    ", which must be a name of 1 to 255 bytes"
+                }
+                ("ca" | "cert" | "key", _) | ("qos", "mqtt") | ("exchange", "amqp") => {
+                    options.insert(option, value);
+                    continue;
+                }
+                _ => {
+                    "; the options are `ca`, `cert` and `key` with TLS, `qos` with MQTT and `exchange` with AMQP"
+                }
+            };
+            return Err(format!("has the option `{option}`{problem}"));
+        }
+        Ok(options)
+    }
+
+    pub(crate) fn option(&self, name: &str) -> Option<&str> {
+        self.options.get(name).map(String::as_str)
+    }
+
+    /// Its host's name or address, without the brackets that a URL puts around IPv6.
+    pub(crate) fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+    }
+
+    /// What it has between the segments of a topic that a spec writes with dots.
+    pub fn separator(&self) -> char {
+        self.protocol.separator()
     }
 
     /// Its name.
@@ -94,7 +145,7 @@ impl Broker {
     }
 
     /// Whether it is standard input, which needs no topics and cannot be published to.
-    pub(crate) fn is_stdin(&self) -> bool {
+    pub fn is_stdin(&self) -> bool {
         self.url.scheme() == "stdin"
     }
 
@@ -108,12 +159,33 @@ impl Broker {
 
     /// `cause` as text. Some servers quote a command that they refuse, password and all.
     pub(crate) fn describe(&self, cause: &Cause) -> String {
-        let (text, password) = (cause.to_string(), self.password());
+        let (text, password) = (tls::explain(cause).unwrap_or_else(|| cause.to_string()), self.password());
         if password.is_empty() { text } else { text.replace(&format!("'{password}'"), "'…'") }
     }
 
-    pub(crate) fn unusable(&self, cause: String) -> Error {
-        Error::Connect { broker: self.to_string(), cause }
+    /// The error for a first connection that failed.
+    pub(crate) fn unusable(&self, cause: &Cause) -> Error {
+        use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, UnexpectedEof};
+        let (broker, text) = (self.to_string(), self.describe(cause));
+        if tls::explain(cause).is_some() {
+            return Error::Tls { broker, cause: text };
+        }
+        let is_abrupt =
+            tls::chain(cause).filter_map(|error| error.downcast_ref::<io::Error>()).any(|error| {
+                matches!(
+                    error.kind(),
+                    BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | UnexpectedEof
+                )
+            });
+        let family = self.family();
+        let hint = match self.is_secure() {
+            false if is_abrupt => format!(" (if this port is for TLS, write `{family}s://`)"),
+            true if is_abrupt || text == SILENT => {
+                format!(" (if this port is not for TLS, write `{family}://`)")
+            }
+            _ => String::new(),
+        };
+        Error::Connect { broker, cause: text + &hint }
     }
 }
 
@@ -173,6 +245,15 @@ mod tests {
             ("kafka://me:secret@lab", "the schemes are"),
             ("mqtt://lab?password=secret", "`password`"),
             ("mqtts://me:secret@lab?ca=/no/such.pem", "/no/such.pem"),
+            ("mqtts://lab?ca=Cargo.toml", "no certificate in PEM"),
+            ("mqtts://lab?key=Cargo.toml", "`key` and no `cert`"),
+            ("mqtt://lab?ca=Cargo.toml", "needs TLS"),
+            ("mqtt://lab?qos=2", "0 or 1"),
+            ("mqtt://lab?qos=1&qos=0", "twice"),
+            ("mqtt://lab?exchange=x", "`exchange` with AMQP"),
+            ("mqtt://lab/robots", "has a path"),
+            ("mqtt://:secret@lab", "no user name"),
+            ("stdin:log.jsonl", "takes nothing"),
             ("mqtt://me:secret@${TRACEGATE_UNSET}", "TRACEGATE_UNSET"),
         ] {
             let message = Broker::new("lab", url).unwrap_err().to_string();

@@ -28,6 +28,14 @@ pub enum Error {
         /// What the broker or the network said.
         cause: String,
     },
+    /// It answered, but no TLS connection could be agreed on.
+    #[error("cannot use {broker}: {cause}")]
+    Tls {
+        /// The broker's name and address.
+        broker: String,
+        /// What stood in the way, and what to do about it.
+        cause: String,
+    },
     /// Some messages may not have reached it.
     #[error("not every message was published to {broker}: {cause}")]
     Publish {

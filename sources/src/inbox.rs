@@ -3,6 +3,9 @@
 //! Arrivals are stamped under the queue's lock, so their order is the order of their instants, and
 //! whoever finds the queue empty knows that nothing earlier than now can still come. They are copied
 //! into shared buffers, so a busy reader takes thousands at a time and an idle one takes each at once.
+//!
+//! An instant is given out only with an arrival or a batch. So an outage, which is noticed late, can
+//! still be put where it began, unless another broker's messages have passed that instant.
 
 use std::collections::VecDeque;
 use std::time::{Instant, SystemTime};
@@ -20,6 +23,8 @@ pub struct Arrival<'a> {
     /// Nanoseconds since 1970, from a clock that never steps. No two arrivals share an instant,
     /// except that the retained messages which come with the subscriptions all have the start's.
     pub time: i64,
+    /// When the broker was last heard. That is `time`, except that it is before a [`News::Lost`].
+    pub heard: i64,
     /// The broker's position among those given to the listener.
     pub broker: usize,
     /// What happened.
@@ -51,6 +56,7 @@ enum Tag {
     Message,
     Retained,
     Line,
+    /// Its bytes are the instant at which the broker was last heard.
     Lost,
     Restored,
 }
@@ -88,7 +94,11 @@ impl Batch {
                 Tag::Lost => News::Lost(text),
                 Tag::Restored => News::Restored,
             };
-            Some(Arrival { time: item.time, broker: item.broker as usize, news })
+            let heard = match (item.tag, bytes.try_into()) {
+                (Tag::Lost, Ok(heard)) => i64::from_ne_bytes(heard),
+                _ => item.time,
+            };
+            Some(Arrival { time: item.time, heard, broker: item.broker as usize, news })
         })
     }
 
@@ -103,7 +113,7 @@ impl Batch {
     }
 
     /// The instant up to which everything has now been given: every later batch comes after it,
-    /// unless it is the start.
+    /// unless it is the start. In silence it moves on only as far as the brokers have answered.
     pub fn until(&self) -> i64 {
         self.until
     }
@@ -129,24 +139,31 @@ impl Inbox {
         Self { batches: VecDeque::new(), waiting: 0, origin: (Instant::now(), wall), latest: 0 }
     }
 
-    fn stamp(&mut self) -> i64 {
-        self.latest = (self.origin.1 + self.origin.0.elapsed().as_nanos() as i64).max(self.latest + 1);
+    /// The present instant, which is after all that have been given out.
+    pub(crate) fn now(&self) -> i64 {
+        (self.origin.1 + self.origin.0.elapsed().as_nanos() as i64).max(self.latest + 1)
+    }
+
+    /// Gives out the instants up to `time`, and says which is the last that has been given.
+    pub(crate) fn reach(&mut self, time: i64) -> i64 {
+        self.latest = self.latest.max(time);
         self.latest
     }
 
     /// Takes now as the start. Retained messages say how things stood then, so they move to it,
     /// and whatever else has already come moves to just after it.
     pub(crate) fn start(&mut self) -> i64 {
-        let (start, early) = (self.stamp(), std::mem::take(&mut self.batches));
+        let (start, early) = (self.reach(self.now()), std::mem::take(&mut self.batches));
         self.waiting = 0;
         let arrivals = || early.iter().flat_map(Batch::iter);
         let is_retained =
             |arrival: &Arrival<'_>| matches!(arrival.news, News::Message { retained: true, .. });
         for arrival in arrivals().filter(is_retained) {
-            self.push_at(start, arrival.broker, arrival.news);
+            self.push_at(start, start, arrival.broker, arrival.news);
         }
         for arrival in arrivals().filter(|arrival| !is_retained(arrival)) {
-            self.push(arrival.broker, arrival.news);
+            let time = self.reach(self.latest + 1);
+            self.push_at(time, time - 1, arrival.broker, arrival.news);
         }
         start
     }
@@ -155,18 +172,28 @@ impl Inbox {
         self.waiting
     }
 
+    /// Adds what has just happened, and gives its instant.
+    ///
     /// The caller keeps [`Self::waiting`] within [`MAX_WAITING_BYTES`], so offsets fit 32 bits.
-    pub(crate) fn push(&mut self, broker: usize, news: News<'_>) {
-        let time = self.stamp();
-        self.push_at(time, broker, news);
+    pub(crate) fn push(&mut self, broker: usize, news: News<'_>) -> i64 {
+        let time = self.reach(self.now());
+        self.push_at(time, time - 1, broker, news);
+        time
     }
 
-    fn push_at(&mut self, time: i64, broker: usize, news: News<'_>) {
+    /// Adds an outage, at the first instant after `heard` that has not been given out.
+    pub(crate) fn lose(&mut self, broker: usize, cause: &str, heard: i64) {
+        let time = self.reach(self.latest.max(heard) + 1);
+        self.push_at(time, heard, broker, News::Lost(cause));
+    }
+
+    fn push_at(&mut self, time: i64, heard: i64, broker: usize, news: News<'_>) {
+        let heard = heard.to_ne_bytes();
         let (tag, text, bytes): (_, _, &[u8]) = match news {
             News::Message { topic, payload, retained: false } => (Tag::Message, topic, payload),
             News::Message { topic, payload, retained: true } => (Tag::Retained, topic, payload),
             News::Line(line) => (Tag::Line, "", line),
-            News::Lost(cause) => (Tag::Lost, cause, &[]),
+            News::Lost(cause) => (Tag::Lost, cause, &heard),
             News::Restored => (Tag::Restored, "", &[]),
         };
         if self.batches.back().is_none_or(|batch| batch.size() >= BATCH_BYTES) {
@@ -181,10 +208,12 @@ impl Inbox {
         self.waiting += size_of::<Item>() + text.len() + bytes.len();
     }
 
-    /// The oldest batch, or an empty one that reaches to now.
-    pub(crate) fn take(&mut self) -> Batch {
-        let batch =
-            self.batches.pop_front().unwrap_or_else(|| Batch { until: self.stamp(), ..Batch::default() });
+    /// The oldest batch, or an empty one that reaches to `horizon`.
+    pub(crate) fn take(&mut self, horizon: i64) -> Batch {
+        let batch = self
+            .batches
+            .pop_front()
+            .unwrap_or_else(|| Batch { until: self.reach(horizon), ..Batch::default() });
         self.waiting -= batch.size();
         batch
     }
@@ -205,11 +234,11 @@ mod tests {
             News::Message { topic: "b", payload: b"", retained: false },
         ];
         let mut inbox = Inbox::new();
-        sent[..2].iter().rev().for_each(|&news| inbox.push(0, news));
+        sent[..2].iter().rev().for_each(|&news| _ = inbox.push(0, news));
         let start = inbox.start();
-        sent[2..].iter().for_each(|&news| inbox.push(0, news));
+        sent[2..].iter().for_each(|&news| _ = inbox.push(0, news));
 
-        let batches = [inbox.take(), inbox.take(), inbox.take()];
+        let batches = [(); 3].map(|()| inbox.take(inbox.now()));
         assert_eq!(batches.each_ref().map(Batch::len), [3, 2, 0]);
         assert!(batches.iter().flat_map(Batch::iter).map(|arrival| arrival.news).eq(sent));
         let mut times: Vec<_> = batches.iter().flat_map(Batch::iter).map(|arrival| arrival.time).collect();

@@ -12,15 +12,19 @@ mod amqp;
 mod broker;
 mod error;
 mod inbox;
+mod links;
 mod listener;
 #[cfg(feature = "mqtt")]
 mod mqtt;
+mod outlet;
 mod protocol;
 mod publisher;
+mod pulse;
 #[cfg(feature = "redis")]
 mod redis;
-mod stdin;
 #[cfg(any(feature = "redis", feature = "mqtt"))]
+mod socket;
+mod stdin;
 mod tls;
 mod topic;
 

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use crate::Broker;
-use crate::listener::Outlet;
+use crate::outlet::Outlet;
 use crate::publisher::Outbox;
 use crate::topic::Topic;
 
@@ -25,12 +25,26 @@ pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 pub(crate) trait Protocol: Sync {
     /// Subscribes, tells `outlet` once the broker has confirmed it, and passes on every message.
     ///
-    /// When `outlet` is closing, it makes one more round trip and returns. That brings in what was
-    /// on its way, and shows that the silence before the end was no dead connection.
+    /// Meanwhile it does what a [`Pulse`](crate::pulse::Pulse) tells it to, until that is to leave.
     fn listen(&self, broker: &Broker, topics: &[Topic], outlet: &mut Outlet) -> Result<(), Cause>;
 
     /// Connects, tells `outbox`, and publishes until it has no more and the broker has it all.
     fn publish(&self, broker: &Broker, outbox: &mut Outbox) -> Result<(), Cause>;
+
+    /// What stands between the segments of a topic that a spec writes with dots.
+    fn separator(&self) -> char {
+        '.'
+    }
+
+    /// Why subscribing to `topic` would not bring all its messages.
+    fn cannot_follow(&self, _topic: &Topic) -> Option<&'static str> {
+        None
+    }
+
+    /// Why nothing can be published to the topic of this very name.
+    fn cannot_carry(&self, _name: &str) -> Option<&'static str> {
+        None
+    }
 }
 
 /// The pause after so many failures in a row.
@@ -39,7 +53,6 @@ pub(crate) fn back_off(failures: u32) -> Duration {
 }
 
 /// Runs an asynchronous client on the calling thread.
-#[cfg(any(feature = "mqtt", feature = "amqp"))]
 pub(crate) fn block_on(client: impl Future<Output = Result<(), Cause>>) -> Result<(), Cause> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(client);

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use crate::Broker;
-use crate::listener::Outlet;
+use crate::outlet::Outlet;
 use crate::protocol::{Cause, Protocol};
 use crate::publisher::Outbox;
 use crate::topic::Topic;
@@ -24,8 +24,9 @@ impl Protocol for Stdin {
                 MAX_LINE_BYTES if !line.ends_with(b"\n") => _ = input.skip_until(b'\n')?,
                 _ => {}
             }
-            if !line.trim_ascii().is_empty() {
-                outlet.line(line.trim_ascii());
+            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            if !text.is_empty() {
+                outlet.line(text);
             }
         }
         Ok(())

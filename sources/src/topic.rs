@@ -1,6 +1,7 @@
-//! Topics as a spec writes them: dotted, with at most one `{placeholder}` segment.
+//! Topics as a spec writes them: with dots or as the broker spells them, and at most one `{placeholder}`.
 
 use crate::Error;
+use crate::protocol::Protocol;
 
 /// The longest topic, in bytes, which is what an AMQP routing key can hold.
 const MAX_TOPIC_BYTES: usize = 255;
@@ -12,42 +13,60 @@ pub(crate) struct Topic {
     pub(crate) head: String,
     /// What comes after the placeholder, if there is one.
     pub(crate) tail: Option<String>,
+    /// Whether the placeholder is written `{id...}`, and takes any number of segments.
+    pub(crate) takes_several: bool,
 }
 
 impl Topic {
-    fn parse(text: &str) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &str) -> Result<Self, Error> {
         check(text)?;
-        let placeholder = text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?.1)));
+        let placeholder = text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
         Ok(match placeholder {
-            Some((head, tail)) => Self { head: head.to_owned(), tail: Some(tail.to_owned()) },
-            None => Self { head: text.to_owned(), tail: None },
+            Some((head, (name, tail))) => Self {
+                head: head.to_owned(),
+                tail: Some(tail.to_owned()),
+                takes_several: name.ends_with("..."),
+            },
+            None => Self { head: text.to_owned(), tail: None, takes_several: false },
         })
     }
 
-    /// The subscriptions for `topics`, less those that another covers: a broker may deliver a
-    /// message once for each subscription that it matches.
-    pub(crate) fn subscriptions(topics: &[String]) -> Result<Vec<Self>, Error> {
-        let all = topics.iter().map(|topic| Self::parse(topic)).collect::<Result<Vec<_>, _>>()?;
-        let covered = |topic: &Self| {
-            let mut fillings = all.iter().filter_map(|pattern| pattern.filling(&topic.head));
-            topic.tail.is_none() && fillings.any(|id| !id.is_empty() && !id.contains(['.', '/']))
-        };
-        let needed =
-            all.iter().enumerate().filter(|&(i, topic)| !all[..i].contains(topic) && !covered(topic));
-        Ok(needed.map(|(_, topic)| topic.clone()).collect())
-    }
-
-    /// What `name` has in place of the placeholder.
-    pub(crate) fn filling<'a>(&self, name: &'a str) -> Option<&'a str> {
-        name.strip_prefix(&self.head)?.strip_suffix(self.tail.as_ref()?)
-    }
-
-    /// In a protocol's own spelling, given how it writes a literal and its wildcard.
-    pub(crate) fn spelt(&self, literal: impl Fn(&str) -> String, wildcard: &str) -> String {
-        match &self.tail {
-            Some(tail) => literal(&self.head) + wildcard + &literal(tail),
-            None => literal(&self.head),
+    /// Each of `topics` once, if `protocol` can follow them all.
+    pub(crate) fn subscriptions(topics: &[String], protocol: &dyn Protocol) -> Result<Vec<Self>, Error> {
+        let mut all = Vec::new();
+        for text in topics {
+            let topic = Self::parse(text)?;
+            if let Some(problem) = protocol.cannot_follow(&topic) {
+                return Err(Error::Topic { topic: text.clone(), problem });
+            }
+            if !all.contains(&topic) {
+                all.push(topic);
+            }
         }
+        Ok(all)
+    }
+
+    /// Whether `name` is this topic, with anything in place of the placeholder.
+    pub(crate) fn matches(&self, name: &str) -> bool {
+        name.strip_prefix(&self.head)
+            .is_some_and(|rest| self.tail.as_ref().map_or(rest.is_empty(), |tail| rest.ends_with(tail)))
+    }
+
+    /// Whether it is written with `character`, outside its placeholder.
+    pub(crate) fn has(&self, character: char) -> bool {
+        self.head.contains(character) || self.tail.as_ref().is_some_and(|tail| tail.contains(character))
+    }
+
+    /// Its segments. `None` is the one that holds the placeholder, be that all of it or a part.
+    ///
+    /// Brokers match only whole segments, so they may deliver more than [`Self::matches`].
+    pub(crate) fn segments(&self, separator: char) -> Vec<Option<&str>> {
+        let mut segments: Vec<_> = self.head.split(separator).map(Some).collect();
+        if let Some(tail) = &self.tail {
+            segments.pop();
+            segments.extend([None].into_iter().chain(tail.split(separator).skip(1).map(Some)));
+        }
+        segments
     }
 }
 
@@ -68,16 +87,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn covered_and_repeated_topics_are_subscribed_to_once() {
-        let topics = ["r.a.pose", "r.{id}.pose", "r.a.b.pose", "gate", "gate", "r.{name}.pose"];
-        let needed = Topic::subscriptions(&topics.map(String::from)).unwrap();
-        let spelt: Vec<_> = needed.iter().map(|topic| topic.spelt(str::to_owned, "*")).collect();
-        assert_eq!(spelt, ["r.*.pose", "r.a.b.pose", "gate"]);
+    fn a_placeholder_stands_for_its_whole_segment() {
+        let topic = Topic::parse("lab.robot_{id}_left.pose").unwrap();
+        assert_eq!(topic.segments('.'), [Some("lab"), None, Some("pose")]);
+        assert!(topic.matches("lab.robot_7_left.pose") && !topic.matches("lab.gate.pose"));
     }
 
     #[test]
     fn wildcards_are_refused() {
-        let error = Topic::subscriptions(&["robots.#".into()]).unwrap_err();
+        let error = Topic::parse("robots.#").unwrap_err();
         assert!(error.to_string().contains("robots.{id}.pose"));
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Each turn takes all that has arrived, so a quiet run handles a message at once and a busy one
 //! handles thousands together. Nothing leaves a turn before its entries are in the recording.
+//!
+//! In silence the clock moves only as far as the listener says that its brokers were there, so no
+//! old value is taken to hold across a dead connection.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::SyncSender;
@@ -77,6 +80,8 @@ pub(super) struct Pump {
     traces: usize,
     complaints: u64,
     last_complaint: i64,
+    /// The instant of the latest entry.
+    latest: i64,
 }
 
 impl Pump {
@@ -86,8 +91,19 @@ impl Pump {
         session: Option<Session>,
         words: SyncSender<Word>,
     ) -> Self {
-        let (traffic, untold, traces, complaints, last_complaint) = Default::default();
-        Self { decoder, recorder, session, words, traffic, untold, traces, complaints, last_complaint }
+        let (traffic, untold, traces, complaints, last_complaint, latest) = Default::default();
+        Self {
+            decoder,
+            recorder,
+            session,
+            words,
+            traffic,
+            untold,
+            traces,
+            complaints,
+            last_complaint,
+            latest,
+        }
     }
 
     /// Writes the start down, so that the run may be announced.
@@ -98,31 +114,31 @@ impl Pump {
 
     /// Runs until it is stopped, its time is up or its input ends.
     pub(super) fn run(mut self, mut intake: Intake) -> Ended {
-        let (mut next_tick, mut is_open) = (Instant::now(), true);
+        let (mut next_tick, mut wait) = (Instant::now(), Duration::ZERO);
         while !intake.listener.is_exhausted() {
-            let wake = intake.deadline.map_or(next_tick, |deadline| deadline.min(next_tick));
-            let batch = intake.listener.take(wake.saturating_duration_since(Instant::now()));
+            let batch = intake.listener.take(std::mem::take(&mut wait));
             batch.iter().try_for_each(|arrival| self.receive(&intake.brokers[arrival.broker], arrival))?;
             // More retained messages may follow, and they share the start's instant.
-            if batch.until() == intake.listener.start() {
+            if !batch.is_empty() && batch.until() == intake.listener.start() {
                 continue;
             }
             let now = Instant::now();
-            if now >= next_tick {
+            // A tick that has nowhere to go stays due, until a broker's answer ends the next wait.
+            if now >= next_tick && (!batch.is_empty() || batch.until() > self.latest) {
                 next_tick = now + intake.tick;
                 self.enter(batch.until(), "", What::Clock)?;
                 self.publish_traffic();
             }
             self.decoder.flush();
             self.hand_on()?;
-            if is_open
-                && (intake.stopper.is_stopped.load(Relaxed) || intake.deadline.is_some_and(|end| now >= end))
-            {
+            if intake.stopper.is_stopped.load(Relaxed) || intake.deadline.is_some_and(|end| now >= end) {
                 intake.listener.close();
-                is_open = false;
             }
+            let wake = if next_tick > now { next_tick } else { now + intake.tick };
+            wait =
+                intake.deadline.map_or(wake, |end| end.min(wake)).saturating_duration_since(Instant::now());
         }
-        self.enter(intake.listener.take(Duration::ZERO).until(), "", What::Stop)?;
+        self.enter(intake.listener.take(Duration::ZERO).until().max(self.latest + 1), "", What::Stop)?;
         self.decoder.finish(ARRIVAL);
         self.hand_on()?;
         let judged = self.session.map_or(Ok(Vec::new()), Session::finish)?;
@@ -130,7 +146,7 @@ impl Pump {
         Ok((judged, self.decoder.counts()))
     }
 
-    fn receive(&mut self, broker: &str, Arrival { time, news, .. }: Arrival<'_>) -> Result<()> {
+    fn receive(&mut self, broker: &str, Arrival { time, heard, news, .. }: Arrival<'_>) -> Result<()> {
         match news {
             News::Message { topic, payload, retained } => {
                 let mut message = Message::new(topic, payload);
@@ -145,7 +161,7 @@ impl Pump {
             },
             News::Lost(cause) => {
                 self.untold.push(Event::Outage { broker: broker.into(), cause: cause.into() });
-                self.enter(time, broker, What::Lost(cause))
+                self.enter(time, broker, What::Outage { cause, heard })
             }
             News::Restored => {
                 self.untold.push(Event::Restored { broker: broker.into() });
@@ -160,7 +176,9 @@ impl Pump {
         if let Some(recorder) = &mut self.recorder {
             recorder.append(&entry, &receipt);
         }
-        if (receipt.late || receipt.flaw.is_some())
+        self.latest = arrival;
+        self.untold.extend(receipt.notice.map(Event::Warning));
+        if ((receipt.late && !receipt.is_explained) || receipt.flaw.is_some())
             && (self.complaints < TOLD_AT_ONCE || arrival - self.last_complaint >= 1_000_000_000)
         {
             (self.complaints, self.last_complaint) = (self.complaints + 1, arrival);

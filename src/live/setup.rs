@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use tracegate_sources::Broker;
-use tracegate_traces::Entity;
+use tracegate_sources::{Broker, Listener};
 use tracegate_traces::messages::Timing;
+use tracegate_traces::{Encoding, Entity, Ties};
 
 use super::timing::timing;
 use crate::error::{Error, Result};
@@ -17,6 +17,7 @@ pub(super) struct Setup {
     pub(super) subscriptions: Vec<(Broker, Vec<String>)>,
     pub(super) entities: Vec<Entity>,
     pub(super) timing: Timing,
+    pub(super) ties: Option<Ties>,
     /// How often the clock moves on in silence.
     pub(super) tick: Duration,
     pub(super) live: Live,
@@ -38,6 +39,7 @@ impl Setup {
         let mut setup = Self {
             subscriptions: Vec::new(),
             timing: timing(&live)?,
+            ties: spec.trace_options()?.ties,
             tick: tick()?,
             live,
             entities,
@@ -49,7 +51,15 @@ impl Setup {
             let Some(topic) = &entity.topic else {
                 return invalid(format!("{table} needs a `topic` in a live run"));
             };
-            topics[setup.position(entity.broker.as_deref(), &table)?].push(topic.clone());
+            let position = setup.position(entity.broker.as_deref(), &table)?;
+            let (name, url) = &setup.brokers[position];
+            if entity.payload != Encoding::Json && Broker::new(name, url)?.is_stdin() {
+                return invalid(format!(
+                    "{table} has a binary `payload`, and standard input carries only JSON; remove that key, \
+                     or name another broker"
+                ));
+            }
+            topics[position].push(topic.clone());
         }
         for ((name, url), topics) in setup.brokers.iter().zip(topics) {
             if !topics.is_empty() || (setup.entities.is_empty() && url.trim() == "stdin:") {
@@ -72,6 +82,12 @@ impl Setup {
         }
     }
 
+    /// Subscribes. A clock that is in the payloads does not move in silence, so it sets no pace.
+    pub(super) fn listen(&self) -> Result<Listener> {
+        let pace = if self.timing == Timing::Arrival { self.tick } else { Duration::MAX };
+        Ok(Listener::connect_at_pace(&self.subscriptions, pace)?)
+    }
+
     /// The broker of `events_topic` and `logs_topic`.
     pub(super) fn dashboard_broker(&self) -> Result<Broker> {
         let (name, url) = &self.brokers[self.position(self.live.broker.as_deref(), "[live]")?];
@@ -79,7 +95,10 @@ impl Setup {
     }
 
     pub(super) fn is_fleet(&self) -> bool {
-        self.entities.iter().flat_map(|entity| &entity.topic).any(|topic| topic.contains('{'))
+        self.entities
+            .iter()
+            .flat_map(|entity| &entity.topic)
+            .any(|topic| topic.split_once('{').is_some_and(|(_, rest)| rest.contains('}')))
     }
 }
 

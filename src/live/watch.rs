@@ -7,7 +7,6 @@ use std::task::Poll;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use tracegate_sources::Listener;
 use tracegate_traces::messages::{Decoder, Timing};
 use tracegate_traces::recording::Recorder;
 
@@ -101,16 +100,18 @@ impl Watch {
         let session = is_judging.then(|| Session::start(&program, workers, notify)).transpose()?;
         let dashboard = if is_judging { Dashboard::connect(&setup)? } else { None };
         // The recording comes last, so that a run which cannot start leaves none in its retry's way.
-        let listener = Listener::connect(&setup.subscriptions)?;
+        let listener = setup.listen()?;
         let duration = options.duration.map(|duration| Duration::from_nanos(duration.nanos().max(0) as u64));
         let deadline = duration.map(|duration| Instant::now() + duration);
         let recorder = options
             .record
             .as_ref()
-            .map(|directory| Recorder::create(directory, &setup.timing))
+            .map(|directory| Recorder::create_with(directory, &setup.timing, setup.ties))
             .transpose()?;
 
-        let mut pump = Pump::new(Decoder::new(&request, setup.timing.clone()), recorder, session, words);
+        let mut decoder = Decoder::new(&request, setup.timing.clone());
+        decoder.ties(setup.ties);
+        let mut pump = Pump::new(decoder, recorder, session, words);
         pump.start(listener.start())?;
         let (stopper, traffic) = (Stopper::new(&listener), pump.traffic.clone());
         let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();

@@ -1,159 +1,148 @@
-//! Redis channels. They are the same in every database, so a subscriber selects none.
+//! Redis channels. They are the same in every database, so none is selected.
+//!
+//! A user who has only `+@pubsub` may not `PING`. Any reply to a request, a refusal included, shows
+//! that the server is there.
 
 mod replies;
 
-use std::io::{ErrorKind, Read, Write};
-use std::net::TcpStream;
-use std::time::{Duration, Instant};
-
-use redis::{Client, TlsCertificates};
-
 use self::replies::Replies;
+use crate::Broker;
 use crate::broker::decoded;
-use crate::listener::Outlet;
-use crate::protocol::{Cause, PATIENCE, Protocol, SILENT};
+use crate::outlet::Outlet;
+use crate::protocol::{Cause, Protocol};
 use crate::publisher::Outbox;
+use crate::pulse::{Duty, Pulse};
+use crate::socket::Socket;
 use crate::topic::Topic;
-use crate::{Broker, tls};
 
-/// How long a read may block before the thread looks at whether it should close.
-const GLANCE: Duration = Duration::from_millis(100);
-
-/// The silence after which the server is asked whether it is still there.
-const QUIET: Duration = Duration::from_secs(1);
+/// A request that does nothing, and that `+@pubsub` allows. No topic has a wildcard in it.
+const NOTHING: [&str; 2] = ["UNSUBSCRIBE", "*"];
 
 pub(crate) struct Redis;
 
-trait Socket: Read + Write {}
-impl<T: Read + Write> Socket for T {}
-
-fn connect(broker: &Broker) -> Result<Box<dyn Socket>, Cause> {
-    let host = broker.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let mut attempt = Err(ErrorKind::NotFound.into());
-    for address in std::net::ToSocketAddrs::to_socket_addrs(&(host, broker.url.port().unwrap_or(6379)))? {
-        attempt = attempt.or_else(|_| TcpStream::connect_timeout(&address, PATIENCE));
-    }
-    let mut socket = attempt?;
-    socket.set_nodelay(true)?;
-    socket.set_write_timeout(Some(PATIENCE))?;
-    let mut session = None;
-    if broker.is_secure() {
-        socket.set_read_timeout(Some(PATIENCE))?;
-        let name = host.to_owned().try_into()?;
-        session
-            .insert(rustls::ClientConnection::new(tls::config(broker)?, name)?)
-            .complete_io(&mut socket)?;
-    }
-    socket.set_read_timeout(Some(GLANCE))?;
-    Ok(match session {
-        Some(session) => Box::new(rustls::StreamOwned::new(session, socket)),
-        None => Box::new(socket),
-    })
+fn command(words: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let mut command = redis::Cmd::new();
+    words.iter().for_each(|word| _ = command.arg(word.as_ref()));
+    command.get_packed_command()
 }
 
-fn send(socket: &mut dyn Socket, words: &[&str]) -> std::io::Result<()> {
-    socket.write_all(&redis::Cmd::new().arg(words).get_packed_command())?;
-    socket.flush()
+fn refusal(text: &[u8]) -> Cause {
+    String::from_utf8_lossy(text).into()
 }
 
-fn escape(literal: &str) -> String {
-    literal.replace('\\', r"\\").replace('?', r"\?").replace('[', r"\[")
+/// Waits for so many replies, none of which may be a refusal, unless it is one that `is_harmless`.
+fn confirm(socket: &mut Socket, count: usize, is_harmless: fn(&[u8]) -> bool) -> Result<(), Cause> {
+    let (mut replies, mut owed) = (Replies::default(), count);
+    while owed > 0 {
+        match replies.next()? {
+            Some([b"-", error, ..]) if !is_harmless(error) => return Err(refusal(error)),
+            Some(_) => owed -= 1,
+            None => replies.extend(socket.expect()?),
+        }
+    }
+    Ok(())
+}
+
+fn is_denial(error: &[u8]) -> bool {
+    error.starts_with(b"NOPERM") || error.starts_with(b"ERR unknown command")
+}
+
+fn connect(broker: &Broker) -> Result<Socket, Cause> {
+    let mut socket = Socket::connect(broker, 6379)?;
+    match (&*decoded(broker.url.username()), &*broker.password()) {
+        ("", "") => return Ok(socket),
+        ("", password) => socket.send(&command(&["AUTH", password]))?,
+        (user, password) => socket.send(&command(&["AUTH", user, password]))?,
+    }
+    confirm(&mut socket, 1, |_| false)?;
+    Ok(socket)
+}
+
+/// The command and the name that subscribe to `topic`.
+fn subscription(topic: &Topic) -> (&'static str, String) {
+    let escape = |literal: &str| literal.replace('\\', r"\\").replace('?', r"\?").replace('[', r"\[");
+    match &topic.tail {
+        Some(tail) => ("PSUBSCRIBE", format!("{}*{}", escape(&topic.head), escape(tail))),
+        None => ("SUBSCRIBE", topic.head.clone()),
+    }
 }
 
 impl Protocol for Redis {
     fn listen(&self, broker: &Broker, topics: &[Topic], outlet: &mut Outlet) -> Result<(), Cause> {
-        let socket = &mut *connect(broker)?;
-        match (&*decoded(broker.url.username()), &*broker.password()) {
-            ("", "") => {}
-            ("", password) => send(socket, &["AUTH", password])?,
-            (user, password) => send(socket, &["AUTH", user, password])?,
-        }
-        let mut names = Vec::new();
-        for topic in topics {
-            let (command, name) = match topic.tail {
-                Some(_) => ("PSUBSCRIBE", topic.spelt(escape, "*")),
-                None => ("SUBSCRIBE", topic.head.clone()),
-            };
-            send(socket, &[command, &name])?;
-            names.push(name);
-        }
+        let is_covered =
+            |topic: &Topic| topics.iter().any(|other| other.tail.is_some() && other.matches(&topic.head));
+        let topics: Vec<_> =
+            topics.iter().filter(|topic| topic.tail.is_some() || !is_covered(topic)).collect();
+        let subscriptions: Vec<_> = topics.iter().map(|topic| subscription(topic)).collect();
+        let mut socket = connect(broker)?;
+        let requests = subscriptions.iter().flat_map(|(verb, name)| command(&[verb, name.as_str()]));
+        socket.send(&requests.collect::<Vec<_>>())?;
 
-        // A message comes once for each subscription that it matches. The first one's copy counts.
-        let overlapping = topics.len() > 1 && topics.iter().any(|topic| topic.tail.is_some());
-        let pass_on = |outlet: &Outlet, subscription: &[u8], channel: &[u8], payload: &[u8]| {
-            let channel = String::from_utf8_lossy(channel);
-            let matches = |topic: &Topic| {
-                topic.filling(&channel).is_some() || (topic.tail.is_none() && topic.head == channel)
-            };
-            if !overlapping
-                || topics.iter().position(matches).is_none_or(|first| names[first].as_bytes() == subscription)
-            {
-                outlet.add(&channel, payload, false);
-            }
+        // A message comes once for each pattern that it matches. The first one's copy counts.
+        let overlapping = topics.iter().filter(|topic| topic.tail.is_some()).count() > 1;
+        let is_first = |pattern: &[u8], channel: &str| {
+            let first = topics.iter().position(|topic| topic.matches(channel));
+            first.is_none_or(|first| subscriptions[first].1.as_bytes() == pattern)
         };
-        let (mut replies, mut unconfirmed, mut closing) = (Replies::default(), topics.len(), false);
-        // When the server was last heard or asked, and whether it owes an answer.
-        let (mut since, mut asked) = (Instant::now(), false);
+        let (mut replies, mut unconfirmed, mut pulse) = (Replies::default(), topics.len(), Pulse::new());
         loop {
-            if !closing && outlet.is_closing() {
-                closing = true;
-                send(socket, &["PING", "last"])?;
-            }
-            match replies.fill(socket) {
-                Ok(()) => (since, asked) = (Instant::now(), false),
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-                    ) =>
-                {
-                    if asked && since.elapsed() > PATIENCE {
-                        return Err(SILENT.into());
-                    } else if !asked && since.elapsed() > QUIET {
-                        (since, asked) = (Instant::now(), true);
-                        send(socket, &["PING"])?;
-                    }
-                }
-                Err(error) => return Err(error.into()),
+            if let bytes @ [_, ..] = socket.receive(Pulse::glance(outlet))? {
+                pulse.hear();
+                replies.extend(bytes);
             }
             while let Some(reply) = replies.next()? {
                 match reply {
-                    [b"message", channel, payload, _] => pass_on(outlet, channel, channel, payload),
-                    [b"pmessage", pattern, channel, payload] => pass_on(outlet, pattern, channel, payload),
+                    [b"message", channel, payload, _] => {
+                        outlet.add(&String::from_utf8_lossy(channel), payload, false)
+                    }
+                    [b"pmessage", pattern, channel, payload] => {
+                        let channel = String::from_utf8_lossy(channel);
+                        if !overlapping || is_first(pattern, &channel) {
+                            outlet.add(&channel, payload, false);
+                        }
+                    }
                     [b"subscribe" | b"psubscribe", ..] => {
                         unconfirmed = unconfirmed.saturating_sub(1);
                         if unconfirmed == 0 {
                             outlet.subscribed();
                         }
                     }
-                    [b"pong", b"last", ..] => return Ok(()),
+                    [b"-", error, ..] if unconfirmed > 0 => {
+                        let (verb, name) = &subscriptions[topics.len() - unconfirmed];
+                        return Err(format!("it refused `{verb} {name}`: {}", refusal(error)).into());
+                    }
+                    [b"-", error, ..] if !is_denial(error) => return Err(refusal(error)),
+                    [b"unsubscribe" | b"-", ..] => pulse.answer(outlet, false),
                     _ => {}
                 }
             }
             outlet.wake();
+            match pulse.duty(outlet)? {
+                Duty::Ask => socket.send(&command(&NOTHING))?,
+                Duty::Leave => return Ok(()),
+                Duty::Listen | Duty::Remind => {}
+            }
         }
     }
 
     fn publish(&self, broker: &Broker, outbox: &mut Outbox) -> Result<(), Cause> {
-        let url = broker.url.clone();
-        let client = match broker.authority.clone() {
-            None => Client::open(url)?,
-            root_cert => Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert })?,
+        let mut socket = connect(broker)?;
+        let greet = |socket: &mut Socket| {
+            socket.send(&command(&NOTHING)).and_then(|()| confirm(socket, 1, is_denial))
         };
-        let mut connection = client.get_connection_with_timeout(PATIENCE)?;
-        connection.set_read_timeout(Some(PATIENCE))?;
-        connection.set_write_timeout(Some(PATIENCE))?;
         // A server that wants a password says so only when it is first asked for something.
-        redis::cmd("PING").exec(&mut connection)?;
+        greet(&mut socket)?;
         outbox.connected();
-        while outbox.blocking_fill() {
-            let mut request = redis::pipe();
-            for message in &outbox.round {
-                request.cmd("PUBLISH").arg(&message.topic).arg(&message.payload);
+        outbox.drain(|round| {
+            if round.is_empty() {
+                return greet(&mut socket);
             }
-            request.exec(&mut connection)?;
-            outbox.sent();
-        }
-        Ok(())
+            let mut requests = Vec::new();
+            for message in round {
+                requests.extend(command(&[b"PUBLISH", message.topic.as_bytes(), &message.payload]));
+            }
+            socket.send(&requests)?;
+            confirm(&mut socket, round.len(), |_| false)
+        })
     }
 }

@@ -1,4 +1,5 @@
 //! Real brokers of a test's own, on free loopback ports, with a password and a TLS port.
+#![allow(dead_code, reason = "two test binaries each use a part of this")]
 
 use std::fs;
 use std::net::{TcpListener, TcpStream};
@@ -25,6 +26,11 @@ impl Drop for Server {
     fn drop(&mut self) {
         signal(&self.0, "CONT");
         signal(&self.0, "TERM");
+        let deadline = Instant::now() + Duration::from_secs(90);
+        while matches!(self.0.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        let _ = self.0.kill();
         let _ = self.0.wait();
     }
 }
@@ -41,6 +47,20 @@ pub(crate) struct Private {
     /// Plain, TLS, and two for Erlang.
     pub(crate) ports: [u16; 4],
     folder: TempDir,
+    /// Whether its TLS port shows a self-signed certificate, wants one of the client, and has IPv6.
+    is_strict: bool,
+}
+
+/// RabbitMQ's `consumer_timeout`.
+pub(crate) const CONSUMER_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// A command whose process heeds SIGTERM, even if the tests were started with that ignored.
+fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(if cfg!(target_os = "linux") { "env".as_ref() } else { program.as_ref() });
+    if cfg!(target_os = "linux") {
+        command.arg("--default-signal").arg(program);
+    }
+    command
 }
 
 pub(crate) fn free_ports<const N: usize>() -> [u16; N] {
@@ -66,11 +86,15 @@ impl Private {
             "-subj /CN=authority -keyout ca.key -out ca.pem",
             "-subj /CN=broker -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
              -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+            "-subj /CN=client -keyout client.key -out client.pem -CA ca.pem -CAkey ca.key \
+             -addext basicConstraints=CA:FALSE",
+            "-subj /CN=own -keyout own.key -out own.pem -addext subjectAltName=IP:::1",
         ] {
             let args: Vec<_> = request.split(' ').chain(rest.split_whitespace()).collect();
             run(folder.path(), "openssl", &args);
         }
-        let mut broker = Self { kind, server: None, mapper: None, ports: free_ports(), folder };
+        let mut broker =
+            Self { kind, server: None, mapper: None, ports: free_ports(), folder, is_strict: false };
         broker.resume();
         broker
     }
@@ -80,10 +104,20 @@ impl Private {
     }
 
     pub(crate) fn tls_url(&self) -> String {
-        format!("{}?ca={}", self.url_with("s", self.ports[1]), self.folder.path().join("ca.pem").display())
+        format!("{}?ca={}", self.url_with("s", self.ports[1]), self.file("ca.pem"))
     }
 
-    fn url_with(&self, tls: &str, port: u16) -> String {
+    /// That of a user who may only subscribe. On Redis that is `+@pubsub`, which also lets it publish.
+    pub(crate) fn reader_url(&self) -> String {
+        self.url().replace("monitor:", "reader:")
+    }
+
+    /// A certificate or a key: `ca`, `server`, `client` or the self-signed `own`, with `.pem` or `.key`.
+    pub(crate) fn file(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
+    pub(crate) fn url_with(&self, tls: &str, port: u16) -> String {
         let (scheme, path) = match self.kind {
             Kind::Redis => ("redis", "/2"),
             Kind::Mqtt => ("mqtt", ""),
@@ -98,11 +132,29 @@ impl Private {
 
     /// Leaves a retained message with an MQTT broker, as a device would.
     pub(crate) fn retain(&self, topic: &str, payload: &str) {
+        self.retain_all(vec![topic.into()], payload);
+    }
+
+    pub(crate) fn retain_all(&self, topics: Vec<String>, payload: &str) {
         let mut options = rumqttc::MqttOptions::new("device", "127.0.0.1", self.ports[0]);
         options.set_credentials("monitor", PASSWORD);
-        let (device, mut connection) = rumqttc::Client::new(options, 1);
-        device.publish(topic, rumqttc::QoS::AtLeastOnce, true, payload).unwrap();
-        connection.iter().find(|event| matches!(event.as_ref().unwrap(), Event::Incoming(Packet::PubAck(_))));
+        let (device, mut connection) = rumqttc::Client::new(options, topics.len());
+        for topic in &topics {
+            device.publish(topic, rumqttc::QoS::AtLeastOnce, true, payload).unwrap();
+        }
+        let events =
+            std::iter::repeat_with(|| connection.recv_timeout(Duration::from_secs(60)).unwrap().unwrap());
+        events.filter(|event| matches!(event, Event::Incoming(Packet::PubAck(_)))).nth(topics.len() - 1);
+    }
+
+    /// Restarts it with the self-signed certificate, which is for `::1`, and wanting a client's.
+    pub(crate) fn restart_strictly(&mut self) {
+        self.is_strict = true;
+        self.restart();
+    }
+
+    fn certificate(&self) -> &str {
+        if self.is_strict { "own" } else { "server" }
     }
 
     pub(crate) fn restart(&mut self) {
@@ -124,8 +176,13 @@ impl Private {
             .stdout(output.try_clone().unwrap())
             .stderr(output);
         let server = self.server.insert(Server(command.spawn().expect("the broker is installed")));
-        let deadline = Instant::now() + Duration::from_secs(180);
-        while self.ports[..2].iter().any(|&port| TcpStream::connect(("127.0.0.1", port)).is_err()) {
+        let deadline = Instant::now() + Duration::from_secs(400);
+        let [port, tls, ..] = self.ports;
+        let addresses = [("127.0.0.1", port), ("127.0.0.1", tls), ("::1", tls)];
+        while addresses[..2 + usize::from(self.is_strict)]
+            .iter()
+            .any(|address| TcpStream::connect(address).is_err())
+        {
             let running = server.0.try_wait().unwrap().is_none();
             assert!(running && Instant::now() < deadline, "{}", fs::read_to_string(&log).unwrap());
             std::thread::sleep(Duration::from_millis(20));
@@ -138,28 +195,40 @@ impl Private {
         path
     }
 
-    /// Its user may use every channel but `forbidden`.
+    /// Its users may use every channel but `forbidden`.
     fn redis(&self) -> Command {
-        let [port, tls, ..] = self.ports;
+        let ([port, tls, ..], name) = (self.ports, self.certificate());
+        let (ipv6, verifies) = if self.is_strict { ("::1", "yes") } else { ("", "no") };
+        let channels =
+            "&lab* &lab.* &lab.*.pose &lab.a.* &lab.robot_*.pose &lab/*/pose &/lab* &spBv1.0/* &monitor.*";
         let config = format!(
-            "bind 127.0.0.1\nport {port}\nsave \"\"\ntls-port {tls}\ntls-cert-file server.pem\n\
-             tls-key-file server.key\ntls-auth-clients no\nuser default off\n\
-             user monitor on >{PASSWORD} +@all &lab.* &lab.*.pose &lab.a.* &monitor.*\n"
+            "bind 127.0.0.1 {ipv6}\nport {port}\nsave \"\"\ntls-port {tls}\ntls-cert-file {name}.pem\n\
+             tls-key-file {name}.key\ntls-ca-cert-file ca.pem\ntls-auth-clients {verifies}\nuser default off\n\
+             user monitor on >{PASSWORD} +@all {channels}\nuser reader on >{PASSWORD} +@pubsub {channels}\n\
+             user listener on >{PASSWORD} +subscribe {channels}\n"
         );
-        let mut command = Command::new("redis-server");
+        let mut command = command("redis-server");
         command.arg(self.write("redis.conf", &config));
         command
     }
 
     fn mosquitto(&self) -> Command {
-        let [port, tls, ..] = self.ports;
+        let ([port, tls, ..], name) = (self.ports, self.certificate());
         run(self.folder.path(), "mosquitto_passwd", &["-c", "-b", "passwords", "monitor", PASSWORD]);
+        run(self.folder.path(), "mosquitto_passwd", &["-b", "passwords", "reader", PASSWORD]);
+        self.write("rights", "user monitor\ntopic readwrite #\nuser reader\ntopic read #\n");
         // Started as root, it would otherwise become a user who cannot read this folder.
-        let config = format!(
-            "user root\npersistence true\npassword_file passwords\nlistener {port} 127.0.0.1\n\
-             listener {tls} 127.0.0.1\ncertfile server.pem\nkeyfile server.key\n"
+        let mut config = format!(
+            "user root\npersistence true\npassword_file passwords\nacl_file rights\nlistener {port} 127.0.0.1\n"
         );
-        let mut command = Command::new(installed("/usr/sbin", "mosquitto"));
+        for address in &["127.0.0.1", "::1"][..=usize::from(self.is_strict)] {
+            config += &format!(
+                "listener {tls} {address}\ncertfile {name}.pem\nkeyfile {name}.key\ncafile ca.pem\n\
+                 require_certificate {}\n",
+                self.is_strict
+            );
+        }
+        let mut command = command(installed("/usr/sbin", "mosquitto"));
         command.arg("-c").arg(self.write("mosquitto.conf", &config));
         command
     }
@@ -168,18 +237,39 @@ impl Private {
         let [port, tls, mapper, distribution] = self.ports;
         self.mapper.get_or_insert_with(|| {
             let args = ["-address", "127.0.0.1", "-port", &mapper.to_string()];
-            Server(Command::new("epmd").args(args).spawn().expect("epmd is installed"))
+            Server(command("epmd").args(args).spawn().expect("epmd is installed"))
         });
-        let home = self.folder.path();
+        let user = |name| format!(r#"{{"name": "{name}", "password": "{PASSWORD}", "tags": ""}}"#);
+        let rights = |name, own| {
+            format!(
+                r#"{{"user": "{name}", "vhost": "lab", "configure": "{own}", "write": "{own}", "read": ".*"}}"#
+            )
+        };
+        let users = format!(
+            r#"{{"vhosts": [{{"name": "lab"}}], "users": [{}, {}], "permissions": [{}, {}]}}"#,
+            user("monitor"),
+            user("reader"),
+            rights("monitor", ".*"),
+            rights("reader", r"^amq\\.gen-"),
+        );
+        let (home, name) = (self.folder.path(), self.certificate());
+        let verification = match self.is_strict {
+            true => {
+                format!("verify_peer\nssl_options.fail_if_no_peer_cert = true\nlisteners.ssl.2 = ::1:{tls}")
+            }
+            false => "verify_none".into(),
+        };
         let config = format!(
             "listeners.tcp.1 = 127.0.0.1:{port}\nlisteners.ssl.1 = 127.0.0.1:{tls}\n\
-             ssl_options.certfile = {0}/server.pem\nssl_options.keyfile = {0}/server.key\n\
-             ssl_options.verify = verify_none\n\
-             default_user = monitor\ndefault_pass = {PASSWORD}\ndefault_vhost = lab\n",
-            home.display()
+             ssl_options.certfile = {0}/{name}.pem\nssl_options.keyfile = {0}/{name}.key\n\
+             ssl_options.cacertfile = {0}/ca.pem\nssl_options.verify = {verification}\n\
+             consumer_timeout = {1}\nload_definitions = {2}\n",
+            home.display(),
+            CONSUMER_TIMEOUT.as_millis(),
+            self.write("users.json", &users).display(),
         );
         // The wrapper in `sbin` would run the system's node, as the system's user.
-        let mut command = Command::new(installed("/usr/lib/rabbitmq/bin", "rabbitmq-server"));
+        let mut command = command(installed("/usr/lib/rabbitmq/bin", "rabbitmq-server"));
         command
             .env("HOME", home)
             .env("ERL_EPMD_ADDRESS", "127.0.0.1")
@@ -193,7 +283,8 @@ impl Private {
             .env("RABBITMQ_LOG_BASE", home.join("logs"))
             .env(
                 "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS",
-                "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+                "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false -rabbit channel_tick_interval 500 \
+                 -kernel inet_dist_use_interface {127,0,0,1}",
             );
         command
     }
