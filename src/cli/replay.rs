@@ -40,10 +40,13 @@ impl Replay {
     pub(super) fn run(self) -> Result<u8> {
         let spec = self.spec.map(Spec::from_file).transpose()?.unwrap_or_default();
         let [input] = &self.reading.inputs(self.trace.as_slice(), &spec)?[..] else {
-            return Err(Error::Invalid("replay takes one trace; name a recording or a file".into()));
+            return Err(Error::Invalid(
+                "replay takes one trace; name a recording or a file, or --join the parts of one".into(),
+            ));
         };
         let options = Options { reading: self.reading.options(), ..Options::default() };
-        let count = live::replay(&spec, input, &self.to, self.speed, &options)?;
+        let (count, warnings) = live::replay_and_warn(&spec, input, &self.to, self.speed, &options)?;
+        warnings.iter().for_each(|warning| terminal::warn(&format!("{}: {warning}", input.name())));
         terminal::print(|out| writeln!(out, "published {}", counted(count, "message"))).map(|()| 0)
     }
 }

@@ -21,6 +21,7 @@ pub(crate) use board::Board;
 pub use event::{Event, Outcome};
 pub use pump::Stopper;
 pub(crate) use pump::Traffic;
+pub(crate) use replay::replay_and_warn;
 pub use replay::{Speed, replay};
 pub(crate) use standings::Standings;
 pub use tracegate_traces::messages::Counts;

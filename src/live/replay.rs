@@ -28,19 +28,31 @@ impl FromStr for Speed {
 
 /// Publishes the messages of `input` to the broker at `url`, and says how many there were.
 ///
-/// A table's signals become messages as the entities and the `[live]` time of `spec` describe them.
-/// It may be empty: then `robot.speed` is the field `speed` on the topic `robot`.
+/// A recording's messages, or a JSON Lines log's, go out as they came. A table's signals become
+/// messages as the entities and the `[live]` time of `spec` describe them. It may be empty: then
+/// `robot.speed` is the field `speed` on the topic `robot`.
 ///
 /// # Errors
 ///
 /// If the input cannot be read, or any message may not have reached the broker.
 pub fn replay(spec: &Spec, input: &Input, url: &str, speed: Speed, options: &Options) -> Result<u64> {
-    let broker = Broker::new("--to", url)?;
-    let messages =
-        Stored::open(input, &options.reading_for(spec)?, &spec.entities()?, &timing(&spec.live()?)?)?;
+    replay_and_warn(spec, input, url, speed, options).map(|(count, _)| count)
+}
+
+/// As [`replay`], and it also says how what was published differs from the input.
+pub(crate) fn replay_and_warn(
+    spec: &Spec,
+    input: &Input,
+    url: &str,
+    speed: Speed,
+    options: &Options,
+) -> Result<(u64, Vec<String>)> {
+    let (broker, reading) = (Broker::new("--to", url)?, options.reading_for(spec)?);
+    let mut messages =
+        Stored::open_for(input, &reading, &spec.entities()?, &timing(&spec.live()?)?, broker.separator())?;
     let publisher = Publisher::connect(&broker)?;
     let (mut origin, mut count) = (None, 0);
-    for message in messages {
+    for message in &mut messages {
         let (time, topic, payload) = message?;
         let (first, began) = *origin.get_or_insert_with(|| (time, Instant::now()));
         let due = time.saturating_sub(first).max(0) as f64 / 1e9 / speed.0;
@@ -51,5 +63,5 @@ pub fn replay(spec: &Spec, input: &Input, url: &str, speed: Speed, options: &Opt
         count += 1;
     }
     publisher.finish()?;
-    Ok(count)
+    Ok((count, messages.warnings().to_vec()))
 }

@@ -4,6 +4,9 @@
 #[path = "../../sources/tests/brokers/private.rs"]
 pub(crate) mod private;
 
+mod outages;
+mod replay;
+
 use std::time::Duration;
 
 use private::{Kind, PASSWORD, Private};
@@ -48,16 +51,21 @@ fn listen(broker: &Private, topic: &str) -> Listener {
     Listener::connect(&[(Broker::new("lab", &broker.url()).unwrap(), vec![topic.into()])]).unwrap()
 }
 
-fn heard(mut listener: Listener) -> Vec<Value> {
+/// Each message's topic and payload. Once it is closed, a listener has only so many batches left.
+fn messages(mut listener: Listener) -> Vec<(String, Vec<u8>)> {
     listener.close();
-    let mut payloads = Vec::new();
+    let mut messages = Vec::new();
     while !listener.is_exhausted() {
-        payloads.extend(listener.take(Duration::ZERO).iter().map(|arrival| match arrival.news {
-            News::Message { payload, .. } => serde_json::from_slice::<Value>(payload).unwrap(),
+        messages.extend(listener.take(Duration::ZERO).iter().map(|arrival| match arrival.news {
+            News::Message { topic, payload, .. } => (topic.into(), payload.into()),
             other => panic!("{other:?}"),
         }));
     }
-    payloads
+    messages
+}
+
+fn heard(listener: Listener) -> Vec<Value> {
+    messages(listener).iter().map(|(_, payload)| serde_json::from_slice(payload).unwrap()).collect()
 }
 
 fn verdicts(result: &Value) -> Value {
@@ -175,6 +183,8 @@ fn serves_a_live_run(kind: Kind) {
     judges_a_fleet_as_its_recording_is_judged(&broker);
     refuses_a_wrong_password_and_does_not_show_it(&broker);
     keeps_a_dashboard_informed(&broker);
+    outages::dates_a_stall_from_when_the_broker_was_last_heard(&broker);
+    replay::publishes_topics_and_payloads_as_they_came(&broker);
     finds_no_pass_across_a_restart(&mut broker);
 }
 
@@ -221,30 +231,6 @@ fn a_broker_that_has_frozen_by_the_end_is_an_outage() {
     broker.signal("STOP");
     let (result, _) = stop(run);
     assert_eq!(verdicts(&result), json!([["a", "inconclusive"], ["b", "violated"]]));
-}
-
-#[test]
-#[ignore = "needs redis-server"]
-fn a_table_is_replayed_as_the_messages_that_its_spec_describes() {
-    let broker = Private::start(Kind::Redis);
-    let scratch = scratch(&broker.url(), &format!("{FLEET}[live]\ntime = 'header.at'\ntime_unit = 'ms'\n"));
-    scratch.write(
-        "runs.csv",
-        "time,id,speed,q[0],q[1],on\n0,a,1,0.5,,true\n0.75,a,3,,,\n0.25,b,1,2,3,\n1,b,NaN,,4,\n",
-    );
-    let (run, listener) = (Watching::start(&scratch, &[]), listen(&broker, "lab.b.pose"));
-    let replay =
-        ["replay", "runs.csv", "--by", "id", "-s", "spec.toml", "--to", &broker.url(), "--speed", "10"];
-    assert_eq!(scratch.run(&replay).stdout, "published 4 messages\n");
-    let checked =
-        scratch.run(&["check", "-f", "G(speed < 2)", "runs.csv", "--by", "id", "--format", "json"]).json();
-    let (live, _) = stop(run);
-    for key in 0..2 {
-        let live = live["runs"][key]["properties"]["limit"].to_string().replace("robot.", "");
-        assert_eq!(live, checked["runs"][key]["properties"]["formula"].to_string());
-    }
-    let first = json!({"speed": 1, "q": [2, 3], "header": {"at": "250"}});
-    assert_eq!(heard(listener), [first, json!({"speed": null, "q[1]": 4, "header": {"at": "1000"}})]);
 }
 
 #[test]

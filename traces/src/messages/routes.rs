@@ -14,7 +14,7 @@ const REMEMBERED_TOPICS: usize = 50_000;
 const REMEMBERED_BYTES: usize = 256;
 
 /// The end of the name of a placeholder that takes any number of segments.
-const SEVERAL: &str = "...";
+pub(super) const SEVERAL: &str = "...";
 
 /// An entity, or a topic that stands for one where none is declared.
 #[derive(Default)]
