@@ -26,6 +26,7 @@ from mcap_ros1.decoder import DecoderFactory as Ros1
 from mcap_ros2.decoder import DecoderFactory as Ros2
 from ros_samples import humble, write_all
 from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import Reader
 
 # So many messages of a topic, and so many elements of a list, are compared.
 MESSAGES = 40
@@ -76,6 +77,14 @@ def by_rosbags(path: Path) -> Iterator[Logged]:
     with AnyReader([path], default_typestore=humble()) as reader:
         for connection, time, data in reader.messages():
             yield time, connection.topic, reader.deserialize(data, connection.msgtype)
+
+
+def by_humble(path: Path) -> Iterator[Logged]:
+    """A `.db3` file that is named by itself, whose own definitions may be wrong."""
+    store = humble()
+    with Reader(path) as reader:
+        for connection, time, data in reader.messages():
+            yield time, connection.topic, store.deserialize_cdr(data, connection.msgtype)
 
 
 def by_mcap(path: Path) -> Iterator[Logged]:
@@ -147,7 +156,10 @@ def differences(binary: str, path: Path, text: str, scratch: Path) -> list[str]:
 
 def compare(binary: str, path: Path, scratch: Path) -> bool:
     is_mcap = path.suffix == ".mcap"
-    messages = sorted((by_mcap if is_mcap else by_rosbags)(path), key=lambda logged: logged[0])
+    reader = {".mcap": by_mcap, ".db3": by_humble}.get(path.suffix, by_rosbags)
+    messages = sorted(reader(path), key=lambda logged: logged[0])
+    if not messages:
+        raise SystemExit(f"Python finds no messages in {path}; name its files instead")
     found = []
     # A strict entity has every field shown to it by name, and any other jumps to those that it reads.
     for is_strict in (False, True):

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::Problem;
 use crate::error::{Result, list, quote};
-use crate::formats::schemas::Encoded;
+use crate::formats::schemas::{Codec, Encoded};
 use crate::input::Location;
 use crate::messages::Decoder;
 use crate::reader::Progress;
@@ -215,14 +215,20 @@ impl Feed {
     }
 
     fn finish(&mut self, decoder: &mut Decoder) {
-        let is_bulky =
-            |entry: &&Entry| matches!(&entry.reading, Some(Some((_, codec))) if codec.has_left_out());
-        let bulky = list(self.catalog.entries.iter().filter(is_bulky).map(|entry| &*entry.description.topic));
-        if !bulky.is_empty() {
-            self.warnings.push(format!(
-                "Long lists, such as images, were left out of {bulky}. A formula can still read them."
-            ));
-        }
+        let topics = |test: fn(&Codec) -> bool| {
+            let passes = |entry: &&Entry| matches!(&entry.reading, Some(Some((_, codec))) if test(codec));
+            let names = self.catalog.entries.iter().filter(passes).map(|entry| &*entry.description.topic);
+            Some(list(names)).filter(|names| !names.is_empty())
+        };
+        self.warnings.extend(topics(Codec::is_overruled).map(|names| {
+            format!(
+                "The messages on {names} do not fit the bag's definition of their type. They were read by the \
+                built-in one, or that of --msg-path, which they fit."
+            )
+        }));
+        self.warnings.extend(topics(Codec::has_left_out).map(|names| {
+            format!("Long lists, such as images, were left out of {names}. A formula can still read them.")
+        }));
         self.warnings.drain(..).for_each(|warning| decoder.warn(warning));
     }
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::definition::{Definition, Number, Type};
+use super::definition::{Definition, Type};
+use super::number::{Number, ordered, value};
 use crate::limits::MAX_NESTING;
 use crate::messages::Value;
 
@@ -102,11 +103,13 @@ impl<'a> Cursor<'a> {
             Wire::Xcdr2 { .. } => [Wide::Bytes, Wide::Units, Wide::Words],
             _ => [Wide::Words, Wide::Units, Wide::Bytes],
         };
-        let fits = |&wide: &Wide| {
-            let mut trial = Self { wide, ..self.clone() };
-            trial.skip(&Type::Structure(self.definition.root())).is_ok() && trial.body.len() - trial.at < 4
-        };
+        let fits = |&wide: &Wide| Self { wide, ..self.clone() }.fits();
         Self { wide: forms.into_iter().find(fits).unwrap_or(forms[0]), ..self }
+    }
+
+    /// Whether the message is just as long as its definition says.
+    pub(super) fn fits(mut self) -> bool {
+        self.skip(&Type::Structure(self.definition.root())).is_ok() && self.body.len() - self.at < 4
     }
 
     /// A writer may pad the end. Anything longer means that the fields were read from the wrong places.
@@ -266,32 +269,5 @@ impl<'a> Cursor<'a> {
             Type::Number(number) => self.numbers(*number, count).map(drop),
             _ => (0..count).try_for_each(|_| self.skip(item)),
         }
-    }
-}
-
-#[inline]
-fn ordered<const N: usize>(bytes: &[u8], is_big_endian: bool) -> [u8; N] {
-    let mut bytes = *bytes.first_chunk().expect("a whole number was taken");
-    if is_big_endian {
-        bytes.reverse();
-    }
-    bytes
-}
-
-/// The number that `bytes` begin with.
-#[inline]
-fn value(number: Number, bytes: &[u8], is_big_endian: bool) -> Value<'static> {
-    match number {
-        Number::Boolean => Value::Boolean(bytes[0] != 0),
-        Number::I8 => Value::Integer((bytes[0] as i8).into()),
-        Number::U8 => Value::Integer(bytes[0].into()),
-        Number::I16 => Value::Integer(i16::from_le_bytes(ordered(bytes, is_big_endian)).into()),
-        Number::U16 => Value::Integer(u16::from_le_bytes(ordered(bytes, is_big_endian)).into()),
-        Number::I32 => Value::Integer(i32::from_le_bytes(ordered(bytes, is_big_endian)).into()),
-        Number::U32 => Value::Integer(u32::from_le_bytes(ordered(bytes, is_big_endian)).into()),
-        Number::I64 => Value::Integer(i64::from_le_bytes(ordered(bytes, is_big_endian))),
-        Number::U64 => super::unsigned(u64::from_le_bytes(ordered(bytes, is_big_endian))),
-        Number::F32 => Value::Float32(f32::from_le_bytes(ordered(bytes, is_big_endian))),
-        Number::F64 => Value::Number(f64::from_le_bytes(ordered(bytes, is_big_endian))),
     }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::number::Number;
 use crate::error::quote;
 use crate::limits::MAX_NESTING;
 
@@ -30,47 +31,6 @@ pub(super) enum Type<Name = usize> {
     Structure(Name),
     /// With no length here, each message states it.
     List(Box<Self>, Option<usize>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Number {
-    Boolean,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    F32,
-    F64,
-}
-
-impl Number {
-    /// The type that both `.msg` files and IDL call `name`.
-    pub(super) fn whole(name: &str) -> Option<Self> {
-        Some(match name {
-            "int8" => Self::I8,
-            "int16" => Self::I16,
-            "int32" => Self::I32,
-            "int64" => Self::I64,
-            "uint8" | "char" => Self::U8,
-            "uint16" => Self::U16,
-            "uint32" => Self::U32,
-            "uint64" => Self::U64,
-            _ => return None,
-        })
-    }
-
-    pub(super) fn size(self) -> usize {
-        match self {
-            Self::Boolean | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-        }
-    }
 }
 
 /// Structures by their [`full_name`], or why each cannot be read, to follow "a message that".

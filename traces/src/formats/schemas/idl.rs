@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::definition::{Declared, Number, Structure, Type, full_name, too_deep};
+use super::definition::{Declared, Structure, Type, full_name, too_deep};
+use super::number::Number;
 use crate::error::quote;
 use crate::limits::MAX_NESTING;
 

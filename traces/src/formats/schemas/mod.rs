@@ -9,14 +9,15 @@ mod definition;
 mod idl;
 mod library;
 mod msg;
+mod number;
 mod protobuf;
 mod ros;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use crate::error::quote;
 use crate::messages::{Cbor, Fields, Json, Msgpack, Payload, Value};
-use cursor::{Cursor, Wire};
+use cursor::{Cursor, Flaw, Wire};
 use definition::{Declared, Definition, full_name};
 pub(super) use library::Library;
 use msg::Ros;
@@ -62,10 +63,40 @@ enum Kind {
     Json,
     Cbor,
     Msgpack,
-    Ros(Ros, Definition, Plans<Wire, ros::Plan>),
+    Ros(RosType),
     Protobuf(protobuf::Types, Plans<(), protobuf::Plan>),
     /// Why not, to follow "a message that".
     Unreadable(String),
+}
+
+struct RosType {
+    ros: Ros,
+    stated: Definition,
+    /// The library's definition of the same type. Some bags hold a wrong or partial one.
+    spare: Option<Definition>,
+    /// Whether the first message fitted the spare definition alone.
+    is_overruled: OnceCell<bool>,
+    plans: Plans<Wire, ros::Plan>,
+}
+
+impl RosType {
+    fn new(schema: &Schema, ros: Ros, library: &Library) -> Result<Self, String> {
+        let stated = definition(schema, ros, library)?;
+        let bare = Schema { name: schema.name.clone(), ..Schema::default() };
+        let spare = definition(&bare, ros, library).ok();
+        Ok(Self { ros, stated, spare, is_overruled: OnceCell::new(), plans: Plans(RefCell::default()) })
+    }
+
+    #[inline]
+    fn cursor<'a>(&'a self, bytes: &'a [u8]) -> Result<Cursor<'a>, Flaw> {
+        let with = |definition| match self.ros {
+            Ros::One => Ok(Cursor::ros1(definition, bytes)),
+            Ros::Two => Cursor::cdr(definition, bytes),
+        };
+        let fits = |definition| with(definition).is_ok_and(Cursor::fits);
+        let overrules = |spare| *self.is_overruled.get_or_init(|| !fits(&self.stated) && fits(spare));
+        with(self.spare.as_ref().filter(|spare| overrules(spare)).unwrap_or(&self.stated))
+    }
 }
 
 /// The plans made so far, for each entity that reads the topic and each layout of its bytes.
@@ -93,9 +124,7 @@ impl<Layout: PartialEq, Plan> Plans<Layout, Plan> {
 impl Codec {
     /// `encoding` is that of the messages, such as `cdr`.
     pub(super) fn new(encoding: &str, schema: &Schema, library: &Library, is_survey: bool) -> Self {
-        let ros = |ros| {
-            definition(schema, ros, library).map(|found| Kind::Ros(ros, found, Plans(RefCell::default())))
-        };
+        let ros = |ros| RosType::new(schema, ros, library).map(Kind::Ros);
         let kind = match encoding {
             "json" => Ok(Kind::Json),
             "cbor" => Ok(Kind::Cbor),
@@ -115,6 +144,11 @@ impl Codec {
         };
         let survey = Survey { is_on: is_survey, has_left_out: Cell::new(false) };
         Self { kind: kind.unwrap_or_else(Kind::Unreadable), survey }
+    }
+
+    /// Whether the library's definition is used in place of the bag's.
+    pub(super) fn is_overruled(&self) -> bool {
+        matches!(&self.kind, Kind::Ros(kind) if kind.is_overruled.get() == Some(&true))
     }
 
     /// Whether a [`Survey`] has left out any list.
@@ -147,12 +181,9 @@ impl Payload for Encoded<'_> {
             Kind::Json => Json(bytes).walk(fields),
             Kind::Cbor => Cbor(bytes).walk(fields),
             Kind::Msgpack => Msgpack(bytes).walk(fields),
-            Kind::Ros(ros, definition, plans) => {
-                let cursor = match ros {
-                    Ros::One => Cursor::ros1(definition, bytes),
-                    Ros::Two => Cursor::cdr(definition, bytes)?,
-                };
-                let wire = cursor.wire;
+            Kind::Ros(kind) => {
+                let cursor = kind.cursor(bytes)?;
+                let (definition, wire, plans) = (cursor.definition, cursor.wire, &kind.plans);
                 let make = |fields: &mut Fields<'_>| ros::Plan::new(definition, wire, fields);
                 plans.with(wire, fields, make, |plan, fields| match plan {
                     Some(plan) => plan.follow(cursor, survey, fields),

@@ -1,6 +1,7 @@
 //! The text of a `.msg`, `.srv` or `.action` file, followed by those of the types that it uses.
 
-use super::definition::{Declared, Number, Structure, Type, full_name};
+use super::definition::{Declared, Structure, Type, full_name};
+use super::number::Number;
 use crate::error::quote;
 
 /// The two differ in `byte`, and in the names of a time's parts.

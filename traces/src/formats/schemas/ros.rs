@@ -5,7 +5,8 @@
 
 use super::Survey;
 use super::cursor::{Cursor, Wire};
-use super::definition::{Definition, Number, Type};
+use super::definition::{Definition, Type};
+use super::number::Number;
 use crate::messages::{Fields, Spot, Step, Value};
 
 /// The fields that a plan may pass, counting those of the structures within.

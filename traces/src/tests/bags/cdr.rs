@@ -253,6 +253,18 @@ fn a_type_that_the_bag_lacks_comes_from_the_message_path() {
 }
 
 #[test]
+fn a_built_in_definition_replaces_one_that_the_messages_do_not_fit() {
+    let vector = [1.0f64, 2.0, 3.0].map(f64::to_le_bytes);
+    let trace = only(
+        ros2("geometry_msgs/msg/Point", "float64 z", &[cdr(&[&vector[0], &vector[1], &vector[2]])]),
+        &["t.z"],
+    );
+    assert_eq!(trace.rows, ["1 3"]);
+    assert_warns(&trace, &["`/t` do not fit"]);
+    assert_eq!(rows(ros2("std_msgs/msg/Float64", "float64 own", &[float64(4)]), &["t.own"]), ["1 4"]);
+}
+
+#[test]
 fn definitions_that_never_end_are_refused_quickly() {
     let doubling =
         String::from_iter((0..50).map(|level| format!("T{0} a\nT{0} b\n===\nMSG: a/T{0}\n", level + 1)));
