@@ -63,7 +63,7 @@ fn replaced_samples_are_published_in_each_encoding_and_ids_keep_their_dots() {
         );
         scratch.write(
             "runs.csv",
-            "time,id,speed,q[0],mode\n0,10.0.0.7,9,1,a\n0,10.0.0.7,1,2,b\n0,b,1.5,,\n1,b,-1,,\n",
+            "time,id,speed,q[0],mode\n0,10.0.0.7,9,1,a\n0,10.0.0.7,1,2,b\n0.5,b,1.5,,\n1,b,-1,,\n",
         );
         let run = Watching::start(&scratch, &[]);
         let replay =
