@@ -40,6 +40,8 @@ mod since;
 mod source;
 mod steps;
 mod symbol;
+#[cfg(test)]
+mod tests;
 mod trailing;
 mod unbounded;
 mod until;
