@@ -11,6 +11,8 @@ from support import Bench
 SECTIONS = {
     **dict.fromkeys(["check", "windows", "polars", "workers", "files", "csv", "wide"], "logs"),
     **dict.fromkeys(["monitor", "python"], "monitors"),
+    "flight": "flight_logs",
+    "ros": "ros_logs",
     "sweep": "sweeps",
     "goals": "goals",
     "live": "live",

@@ -166,7 +166,7 @@ impl Clock {
         if is_alone && latest != self.recent[self.seen % RECENT] { second } else { latest }
     }
 
-    /// The log holds the stretch of time with the most stamps, and each later one that the file
+    /// The log holds the stretch of time with the most stamps since it began, and each later one that the file
     /// goes on to. It begins when its header says that it `began`, or at its first stamp if that is later.
     pub(super) fn span(&mut self, began: Option<i64>) -> Result<Span, Problem> {
         if let Some((stamp, offset)) = self.last_seen.take() {
@@ -180,7 +180,8 @@ impl Clock {
                 _ => stretches.push(period),
             }
         }
-        let busiest = (0..stretches.len()).rev().max_by_key(|&index| stretches[index].stamps);
+        let rank = |it: &Period| (began.is_none_or(|began| it.latest >= began), it.stamps);
+        let busiest = (0..stretches.len()).rev().max_by_key(|&index| rank(&stretches[index]));
         let busiest = busiest.ok_or(Problem::NoRows)?;
         let is_near = |earlier: i64, later: i64| later.abs_diff(earlier) <= MAX_PAUSE;
         let mut first = busiest;

@@ -7,13 +7,16 @@ use super::asks::Asks;
 use super::clock::{Clock, Span, Stamp};
 use super::spool::{Sorted, Spool};
 use super::stream::{Instance, Order, Stream};
+use super::timing::Timing;
 use super::warnings::Outages;
 use crate::error::{Result, quote};
 use crate::tables::is_under;
-use crate::{Options, Problem, TimeUnit};
+use crate::{Options, Problem};
 
 /// The topics, their instances and the parameters of one log.
 const MAX_STREAMS: usize = 100_000;
+/// A parser has no more to say than this about a log that is worth reading.
+const MAX_WARNINGS: usize = 100;
 /// The tags of records that are no messages. Each holds the time until which samples may be missing.
 pub(super) const DROPOUT: u32 = u32::MAX;
 pub(super) const DAMAGE: u32 = u32::MAX - 1;
@@ -29,8 +32,7 @@ pub(crate) struct Channel {
 pub(crate) struct Gather<'a> {
     asks: &'a Asks,
     options: &'a Options,
-    /// The usual field of time.
-    field: &'a str,
+    timing: Timing<'a>,
     streams: Vec<Stream>,
     clock: Clock,
     /// When the log says that it began.
@@ -58,17 +60,15 @@ pub(super) struct Gathered {
     pub(super) span: Span,
     pub(super) records: Sorted,
     pub(super) messages: u64,
-    /// How time was read, for people.
-    pub(super) clock: String,
     pub(super) warnings: Vec<String>,
 }
 
 impl<'a> Gather<'a> {
-    pub(super) fn new(asks: &'a Asks, options: &'a Options, field: &'a str, end: Option<i64>) -> Self {
+    pub(super) fn new(asks: &'a Asks, options: &'a Options, timing: Timing<'a>, end: Option<i64>) -> Self {
         Self {
             asks,
             options,
-            field,
+            timing,
             streams: Vec::new(),
             clock: Clock::new(),
             began: None,
@@ -96,7 +96,9 @@ impl<'a> Gather<'a> {
     }
 
     pub(crate) fn warn(&mut self, warning: String) {
-        self.warnings.push(warning);
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning);
+        }
     }
 
     /// Whether anything of `topic` may be wanted.
@@ -138,17 +140,14 @@ impl<'a> Gather<'a> {
         if self.streams.len() >= MAX_STREAMS {
             return Err(Problem::limit(MAX_STREAMS, "topics, instances and parameters", "log fewer"));
         }
-        let chosen = self.options.time.as_ref().and_then(|field| match shape.find(&format!(".{field}"))? {
-            (offset, &Shape::Number(scalar)) => Some(Stamp { offset, scalar, unit: self.unit().nanos() }),
-            _ => None,
-        });
+        let chosen = self.timing.stamp(&shape);
         let mut stream = Stream {
             topic: topic.to_owned(),
             names: instance.names(topic),
             instance,
             shape,
             stamp: chosen.or(stamp),
-            lacks_time: self.options.time.is_some() && chosen.is_none(),
+            lacks_time: self.timing.chosen.is_some() && chosen.is_none(),
             kept: None,
             order: Order::NEW,
         };
@@ -162,16 +161,6 @@ impl<'a> Gather<'a> {
         let stamp = stream.stamp.filter(|_| is_kept || !stream.lacks_time);
         self.streams.push(stream);
         Ok(Channel { stream: self.streams.len() as u32 - 1, stamp, is_kept })
-    }
-
-    fn unit(&self) -> TimeUnit {
-        let is_millis = |field: &String| field.ends_with("MS") || field.ends_with("_ms");
-        let named = if self.options.time.as_ref().is_some_and(is_millis) {
-            TimeUnit::Millis
-        } else {
-            TimeUnit::Micros
-        };
-        self.options.time_unit.filter(|_| self.options.time.is_some()).unwrap_or(named)
     }
 
     /// Takes the message at `offset`, whose `body` follows a header of `header` bytes.
@@ -242,6 +231,10 @@ impl<'a> Gather<'a> {
         let now = self.clock.now();
         if self.outage(DROPOUT, now, now, Some(nanos))? {
             self.outages.dropout(now, nanos);
+            // Old samples may have been written last, and what was read before must not hold either.
+            if self.latest > now {
+                self.outage(DROPOUT, self.latest, self.latest, None)?;
+            }
         }
         Ok(())
     }
@@ -285,29 +278,17 @@ impl<'a> Gather<'a> {
 
     /// The log's end, if the log has to be shown again in the knowledge of it.
     pub(super) fn reason_to_repeat(&mut self) -> Result<Option<i64>> {
-        self.check_time()?;
+        self.timing.check(&self.streams)?;
         let end = self.clock.span(self.began)?.end;
         let damaged_at = self.damage.as_ref().map_or(i64::MIN, |(_, before)| *before);
         Ok((self.must_repeat || self.latest.max(damaged_at) > end).then_some(end))
     }
 
-    fn check_time(&self) -> Result<(), Problem> {
-        let Some(field) = &self.options.time else { return Ok(()) };
-        if self.streams.iter().all(|stream| stream.lacks_time) {
-            let fields = self.streams.iter().flat_map(|stream| stream.shape.fields());
-            let numbers = fields.filter(|field| matches!(field.shape, Shape::Number(_)));
-            return Err(Problem::missing("field of time", field, numbers.map(|field| &*field.name)));
-        }
-        Ok(())
-    }
-
     pub(super) fn finish(mut self) -> Result<Gathered> {
         self.close_damage(None)?;
         let span = self.clock.span(self.began)?;
-        let field = self.options.time.as_deref().unwrap_or(self.field);
-        let clock = format!("the field {} of each message, in {}", quote(field), self.unit().names().1);
         self.warnings.extend(self.outages.warnings(span.begin, self.options));
         let Self { streams, messages, warnings, .. } = self;
-        Ok(Gathered { streams, span, records: self.spool.sorted(), messages, clock, warnings })
+        Ok(Gathered { streams, span, records: self.spool.sorted(), messages, warnings })
     }
 }

@@ -8,6 +8,7 @@
 mod asks;
 mod clock;
 mod columns;
+mod feed;
 mod gather;
 mod playback;
 mod shape;
@@ -16,6 +17,7 @@ mod stream;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod walk;
 mod warnings;
 
@@ -30,6 +32,7 @@ use crate::reader::{Events, Progress};
 use crate::{Options, Problem, Request};
 use asks::Asks;
 use playback::Playback;
+use timing::Timing;
 
 /// The topic whose fields are the controller's parameters.
 pub(super) const PARAMETERS: &str = "parameters";
@@ -50,19 +53,13 @@ pub(super) fn read(
             "is a flight log, and --by and --long are for tables; leave them out".into(),
         ))?;
     }
-    let options = &match (&options.time, &options.live_time) {
-        (None, Some(field)) => {
-            let time_unit = options.time_unit.or(options.live_time_unit);
-            Options { time: Some(field.clone()), time_unit, ..options.clone() }
-        }
-        _ => options.clone(),
-    };
+    let timing = Timing::new(clock, options);
     let asks = Asks::new(request)?;
-    let mut gather = Gather::new(&asks, options, clock, None);
+    let mut gather = Gather::new(&asks, options, timing, None);
     scan(&mut gather)?;
     if let Some(end) = gather.reason_to_repeat()? {
-        gather = Gather::new(&asks, options, clock, Some(end));
+        gather = Gather::new(&asks, options, timing, Some(end));
         scan(&mut gather)?;
     }
-    Ok(Box::new(Playback::new(gather.finish()?, &asks, options, request, progress)?))
+    Ok(Box::new(Playback::new(gather.finish()?, &asks, timing, options, request, progress)?))
 }

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::asks::Asks;
-use super::columns::{Columns, Feed, Flaw};
+use super::columns::Columns;
+use super::feed::{Feed, Flaw};
 use super::gather::{DAMAGE, DROPOUT, Gathered};
 use super::spool::Sorted;
 use super::table::{Cell, Table};
+use super::timing::Timing;
 use super::warnings;
 use crate::error::{Result, list, quote};
 use crate::reader::Progress;
@@ -68,6 +70,7 @@ impl Playback {
     pub(super) fn new(
         log: Gathered,
         asks: &Asks,
+        timing: Timing<'_>,
         options: &Options,
         request: &Request,
         progress: &Progress,
@@ -76,8 +79,8 @@ impl Playback {
         let (feeds, count, begin) = (std::mem::take(&mut columns.feeds), columns.all.len(), log.span.begin);
         let mut warnings = log.warnings;
         warnings.append(&mut columns.warnings);
-        warnings.extend(warnings::of_stamps(&log.streams, &log.span, options));
-        warnings.extend(warnings::of_options(options));
+        warnings.extend(warnings::of_stamps(&log.streams, &log.span, timing.chosen));
+        warnings.extend(warnings::of_options(options, timing.chosen));
         progress.expect(log.messages);
         let mut trace = Trace {
             states: vec![State::default(); count],
@@ -107,7 +110,8 @@ impl Playback {
                     .for_each(|feed| trace.gap(Cause::Untimed, feed.column, from.max(begin), to.max(begin)));
             }
         }
-        let summary = Summary { rows: log.messages, clock: log.clock, warnings, ..Summary::default() };
+        let summary =
+            Summary { rows: log.messages, clock: timing.to_string(), warnings, ..Summary::default() };
         Ok(Self { records: log.records, feeds, trace, end: log.span.end, summary: Some(summary) })
     }
 

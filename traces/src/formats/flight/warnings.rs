@@ -85,7 +85,7 @@ impl Outages {
 }
 
 /// What was done about stamps that are absent or cannot be right.
-pub(super) fn of_stamps(streams: &[Stream], span: &Span, options: &Options) -> Vec<String> {
+pub(super) fn of_stamps(streams: &[Stream], span: &Span, chosen: Option<&str>) -> Vec<String> {
     let topics = |concerns: &dyn Fn(&Stream) -> bool| {
         let concerned = streams.iter().filter(|stream| stream.kept.is_some() && concerns(stream));
         let mut names: Vec<_> = concerned.map(|stream| &*stream.names[0]).collect();
@@ -106,7 +106,7 @@ pub(super) fn of_stamps(streams: &[Stream], span: &Span, options: &Options) -> V
             .map(|topics| format!("Messages of {topics} have no stamp, and count where they were written.")),
     );
     let lacking = topics(&|stream| stream.lacks_time && stream.stamp.is_some() && is_topic(stream));
-    warnings.extend(lacking.zip(options.time.as_ref()).map(|(topics, field)| {
+    warnings.extend(lacking.zip(chosen).map(|(topics, field)| {
         format!("Messages of {topics} have no field {}, and keep their usual stamps.", quote(field))
     }));
     warnings.extend(span.pauses.iter().max_by_key(|(from, to)| to - from).map(|(from, to)| {
@@ -120,9 +120,9 @@ pub(super) fn of_stamps(streams: &[Stream], span: &Span, options: &Options) -> V
 }
 
 /// The flags that are set, and mean nothing here.
-pub(super) fn of_options(options: &Options) -> impl Iterator<Item = String> {
+pub(super) fn of_options(options: &Options, chosen: Option<&str>) -> impl Iterator<Item = String> {
     let flags = [
-        ("--time-unit without --time", options.time_unit.is_some() && options.time.is_none()),
+        ("--time-unit without --time", options.time_unit.is_some() && chosen.is_none()),
         ("--time-format", options.time_format.is_some()),
         ("--time-zone", options.time_zone.is_some()),
         ("--missing", !options.missing.is_empty()),

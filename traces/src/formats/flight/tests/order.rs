@@ -103,6 +103,14 @@ fn a_dropout_is_an_outage_unless_it_is_short() {
 }
 
 #[test]
+fn old_samples_written_last_move_neither_the_end_nor_a_dropout() {
+    let mut log = Ulog::simple(50.0);
+    log.a(60.0, 1.0).b(0.0, 0.0).b(0.0, 0.0).dropout(30);
+    let rows = read(&log, &["a.x"]).rows;
+    assert_eq!(rows[rows.len() - 2..], ["60 1", "60.000000001 NaN"]);
+}
+
+#[test]
 fn spread_ties_do_not_hide_a_dropout() {
     let mut log = Ulog::simple(1.0);
     log.a(1.0, 1.0).a(1.0, 2.0).dropout(30).a(2.0, 3.0);
