@@ -40,7 +40,7 @@ fn every_command_reads_a_ulog() {
     let checked = scratch.run(&["check", "-s", "spec.toml", "flights", "--format", "json"]);
     assert_eq!(checked.json()["runs"][0]["properties"]["charged"]["robustness"]["lower"], 1.5, "{checked:?}");
     let evaluated = scratch.run(&["eval", "-f", "battery_status_1.voltage_v > 10", "flights/a.ulg"]);
-    assert_eq!(evaluated.stdout, "time,value\n2.0001,1\n3.5001,1\n");
+    assert_eq!(evaluated.stdout, "time,value\n2.0001,1.0\n3.5001,1.0\n");
     let swept =
         scratch.run(&["sweep", "-s", "spec.toml", "--param", "least=15,16", "--out", "out.csv", "flights"]);
     let table = std::fs::read_to_string(scratch.path("out.csv")).unwrap();

@@ -27,7 +27,8 @@ const MDF: Conversion = Conversion {
     code: "import asammdf; asammdf.MDF(sys.argv[1]).to_dataframe(use_interpolation=False)\
         .rename_axis('time').reset_index().to_parquet('log.parquet')",
     output: "log.parquet",
-    note: "Each channel becomes a signal, with its own samples only",
+    note: "Each channel becomes a signal. asammdf leaves out its NaNs, and all but the first of its samples \
+        at one instant",
 };
 
 const BLF: Conversion = Conversion {
