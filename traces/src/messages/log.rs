@@ -60,6 +60,8 @@ pub(crate) struct Log {
     clock: Option<(String, Clock)>,
     /// Whether each payload is written as a string.
     is_quoted: bool,
+    /// Whether an empty line stands for a message that its writer left out.
+    marks_losses: bool,
     /// Every message that is left, under `--sort`.
     sorted: Option<InOrder>,
     /// The line last read, and whether it was left out as incomplete.
@@ -122,12 +124,13 @@ impl Log {
 
     fn new(mut text: Text, clock: Option<(String, Clock)>, progress: &Progress) -> Result<Self> {
         let lines = first_lines(&mut text)?;
-        let is_quoted =
-            keys(&lines).iter().any(|key| key == mosquitto::TIME_KEY) && mosquitto::is_quoted(&lines);
+        let is_mosquittos = keys(&lines).iter().any(|key| key == mosquitto::TIME_KEY);
+        let is_quoted = is_mosquittos && mosquitto::is_quoted(&lines);
         Ok(Self {
             lines: text.lines(progress)?,
             clock,
             is_quoted,
+            marks_losses: is_mosquittos && !is_quoted,
             sorted: None,
             line: 0,
             is_cut_short: false,
@@ -193,8 +196,9 @@ impl Log {
             is_ordered: true,
             applies: if is_stamped { &applies[..2] } else { &applies },
         };
-        let mut log = Self::new(text, clock, progress)?;
+        let (mut log, mut latest) = (Self::new(text, clock, progress)?, None);
         read_log(about, options, request, move |decoder| {
+            let before = log.line;
             let Some(Logged { time, topic, payload }) = log.next()? else {
                 if let Some((_, clock)) = log.clock.as_ref().filter(|_| !is_stamped) {
                     decoder.assume_step(clock.assumed_step);
@@ -205,6 +209,11 @@ impl Log {
                 }
                 return Ok(false);
             };
+            if log.marks_losses && log.line > before + 1 {
+                let from = latest.map_or(time, |latest: i64| latest.saturating_add(1));
+                decoder.damage(from, &mosquitto::left_out(before + 1))?;
+            }
+            latest = Some(time);
             decoder.push_message(time, &topic, &Json(&payload)).map_err(|problem| {
                 let advised = log.clock.iter().fold(problem, |problem, (_, clock)| clock.advise(problem));
                 advised.at(Place::Line(log.line))

@@ -49,6 +49,8 @@ pub(super) struct Stamped {
     pub(super) source: usize,
     pub(super) time: i64,
     pub(super) arrival: i64,
+    /// The run's odometer when it arrived.
+    pub(super) reading: i64,
     /// Whether it came too late when it was recorded.
     pub(super) was_late: bool,
     /// Whether its stamp has seconds and nanoseconds.
@@ -92,7 +94,8 @@ pub(super) struct Clocks {
     /// With a shared clock: the times at which traces hold something.
     due: BinaryHeap<Reverse<(i64, usize)>>,
     held_bytes: usize,
-    odometer: i64,
+    /// How far time has moved on any clock.
+    pub(super) odometer: i64,
     zeros: Zeros,
     steps: Vec<i64>,
     has_reset: bool,
@@ -250,7 +253,7 @@ impl Clocks {
         let timekeeper = self.timekeeper(target);
         match &mut self.lines[timekeeper].clock {
             Some(clock) => clock.see(time, arrival, lateness, &mut self.odometer),
-            none => *none = Some(Clock::new(time, arrival, lateness, self.odometer)),
+            none => *none = Some(Clock::new(time, arrival, lateness, message.reading)),
         }
         let voice = self.lines[slot(target)].voices.entry(source).or_default();
         (voice.latest, voice.heard) = (before.max(Some(time)), Some((arrival, self.odometer)));
@@ -267,8 +270,10 @@ impl Clocks {
         self.settle_zeros(traces);
         for line in 0..self.lines.len() {
             let mut suspects = self.lines[line].jumps.take();
-            // With nothing to contradict it, a first stamp stands. An id's own goes before a shared one.
-            suspects.sort_by_key(|suspect| traces.is_shared(Some(suspect.message.source)));
+            // Where no clock has begun, each stamp contradicts those before it, and the last stands.
+            if self.lines[line].clock.is_none() {
+                suspects.reverse();
+            }
             for suspect in suspects {
                 let is_near = |clock: &Clock| {
                     self.rules.max_jump.is_some_and(|max_jump| {

@@ -124,8 +124,16 @@ impl Decoder {
             }
             (Some(clocks), Some(time)) => {
                 let (has_parts, is_assumed) = (self.found.stamp.has_parts, self.found.stamp.is_assumed);
-                let stamped =
-                    Stamped { target, source, time, arrival, was_late: message.late, has_parts, is_assumed };
+                let stamped = Stamped {
+                    target,
+                    source,
+                    time,
+                    arrival,
+                    reading: clocks.odometer,
+                    was_late: message.late,
+                    has_parts,
+                    is_assumed,
+                };
                 clocks.take(&mut self.traces, stamped, &self.update)
             }
             (Some(clocks), None) => {

@@ -41,3 +41,10 @@ pub(super) fn unquote(line: &[u8], payload: &[u8]) -> Vec<u8> {
     };
     json.next_str().ok().filter(is_whole).unwrap_or_default().into()
 }
+
+/// What an empty line means among `%J`'s.
+pub(super) fn left_out(line: u64) -> String {
+    format!(
+        "line {line} is empty, as `mosquitto_sub -F %J` leaves it for a payload that is not JSON; log with `-F %j`"
+    )
+}

@@ -52,6 +52,14 @@ fn a_first_stamp_counts_unless_the_next_is_far_from_it() {
 }
 
 #[test]
+fn an_ids_only_stamp_does_not_stand_against_a_shared_one() {
+    let mut run = fleet(stamped_with(0, Some(100), false));
+    run.stamps("r.a", &[-5000]).stamps("g", &[10]);
+    let seen = run.only();
+    assert_eq!((&*seen.rows, &*seen.asides), ("10 r.x=? g.x=10", "Untimed r.x 10.."));
+}
+
+#[test]
 fn entities_that_jump_together_lose_nothing() {
     let mut run = one_robot(100);
     run.stamps("r", &[10]).stamps("s", &[10, 5000]).stamps("r", &[5001, 5002]);

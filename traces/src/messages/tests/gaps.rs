@@ -187,6 +187,7 @@ fn silence_at_the_end_is_measured_by_arrival_and_by_the_other_ids() {
     };
     let (a, b) = ("600 r.x=600".to_owned(), "30 r.x=30".to_owned());
     assert_eq!(silence(stamped(0), 5), [(vec![(600, 1)], a.clone()), (vec![(30, 570)], b.clone())]);
+    assert_eq!(silence(stamped_with(0, Some(1000), false), 5), silence(stamped(0), 5));
     assert_eq!(silence(stamped(0), 1004), [(vec![(600, 1000)], a.clone()), (vec![(30, 1002)], b)]);
     assert_eq!(silence(stamped_with(0, None, true), 5), [(vec![(600, 1)], a), (vec![(30, 1)], "600".into())]);
 }
