@@ -133,7 +133,6 @@ impl Decoder {
                 self.counts.dropped += 1;
                 receipt.flaw = Some(flaw);
             }
-            What::Lost(cause) => self.outage(broker, cause, arrival, arrival.saturating_sub(1)),
             What::Outage { cause, heard } => {
                 self.outage(broker, cause, arrival, heard.min(arrival.saturating_sub(1)))
             }

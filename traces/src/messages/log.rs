@@ -49,10 +49,6 @@ impl Iterator for InOrder {
     }
 }
 
-pub(super) fn sorted(messages: impl FnMut() -> Result<Option<Logged>>) -> Result<Vec<Logged>> {
-    in_order(messages)?.collect()
-}
-
 pub(crate) struct Log {
     lines: Lines,
     /// The key that holds a line's time, and how that is read. A log that goes by its payloads'
@@ -171,6 +167,12 @@ impl Log {
         }))
     }
 
+    /// What there is to say about it, once it has been read.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let of_clock = self.clock.iter().flat_map(|(_, clock)| clock.warnings());
+        of_clock.chain(self.is_cut_short.then(|| cut_short(self.line))).collect()
+    }
+
     /// The events of the log in `text`. `--time` names a key of its lines, or else a field of its payloads.
     pub(crate) fn read(
         mut text: Text,
@@ -200,13 +202,11 @@ impl Log {
         read_log(about, options, request, move |decoder| {
             let before = log.line;
             let Some(Logged { time, topic, payload }) = log.next()? else {
-                if let Some((_, clock)) = log.clock.as_ref().filter(|_| !is_stamped) {
-                    decoder.assume_step(clock.assumed_step);
-                    clock.warnings().into_iter().for_each(|warning| decoder.warn(warning));
+                if is_stamped {
+                    log.clock = None;
                 }
-                if log.is_cut_short {
-                    decoder.warn(cut_short(log.line));
-                }
+                decoder.assume_step(log.clock.as_ref().and_then(|(_, clock)| clock.assumed_step));
+                log.warnings().into_iter().for_each(|warning| decoder.warn(warning));
                 return Ok(false);
             };
             if log.marks_losses && log.line > before + 1 {

@@ -68,8 +68,6 @@ pub enum What<'a> {
     Message(Message<'a>),
     /// Something came whose topic cannot be told.
     Garbled(&'a [u8]),
-    /// Messages may be missed from now on, for this reason.
-    Lost(&'a str),
     /// Messages may have been missed, and may be from now on.
     Outage {
         /// The reason.

@@ -75,7 +75,7 @@ impl Shared {
                 });
             }
             values.sort_by_key(|value| value.0);
-            let superseded = values.partition_point(|value| value.0 <= earliest).saturating_sub(1);
+            let superseded = values.partition_point(|value| value.0 < earliest).saturating_sub(1);
             let inherited = |(time, value)| Inherited { time, source: past.source, column, value };
             all.extend(values.into_iter().skip(superseded).map(inherited));
         }

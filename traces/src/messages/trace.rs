@@ -115,8 +115,11 @@ impl Trace {
         for Inherited { time: since, source, column, value } in
             self.heritage.replace(Vec::new()).unwrap_or_default()
         {
+            if since == time {
+                latest.remove(&column);
+            }
             match value {
-                _ if since <= time => drop(latest.insert(column, (source, value))),
+                _ if since < time => drop(latest.insert(column, (source, value))),
                 Ok(cell) => {
                     self.postpone(since, Update { source, samples: vec![(column, cell)], loss: None })
                 }

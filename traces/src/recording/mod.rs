@@ -46,7 +46,6 @@ impl<'a> Record<'a> {
             What::Start => (0, bare(b"")),
             What::Message(message) => (1, message),
             What::Garbled(line) => (2, bare(line)),
-            What::Lost(cause) => (3, bare(cause.as_bytes())),
             What::Outage { cause, heard } => {
                 time = Some(heard.saturating_add(1));
                 (3, bare(cause.as_bytes()))

@@ -92,7 +92,7 @@ impl Kept {
 
     pub(super) fn next(&mut self, warnings: &mut Vec<String>) -> Result<Option<Logged>> {
         while self.ready.is_empty() && self.part.is_some() {
-            self.read().map_err(|error| error.within(&self.parts[self.opened - 1].name()))?;
+            self.read(warnings).map_err(|error| error.within(&self.parts[self.opened - 1].name()))?;
             if self.part.is_none() {
                 warnings.extend(self.omissions());
             }
@@ -100,7 +100,7 @@ impl Kept {
         Ok(self.ready.pop_front())
     }
 
-    fn read(&mut self) -> Result<()> {
+    fn read(&mut self, warnings: &mut Vec<String>) -> Result<()> {
         let has_more = match &mut self.part {
             Some(Part::Log(log)) => log.next()?.map(|message| self.ready.push_back(message)).is_some(),
             Some(Part::Recording(recording)) => recording.read(|entry| -> Result<()> {
@@ -117,6 +117,9 @@ impl Kept {
             })?,
             None => true,
         };
+        if let (Some(Part::Log(log)), false) = (&self.part, has_more) {
+            warnings.extend(log.warnings());
+        }
         if has_more { Ok(()) } else { self.open_part() }
     }
 

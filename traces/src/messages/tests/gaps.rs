@@ -79,6 +79,20 @@ fn ties_are_set_aside_or_settled_as_asked() {
 }
 
 #[test]
+fn what_a_new_id_takes_over_at_its_first_instant_can_be_replaced() {
+    for timing in [Timing::Arrival, stamped(0)] {
+        let mut run = Run::new(&request(&[("r", "r.{id}"), ("g", "g")], &["g.x"]), timing);
+        run.say(1, "g", &x_at(1)).say(5, "g", r#"{"t": 5, "x": 99}"#).say(5, "r.a", &x_at(5)).say(
+            5,
+            "g",
+            &x_at(5),
+        );
+        let seen = run.only();
+        assert_eq!((&*seen.rows, &*seen.asides), ("5 g.x=5", "Replaced 5 g.x=99"));
+    }
+}
+
+#[test]
 fn with_each_a_later_message_stays_behind_those_that_were_moved_on() {
     let mut run = Run::new(&request(&[], &["a.value", "b.value"]), Timing::Arrival);
     run.decoder.ties(Some(Ties::Each));
