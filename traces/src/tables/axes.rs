@@ -75,6 +75,14 @@ fn named_time(table: &mut dyn Table, name: &str) -> Result<(usize, Option<Date>)
 fn unnamed_time(table: &mut dyn Table) -> Result<(usize, Option<Date>), Problem> {
     let found = naming::times(table.columns());
     if let [only] = found[..] {
+        // A capital T is as likely a temperature, so it is the time only where nothing else could be.
+        let is_rival = |it: &&Column| it.name != "T" && (it.is_temporal || naming::could_be_time(&it.name));
+        if table.columns()[only].name == "T" {
+            let index = timed_index(table).map(|index| &table.columns()[index]);
+            if let Some(rival) = index.or(table.columns().iter().find(is_rival)) {
+                return Err(Problem::SeveralTimes(list([rival.title(), "T"].into_iter())));
+            }
+        }
         return Ok((only, None));
     }
     if let ([a, b], [column]) = (&found[..], &naming::dates(table.columns())[..])
@@ -83,16 +91,26 @@ fn unnamed_time(table: &mut dyn Table) -> Result<(usize, Option<Date>), Problem>
     {
         return Ok((time, Some(Date { column: *column, pair, is_implied: false })));
     }
-    let index = table.columns().iter().position(|column| column.is_index).filter(|_| found.is_empty());
-    // An index of numbers may only count the rows.
-    let is_time = |cell: Vec<u8>| time::moment(&cell).is_some() || time::time_of_day(&cell).is_some();
-    if let Some(index) = index.filter(|&index| first_cell(table, index).is_some_and(is_time)) {
+    if found.is_empty()
+        && let Some(index) = timed_index(table)
+    {
         return Ok((index, None));
     }
     let all = table.columns();
     if !found.is_empty() {
         return Err(Problem::SeveralTimes(list(found.iter().map(|&at| &*all[at].name))));
     }
-    let hint = if index.is_some() { ", and an unnamed one for which give --time index" } else { "" };
+    let hint = if all.iter().any(|column| column.is_index) {
+        ", and an unnamed one for which give --time index"
+    } else {
+        ""
+    };
     Err(Problem::NoTime(list(all.iter().map(|it| &*it.name).filter(|name| !name.is_empty())) + hint))
+}
+
+/// The unnamed index, if it begins with a date or a duration. One of numbers may only count the rows.
+fn timed_index(table: &mut dyn Table) -> Option<usize> {
+    let index = table.columns().iter().position(|column| column.is_index)?;
+    let first = first_cell(table, index)?;
+    (time::moment(&first).is_some() || time::time_of_day(&first).is_some()).then_some(index)
 }

@@ -84,9 +84,9 @@ impl Block {
     fn takes_unusual(&mut self, line: &[u8], time: usize, is_comment: bool) -> Result<bool, Problem> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         if is_annotation(line) {
-            if line.starts_with(b"#default") {
-                self.next_defaults = self.syntax.words(line, MAX_COLUMNS).0;
-                self.next_defaults[0].clear();
+            let mut words = self.syntax.words(line, MAX_COLUMNS).0;
+            if words.first_mut().is_some_and(|tag| std::mem::take(tag) == "#default") {
+                self.next_defaults = words;
             }
             return Ok(true);
         }

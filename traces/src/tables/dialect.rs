@@ -126,8 +126,9 @@ impl Dialect {
 }
 
 pub(super) fn is_annotation(line: &[u8]) -> bool {
+    let line = line.strip_prefix(b"\"").unwrap_or(line);
     let rest = ANNOTATIONS.iter().find_map(|tag| line.strip_prefix(*tag));
-    rest.is_some_and(|rest| matches!(rest.first(), Some(b',' | b';' | b'\t')))
+    rest.is_some_and(|rest| matches!(rest.first(), Some(b',' | b';' | b'\t' | b'"')))
 }
 
 /// Whether pandas gives this name to an index that has none, in saving it or in saving it again.

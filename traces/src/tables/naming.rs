@@ -5,16 +5,8 @@ use crate::TimeUnit;
 
 const TIME_NAMES: [&str; 6] = ["time", "timestamp", "t", "stamp", "datetime", "date"];
 /// What tools call their time columns. These count only where no column has one of the names above.
-const TOOLS_NAMES: [&str; 8] = [
-    "timestamps",
-    "last_changed",
-    "time_stamp",
-    "time stamp",
-    "date_time",
-    "date time",
-    "date/time",
-    "elapsed time",
-];
+const TOOLS_NAMES: [&str; 7] =
+    ["last_changed", "time_stamp", "time stamp", "date_time", "date time", "date/time", "elapsed time"];
 /// What tools put before a name, as in `%time`, `_time` and `@timestamp`.
 const MARKS: [char; 4] = ['%', '_', '@', ' '];
 
@@ -39,7 +31,11 @@ pub(super) fn unit_called(word: &str) -> Option<Unit> {
 /// Splits `time_ms`, `Time[s]`, `t (us)` or `TimeUS` into a stem in lower case and a unit.
 pub(super) fn split_unit(name: &str) -> (String, Option<Unit>) {
     let is_separator = |c| matches!(c, '_' | ' ' | '[' | '(' | '/' | '.' | '-');
-    let name = name.to_lowercase();
+    let (is_camel, name) = (name.ends_with('S') && name.contains(char::is_lowercase), name.to_lowercase());
+    // The last letter of `timestamps` or `ts` is no unit.
+    if let Some(stem) = name.strip_suffix('s').filter(|stem| !is_camel && TIME_NAMES.contains(stem)) {
+        return (stem.to_owned(), None);
+    }
     let joined = || {
         let (stem, suffix) = TIME_NAMES.iter().find_map(|stem| {
             name.strip_prefix(stem).filter(|rest| rest.parse::<TimeUnit>().is_ok()).map(|rest| (*stem, rest))

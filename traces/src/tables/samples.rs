@@ -60,6 +60,8 @@ pub(super) struct Notes {
     /// The first whole number that had to be rounded.
     rounded: Option<Vec<u8>>,
     has_samples: bool,
+    /// The first text that may have been meant as no value.
+    suspect: Option<String>,
 }
 
 impl Notes {
@@ -98,7 +100,13 @@ impl Notes {
         let never = (is_picked && !self.has_samples).then(|| {
             format!("No row has {column}, so it is unknown throughout. Check the spelling of what it picks.")
         });
-        missing.into_iter().chain(rounded).chain(never)
+        let suspect = self.suspect.as_ref().map(|text| {
+            format!(
+                "{} in column {column} was read as text. If it means unknown, give it to --missing.",
+                quote(text)
+            )
+        });
+        missing.into_iter().chain(suspect).chain(rounded).chain(never)
     }
 }
 
@@ -234,7 +242,13 @@ impl Spelling {
                 }
             }
         }
-        Ok(texts.finish())
+        let texts = texts.finish();
+        // Most words for no value, such as `none`, are as likely the name of a state.
+        let is_suspect =
+            |text: &&str| ["unavailable", "n/a", "#n/a"].iter().any(|it| text.eq_ignore_ascii_case(it));
+        let mut values = texts.as_any_dictionary().values().as_string::<i32>().iter().flatten();
+        notes.suspect = notes.suspect.take().or_else(|| values.find(is_suspect).map(str::to_owned));
+        Ok(texts)
     }
 
     /// Text in which numbers and Booleans have one spelling, so that a value reads the same whichever

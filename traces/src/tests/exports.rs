@@ -16,7 +16,7 @@ fn every_export_gives_the_same_rows() {
         "time,x,y\nms,km/h,1\n0,1,5\n500,2,6\n",
         "Time;x;y\n[s];[T];\n0;1;5\n0,5;2;6\n",
         "time x y\n# ms m m\n0 1 5\n500 2 6\n",
-        "timestamps,x,y\ns,,\n0,1,5\n0.5,2,6\n",
+        "timestamps,x,y\nms,,\n0,1,5\n500,2,6\n",
         "%time,x,y\n0,1,5\n0.5,2,6\n",
         "% a title\n% time x y\n0 1 5\n0.5 2 6\n",
         ",x,y\n1970-01-01 00:00:00,1,5\n1970-01-01 00:00:00.500,2,6\n",
@@ -57,9 +57,18 @@ fn nothing_that_could_be_a_row_is_passed_over_in_silence() {
 }
 
 #[test]
+fn a_temperature_is_not_taken_for_the_time() {
+    refuses("_time,T\n0,20\n1,21\n", &[], &["`_time`, `T`"]);
+    refuses(",T\n2026-01-01,20\n", &[], &["`index`, `T`"]);
+    assert_eq!(rows(",T,x\n0,0.5,7\n", &["x"]), ["0.5 7"]);
+}
+
+#[test]
 fn a_later_table_of_influxdb_may_add_columns() {
     let text = ",result,table,_time,x\n,,0,0,1\n\n,result,table,_time,host,y\n,,1,1,a,2\n";
     assert_eq!(rows(text, &["x", "y"]), ["0 1 -", "1 - 2"]);
+    let quoted = |time| format!("\"#default\",\"\",\"7\"\n\"\",\"_time\",\"x\"\n\"\",\"{time}\",\"\"\n");
+    assert_eq!(rows(quoted(0) + &quoted(1), &["x"]), ["0 7", "1 7"]);
 }
 
 #[test]
@@ -69,6 +78,7 @@ fn words_for_no_value_are_unknown_and_counted() {
     assert_eq!(rows, ["0 NaN none", "1 NaN up", "2 -999 offline", "3 NaN up"]);
     let more = options(|options| options.missing = vec!["-999".into(), "Offline".into()]);
     assert_eq!(warned(text, &more, &["x", "mode$"], &["4 cells"])[2], "2 NaN NaN");
+    warned("time,door\n0,unavailable\n", &Options::default(), &["door$"], &["as text", "--missing"]);
     refuses("time,x\n0,offline\n", &["x"], &["`offline`", "--missing"]);
     let facts =
         crate::inspect(&Input::file(file(text).path()), &Options::default()).unwrap().remove(0).signals;

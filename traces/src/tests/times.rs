@@ -47,6 +47,8 @@ fn unclear_times_are_refused_until_a_flag_settles_them() {
     for (name, cells, flag, settled, last) in [
         ("time", ["1700000000000", "1700000000100"], "--time-unit", &millis, "1700000000.1"),
         ("time", ["0", "1000"], "--time-unit", &millis, "1"),
+        ("timestamps", ["0", "1000"], "--time-unit", &millis, "1"),
+        ("ts", ["0", "1000"], "--time-unit", &millis, "1"),
         (
             "time",
             ["01/01/1970 00:00", "02/01/1970 00:01"],

@@ -108,7 +108,7 @@ impl Setting<'_> {
 
     fn numbers(&self, sample: Vec<f64>) -> Result<Clock, Problem> {
         let (stem, suffix) = naming::split_unit(self.column);
-        if let Some((nanos, unit)) = self.options.time_unit.map(naming::unit).or(suffix).or(self.unit) {
+        if let Some((nanos, unit)) = self.options.time_unit.map(naming::unit).or(self.unit).or(suffix) {
             return self.clock(Style::Number(nanos), Face::Absolute, &format!("in {unit}"), true);
         }
         let unclear = |reason| Problem::UnclearUnit { column: quote(self.column), reason };
