@@ -76,7 +76,9 @@ impl Columns {
             }
         }
         let describe = |&(name, path): &(&str, &str)| {
-            format!("No value ever arrived for {}: the log {}.", quote(name), why_absent(streams, path))
+            let why = why_absent(streams, path);
+            let stop = if why.ends_with('?') { "" } else { "." };
+            format!("No value ever arrived for {}: the log {why}{stop}", quote(name))
         };
         columns.warnings.extend(absent.iter().take(DESCRIBED).map(describe));
         let more = list(absent.iter().skip(DESCRIBED).map(|(name, _)| *name));
