@@ -63,6 +63,19 @@ fn only_the_robot_whose_names_change_is_warned_of() {
 }
 
 #[test]
+fn a_robot_loses_only_the_elements_that_it_had() {
+    let spec = r#"
+        entities.r.topic = "r.{id}"
+        goals.settles = { type = "change", entity = "r", for_duration = 100 }
+        goals.on = { type = "condition", when = "r.on", tag = "stay" }
+        scenarios.s = { goals = ["on"], anti_goals = ["settles"] }
+    "#;
+    let (short, long) = (r#"{"on": true, "q": [1]}"#, r#"{"on": true, "q": [1, 2]}"#);
+    let result = check(spec, &log(&[("r/a", long), ("r/b", short), ("r/a", short), ("r/b", short)]));
+    assert_eq!([0, 1].map(|run| &result["runs"][run]["verdict"]), ["inconclusive", "satisfied"]);
+}
+
+#[test]
 fn an_encoding_that_a_log_overrules_gets_a_warning() {
     let spec = "[entities.a]\npayload = 'cbor'\n[properties]\np = 'G(a.value == 5)'";
     let result = check(spec, &log(&[("a", "5")]));

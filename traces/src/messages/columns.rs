@@ -21,6 +21,19 @@ pub(super) struct Column {
     pub(super) is_float32: bool,
     /// Its place among the samples of the latest message that had it.
     pub(super) place: usize,
+    /// If it was not requested by name, a bit for each trace that has had it.
+    traces: Vec<u64>,
+}
+
+impl Column {
+    pub(super) fn add_trace(&mut self, trace: usize) {
+        self.traces.resize(self.traces.len().max(trace / 64 + 1), 0);
+        self.traces[trace / 64] |= 1 << (trace % 64);
+    }
+
+    pub(super) fn is_in_trace(&self, trace: usize) -> bool {
+        self.traces.get(trace / 64).is_some_and(|bits| bits >> (trace % 64) & 1 == 1)
+    }
 }
 
 /// A column that picks from a list, or reduces it.
@@ -165,7 +178,15 @@ impl Columns {
             node.fields.extend(rest.starts_with('.').then_some(column));
             node.elements.extend(index(rest).map(|index| (index, column)));
         }
-        self.all.push(Column { name, path: path.into(), kind, owner: None, is_float32: false, place: 0 });
+        self.all.push(Column {
+            name,
+            path: path.into(),
+            kind,
+            owner: None,
+            is_float32: false,
+            place: 0,
+            traces: Vec::new(),
+        });
         column
     }
 

@@ -9,20 +9,16 @@ mod remarks;
 mod samples;
 mod shapes;
 mod spot;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod value;
 
-use std::fmt::Write;
-
-use super::MAX_NAME_BYTES;
 use super::buffer::Sample;
 use super::columns::Columns;
 use super::routes::Source;
 use super::stamp::Stamp;
-use crate::error::quote;
 use crate::limits::MAX_NESTING;
-use crate::tables::is_under;
 use crate::{Encoding, TimeUnit};
 use kept::Kept;
 use remarks::Notes;
@@ -102,6 +98,8 @@ pub(crate) struct Fields<'a> {
     time: Option<(&'a str, Option<TimeUnit>)>,
     found: &'a mut Findings,
     here: Level,
+    /// The position in its fleet of the trace that the payload is for.
+    trace: usize,
     /// Whether the payload has asked for the source's encoding.
     heeds_encoding: bool,
 }
@@ -113,9 +111,16 @@ impl<'a> Fields<'a> {
         time: Option<(&'a str, Option<TimeUnit>)>,
         found: &'a mut Findings,
     ) -> Self {
-        let mut fields = Self { columns, source, time, found, here: Level::default(), heeds_encoding: false };
+        let mut fields =
+            Self { columns, source, time, found, here: Level::default(), trace: 0, heeds_encoding: false };
         fields.restart();
         fields
+    }
+
+    /// Says which of a fleet's traces the payload is for, unless it is for all.
+    #[inline]
+    pub(super) fn of_trace(self, trace: Option<usize>) -> Self {
+        Self { trace: trace.unwrap_or(0), ..self }
     }
 
     /// Leaves all that `payload` has in the findings, or says what is wrong, to follow "a message that".
@@ -195,94 +200,6 @@ impl<'a> Fields<'a> {
     pub(crate) fn open(&mut self) {
         self.here.holds = Holds::Structure;
         self.keep(None);
-    }
-
-    /// Moves into a part of what is here.
-    #[inline]
-    pub(crate) fn enter(&mut self, step: Step<'_>) -> Result<(), String> {
-        match step {
-            Step::Field(_) => self.here.count += 1,
-            Step::Index(index) => {
-                if self.here.holds != Holds::List {
-                    self.open_list()?;
-                }
-                self.here.count = self.here.count.max(index + 1);
-            }
-        }
-        if self.found.levels.len() >= MAX_NESTING {
-            return Err(too_deep());
-        }
-        let above = self.here;
-        self.found.levels.push(above);
-        let shape = above.shape.and_then(|shape| match step {
-            Step::Field(name) => self.columns.shapes[shape].field(name),
-            Step::Index(index) => self.columns.shapes[shape].element(index),
-        });
-        let parent = self.found.path.len() as u32;
-        self.here = Level { parent, shape, is_tallied: above.tally.is_some(), ..Level::default() };
-        let has_path = match step {
-            Step::Field(_) => above.node.is_some() || self.found.levels.len() == 1,
-            Step::Index(index) => {
-                above.node.is_some_and(|node| index < self.columns.nodes[node as usize].reach)
-            }
-        };
-        if has_path || above.is_whole || above.has_time { self.look_up(step, &above) } else { Ok(()) }
-    }
-
-    /// Finds what is wanted of the place just entered, by its path.
-    fn look_up(&mut self, step: Step<'_>, above: &Level) -> Result<(), String> {
-        let path = &mut self.found.path;
-        match step {
-            Step::Field(name) => {
-                path.push('.');
-                path.push_str(name);
-            }
-            Step::Index(index @ ..10) => path.extend(['[', char::from(b'0' + index as u8), ']']),
-            Step::Index(index) => _ = write!(path, "[{index}]"),
-        }
-        if path.len() > MAX_NAME_BYTES {
-            return Err(format!("has a field whose name is over {MAX_NAME_BYTES} bytes"));
-        }
-        if let Some((field, _)) = self.time.filter(|_| above.has_time) {
-            let inner = &path[self.source.name.len() + 1..];
-            self.here.has_time = is_under(field, inner) || is_under(inner, field);
-        }
-        let mut node = self.columns.at(path);
-        self.here.is_whole = above.is_whole;
-        if let Step::Field(top) = step
-            && self.found.levels.len() == 1
-            && !self.source.has(top)
-        {
-            self.here.is_whole = false;
-            if node.is_none_or(|node| self.columns.nodes[node].asked_of != Some(self.source.index)) {
-                if self.source.strict && !self.here.has_time {
-                    self.found.stranger.get_or_insert_with(|| quote(top));
-                }
-                node = node.filter(|&node| !self.columns.nodes[node].is_read);
-            }
-        }
-        if let Some(node) = node {
-            self.here.node = Some(node as u32);
-            self.here.is_whole |= self.columns.nodes[node].is_whole;
-            self.here.shape = self.columns.nodes[node].shape.or(self.here.shape);
-        }
-        Ok(())
-    }
-
-    /// Moves back out.
-    #[inline]
-    pub(crate) fn leave(&mut self) {
-        let Level { node, item, holds, count, parent, .. } = self.here;
-        if holds != Holds::Nothing {
-            if let Some(item) = item {
-                self.found.kept.close(item, (holds == Holds::List).then_some(count));
-            }
-            if let Some(node) = node {
-                self.lose_misfits(node as usize);
-            }
-        }
-        self.found.path.truncate(parent as usize);
-        self.here = self.found.levels.pop().expect("each leave follows an enter");
     }
 
     /// Says that a single value is here.

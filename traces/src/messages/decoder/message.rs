@@ -162,7 +162,7 @@ impl Decoder {
             _ => None,
         };
         let (columns, source) = (&mut self.traces.layout.columns, &self.traces.routes.sources[way.source]);
-        let walked = Fields::new(columns, source, field, &mut self.found).read(payload);
+        let walked = Fields::new(columns, source, field, &mut self.found).of_trace(way.target).read(payload);
         let stamp = walked.and_then(|()| field.map(|(field, _)| self.found.stamp.instant(field)).transpose());
         std::mem::swap(&mut self.update.samples, &mut self.found.samples);
         (self.update.source, self.update.loss) = (Some(way.source), None);

@@ -11,6 +11,7 @@ use crate::tables::is_under;
 pub(super) struct Sink<'a> {
     all: &'a mut [Column],
     signals: usize,
+    trace: usize,
     samples: &'a mut Vec<Sample>,
     twice: &'a mut Vec<usize>,
     flaw: &'a mut Option<String>,
@@ -22,6 +23,7 @@ macro_rules! sink {
         Sink {
             all: &mut $fields.columns.all,
             signals: $fields.columns.signals,
+            trace: $fields.trace,
             samples: &mut $fields.found.samples,
             twice: &mut $fields.found.twice,
             flaw: &mut $fields.found.flaw,
@@ -51,6 +53,9 @@ impl Sink<'_> {
     #[inline]
     fn take(&mut self, column: usize, source: usize, value: Value<'_>) {
         self.all[column].owner = Some(source);
+        if column >= self.signals {
+            self.all[column].add_trace(self.trace);
+        }
         let cell = value.cell(self.all[column].kind).unwrap_or_else(|text| {
             complain(self.flaw, &quote(text), &self.all[column].name, "a number or a Boolean");
             Cell::UNKNOWN
@@ -61,7 +66,10 @@ impl Sink<'_> {
     /// Makes columns unknown, and says whether any of them was requested by name.
     fn lose(&mut self, columns: impl IntoIterator<Item = usize>) -> bool {
         columns.into_iter().fold(false, |is_read, column| {
-            self.set(column, Cell::UNKNOWN);
+            // One robot does not lack an element just because another has it.
+            if column < self.signals || self.all[column].is_in_trace(self.trace) {
+                self.set(column, Cell::UNKNOWN);
+            }
             is_read || column < self.signals
         })
     }
