@@ -5,7 +5,7 @@
 //! reconnect by themselves. This crate never looks inside a payload.
 //!
 //! This crate serves `tracegate`, which is released together with it, and has no stable interface.
-#![cfg_attr(not(any(feature = "redis", feature = "mqtt", feature = "amqp")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "redis", feature = "mqtt", feature = "amqp")), allow(dead_code))]
 
 #[cfg(feature = "amqp")]
 mod amqp;

@@ -25,7 +25,7 @@ use crate::topic::Topic;
 const MAX_PACKET_BYTES: usize = 268_435_455;
 
 /// The seconds of silence after which the broker may take this client for dead.
-const KEEP_ALIVE: u16 = 30;
+const KEEP_ALIVE: u16 = 10;
 
 /// The most messages that are published at QoS 1 before any is acknowledged.
 const IN_FLIGHT: usize = 20;

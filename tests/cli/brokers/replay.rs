@@ -94,3 +94,19 @@ fn joined_logs_are_published_in_order_under_the_names_that_the_spec_listens_for(
     assert_eq!(replay(".").stdout, "published 3 messages\n");
     assert_eq!(heard(listener), [1, 2, 3]);
 }
+
+#[test]
+#[ignore = "needs mosquitto"]
+fn robots_logs_are_published_on_their_own_topics() {
+    let broker = Private::start(Kind::Mqtt);
+    let scratch = scratch(&broker.url(), "");
+    for (log, topic, field, first) in [
+        ("ros/split-bag", "/motor_temp", "data", json!(60)),
+        ("flight/two-batteries.ulg", "battery_status", "voltage_v", json!(16.5)),
+    ] {
+        let (log, listener) =
+            (format!("{}/tests/fixtures/{log}", env!("CARGO_MANIFEST_DIR")), listen(&broker, topic));
+        assert_eq!(scratch.run(&["replay", &log, "--to", &broker.url(), "--speed", "max"]).status, 0);
+        assert_eq!(heard(listener)[0][field], first, "{log}");
+    }
+}
