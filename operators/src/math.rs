@@ -34,8 +34,10 @@ pub enum Binary {
     Add,
     /// `a - b`
     Subtract,
-    /// `a - b` of a 32-bit float and a constant, in either order: 0 if the constant rounds to it.
+    /// `a - b`, but 0 if `a` is a 32-bit float to which the constant `b` rounds.
     SubtractRounded,
+    /// The same, where `a` is the constant.
+    SubtractFromRounded,
     /// `a * b`
     Multiply,
     /// `a / b`
@@ -76,8 +78,9 @@ impl Binary {
     pub fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,
-            Self::SubtractRounded if (a as f32 == b as f32) & (a as f32).is_finite() => 0.0,
-            Self::Subtract | Self::SubtractRounded => a - b,
+            Self::SubtractRounded if rounds_to(b, a) => 0.0,
+            Self::SubtractFromRounded if rounds_to(a, b) => 0.0,
+            Self::Subtract | Self::SubtractRounded | Self::SubtractFromRounded => a - b,
             Self::Multiply => a * b,
             Self::Divide => a / b,
             // IEEE 754 lets these drop a NaN, but an unknown input must give an unknown result.
@@ -105,6 +108,14 @@ impl Binary {
     }
 }
 
+/// Whether `constant` is `sample` as a 32-bit float. A signal may have wider samples too: those
+/// between the two count as well, which keeps the difference monotone.
+#[inline(always)]
+fn rounds_to(constant: f64, sample: f64) -> bool {
+    let rounded = f64::from(constant as f32);
+    rounded.is_finite() & (constant.min(rounded) <= sample) & (sample <= constant.max(rounded))
+}
+
 /// Whether [`moderate_hypot`] can square these without overflow or underflow.
 #[inline(always)]
 pub(crate) fn is_moderate(a: f64, b: f64) -> bool {
@@ -122,4 +133,19 @@ pub(crate) fn moderate_hypot(a: f64, b: f64) -> f64 {
     let excess =
         (-small).mul_add(small, root2 - large2) + root.mul_add(root, -root2) - large.mul_add(large, -large2);
     if root == 0.0 { 0.0 } else { root - excess / (2.0 * root) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_constant_is_rounded() {
+        let stored = f64::from(0.8f32);
+        assert_eq!(Binary::SubtractRounded.apply(stored, 0.8), 0.0);
+        assert_eq!(Binary::SubtractFromRounded.apply(0.8, stored), 0.0);
+        assert_eq!(Binary::SubtractRounded.apply(1.000_000_01, 1.0), 1.000_000_01 - 1.0);
+        assert_eq!(Binary::SubtractFromRounded.apply(1.0, 1.000_000_01), 1.0 - 1.000_000_01);
+        assert_eq!(Binary::SubtractRounded.apply(f64::INFINITY, 1e300), f64::INFINITY);
+    }
 }

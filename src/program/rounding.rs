@@ -47,8 +47,8 @@ impl Rounding {
     /// The function to apply in place of `function` of `a` and `b`.
     pub(crate) fn function(&self, function: Binary, a: ValueId, b: ValueId) -> Binary {
         match (function, self.0[a.0], self.0[b.0]) {
-            (Binary::Subtract, Width::Float32, Width::Constant)
-            | (Binary::Subtract, Width::Constant, Width::Float32) => Binary::SubtractRounded,
+            (Binary::Subtract, Width::Float32, Width::Constant) => Binary::SubtractRounded,
+            (Binary::Subtract, Width::Constant, Width::Float32) => Binary::SubtractFromRounded,
             _ => function,
         }
     }

@@ -89,8 +89,8 @@ impl Expression {
                 Term::Input(index) => inputs.get(index).is_float32,
                 Term::Unary(Unary::Negate | Unary::Abs, x) => self.float32[x],
                 Term::Binary(Binary::Min | Binary::Max, a, b) => self.float32[a] && self.float32[b],
-                Term::Binary(Binary::Subtract, a, b) if self.is_rounded(a, b) => {
-                    self.terms[position] = Term::Binary(Binary::SubtractRounded, a, b);
+                Term::Binary(Binary::Subtract, a, b) => {
+                    self.terms[position] = Term::Binary(self.subtraction(a, b), a, b);
                     false
                 }
                 _ => false,
@@ -103,20 +103,26 @@ impl Expression {
         self.float32.get(position) == Some(&true)
     }
 
-    /// Whether one term is a 32-bit float, and the other a finite constant.
-    fn is_rounded(&self, a: usize, b: usize) -> bool {
-        let meets = |x, constant| self.is_float32(x) && self.constant(constant).is_some_and(f64::is_finite);
-        meets(a, b) || meets(b, a)
+    /// How `b` is subtracted from `a`, if one is a 32-bit float and the other a constant that is not.
+    fn subtraction(&self, a: usize, b: usize) -> Binary {
+        let is_inexact = |constant: f64| constant.is_finite() && f64::from(constant as f32) != constant;
+        let meets = |x, constant| self.is_float32(x) && self.constant(constant).is_some_and(is_inexact);
+        match (meets(a, b), meets(b, a)) {
+            (true, _) => Binary::SubtractRounded,
+            (_, true) => Binary::SubtractFromRounded,
+            _ => Binary::Subtract,
+        }
     }
 
     /// The terms to compare in place of `a` and `b`, so that a 32-bit float equals a constant that
     /// rounds to it.
     pub(crate) fn rounded_sides(&mut self, a: usize, b: usize) -> (usize, usize) {
-        if !self.is_rounded(a, b) {
+        let subtraction = self.subtraction(a, b);
+        if subtraction == Binary::Subtract {
             return (a, b);
         }
         self.stride = 0;
-        (self.push(Term::Binary(Binary::SubtractRounded, a, b)), self.push(Term::Constant(0.0)))
+        (self.push(Term::Binary(subtraction, a, b)), self.push(Term::Constant(0.0)))
     }
 
     /// Works out every term for one row.
@@ -231,7 +237,7 @@ fn binary(function: Binary, a: &[f64], b: &[f64], out: &mut [f64]) {
         }
         Binary::Power if b.iter().fold(true, |all, &b| all & (b == 2.0)) => each!(|a: f64, _| a * a),
         _ => {
-            specialise!(function in Binary::{Add, Subtract, SubtractRounded, Multiply, Divide, Min, Max} => {
+            specialise!(function in Binary::{Add, Subtract, SubtractRounded, SubtractFromRounded, Multiply, Divide, Min, Max} => {
                 each!(|a, b| function.apply(a, b))
             })
         }
