@@ -107,7 +107,7 @@ def test_watch_iterates_over_events():
     assert python(program, EXAMPLES / "live.toml", given=message) == "['ready', 'violation', 'result']"
 
 
-# This sweep would take far longer than PATIENCE, in flat memory: its windows are short, and its tables are all one.
+# This sweep would far outlast PATIENCE, in flat memory: its windows are short, and its tables are all one.
 INTERRUPTED_SWEEP = """
 import signal, threading, time
 import numpy as np, pyarrow as pa, tracegate
