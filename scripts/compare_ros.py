@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -38,39 +38,36 @@ Single = bool | int | float | str
 Logged = tuple[int, str, Any]
 
 
-def protobuf_parts(message: Message) -> Iterator[tuple[str, Any]]:
-    for field in message.DESCRIPTOR.fields:
-        is_absent = field.containing_oneof and not message.HasField(field.name)
-        yield field.name, UNKNOWN if is_absent else getattr(message, field.name)
+def parts(message: Any, is_ros1: bool) -> list[tuple[str, Any]]:
+    """The fields of a message, as any of the libraries gives it, or the entries of a map."""
+    if isinstance(message, Message):
+        own = message.DESCRIPTOR.fields
+        absent = [it.name for it in own if it.containing_oneof and not message.HasField(it.name)]
+        return [(it.name, UNKNOWN if it.name in absent else getattr(message, it.name)) for it in own]
+    if isinstance(message, Mapping):
+        return list(message.items())
+    if is_dataclass(message):
+        names = [it.name for it in fields(message)]
+    else:
+        names = [it for kind in type(message).__mro__ for it in getattr(kind, "__slots__", [])]
+    # rosbags has constants among the fields, and gives ROS 1's times the names of ROS 2's.
+    names = [it for it in names if not it.isupper() and not it.startswith(("_", "structure_needs"))]
+    renamed = {"sec": "secs", "nanosec": "nsecs"} if is_ros1 and names == ["sec", "nanosec"] else {}
+    return [(renamed.get(it, it), getattr(message, it)) for it in names]
 
 
 def flatten(name: str, value: Any, is_ros1: bool) -> Iterator[tuple[str, Single]]:
     """Each signal at or under `name`, with its value."""
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    parts: list[tuple[str, Any]]
     if isinstance(value, bool | int | float | str):
         yield name, value
-        return
-    if isinstance(value, Message):
-        parts = list(protobuf_parts(value))
-    elif is_dataclass(value):
-        # rosbags has constants among the fields, and gives ROS 1's times the names of ROS 2's.
-        is_time = is_ros1 and type(value).__name__.startswith("builtin_interfaces")
-        renamed = {"sec": "secs", "nanosec": "nsecs"} if is_time else {}
-        names = [it.name for it in fields(value) if not it.name.isupper() and not it.name.startswith("_")]
-        parts = [(renamed.get(it, it), getattr(value, it)) for it in names if "structure_needs" not in it]
-    elif hasattr(value, "items"):
-        parts = list(value.items())
-    elif hasattr(value, "__len__"):
+    elif isinstance(value, Sequence):
         yield f"len({name})", len(value)
         for index, item in enumerate(value[:ELEMENTS]):
             yield from flatten(f"{name}[{index}]", item, is_ros1)
-        return
     else:
-        slots = [it for kind in type(value).__mro__ for it in getattr(kind, "__slots__", [])]
-        parts = [(it, getattr(value, it)) for it in slots]
-    for key, part in parts:
-        yield from flatten(f"{name}.{key}", part, is_ros1)
+        for key, part in parts(value, is_ros1):
+            yield from flatten(f"{name}.{key}", part, is_ros1)
 
 
 def by_rosbags(path: Path) -> Iterator[Logged]:
@@ -113,9 +110,9 @@ def spec(messages: list[Logged], is_ros1: bool, is_strict: bool) -> tuple[str, i
     claims: dict[str, list[str]] = defaultdict(list)
     lines, count = [], 0
     for number, (topic, by_time) in enumerate(topics.items()):
-        lines.append(
-            f"entities.t{number} = {{ topic = {json.dumps(topic)}, strict = {json.dumps(is_strict)} }}"
-        )
+        names = [name for name, _ in parts(next(iter(by_time.values())), is_ros1)]
+        strict = f", strict = true, attributes = {json.dumps(names)}" if is_strict and names else ""
+        lines.append(f"entities.t{number} = {{ topic = {json.dumps(topic)}{strict} }}")
         times = [*by_time, end - start + 1]
         for index in range(0, len(by_time), math.ceil(len(by_time) / MESSAGES)):
             for signal, value in flatten(f"t{number}", by_time[times[index]], is_ros1):
@@ -166,7 +163,8 @@ def compare(binary: str, path: Path, scratch: Path) -> bool:
         text, count = spec(messages, path.suffix == ".bag", is_strict)
         found += differences(binary, path, text, scratch)
     # The comparison must be able to fail.
-    if not differences(binary, path, text.replace("ns](", "ns](!", 1), scratch):
+    false = text.replace("ns](", "ns](!", 1)
+    if not any(line.startswith("properties.p0 ") for line in differences(binary, path, false, scratch)):
         found.append("a false claim was satisfied")
     peer = "mcap" if is_mcap else "rosbags"
     print(f"{path.name}: {count:,} values, {len(found)} differences from {peer}", flush=True)

@@ -13,7 +13,9 @@ use crate::input::Location;
 
 /// The longest pause between the messages of two parts, in nanoseconds.
 const MAX_PAUSE: i64 = 5_000_000_000;
-/// And the longest overlap.
+/// After a pause of up to this, a file is judged alone, but with a warning.
+const MAX_DOUBTFUL_PAUSE: i64 = 60_000_000_000;
+/// The longest overlap of two parts.
 const MAX_OVERLAP: i64 = 1_000_000_000;
 
 /// A file's name without `.zstd` or `.active`, if it is named as a bag's files are.
@@ -52,8 +54,10 @@ fn numbered(path: &Path, is_first: bool) -> Option<(String, u64)> {
     Some((family, number.parse().ok().filter(|whole: &u64| whole.to_string() == number)?))
 }
 
-/// Whether `later` begins about where `earlier` ends. A part with no messages may be anywhere.
-fn is_continued(earlier: &Path, later: &Path) -> bool {
+/// Whether `later` begins within `pause` of where `earlier` ends. A part with no messages may be anywhere.
+fn is_continued(earlier: &Path, later: &Path, pause: i64) -> bool {
+    // Only rosbag2 writes these, so their numbers are its own.
+    let pause = if plain_name(later).is_some_and(|name| name.ends_with(".db3")) { i64::MAX } else { pause };
     let span = |path: &Path| {
         let mut catalog = Catalog::new(Library::default(), false);
         let (_, scan) = scan(&Location::new(path), &mut catalog).ok()?;
@@ -61,7 +65,7 @@ fn is_continued(earlier: &Path, later: &Path) -> bool {
     };
     match (span(earlier), span(later)) {
         (Some(Some((start, end))), Some(Some((next, _)))) => {
-            next > start && (-MAX_OVERLAP..=MAX_PAUSE).contains(&next.saturating_sub(end))
+            next > start && (-MAX_OVERLAP..=pause).contains(&next.saturating_sub(end))
         }
         (earlier, later) => earlier.is_some() && later.is_some(),
     }
@@ -84,9 +88,13 @@ pub(crate) fn parts(directory: &Path) -> Option<Vec<(u64, PathBuf)>> {
                 .iter()
                 .any(|extension| plain_name(path) == Some(&format!("{own_name}_{number}.{extension}")))
         };
-        let follows =
-            |pair: &[(u64, PathBuf)]| pair[0].0 + 1 == pair[1].0 && is_continued(&pair[0].1, &pair[1].1);
-        (parts.iter().all(is_named_for_it) || parts.windows(2).all(follows)).then_some(parts)
+        let neighbours = || parts.windows(2).filter(|pair| pair[0].0.abs_diff(pair[1].0) == 1);
+        let follow = || {
+            parts.windows(2).all(|pair| pair[0].0 < pair[1].0)
+                && neighbours().next().is_some()
+                && neighbours().all(|pair| is_continued(&pair[0].1, &pair[1].1, MAX_PAUSE))
+        };
+        (parts.iter().all(is_named_for_it) || follow()).then_some(parts)
     })
 }
 
@@ -102,13 +110,20 @@ pub(crate) fn alone(path: &Path) -> Option<String> {
             let other = |number| {
                 Some(directory.join(format!("{stem}_{number}.{extension}"))).filter(|path| path.is_file())
             };
-            number.checked_add(1).and_then(other).is_some_and(|next| is_continued(path, &next))
-                || number.checked_sub(1).and_then(other).is_some_and(|before| is_continued(&before, path))
+            number
+                .checked_add(1)
+                .and_then(other)
+                .is_some_and(|next| is_continued(path, &next, MAX_DOUBTFUL_PAUSE))
+                || number
+                    .checked_sub(1)
+                    .and_then(other)
+                    .is_some_and(|before| is_continued(&before, path, MAX_DOUBTFUL_PAUSE))
         }
     };
     is_part.then(|| {
-        "This file is one part of a split bag, and what happened across its ends was not judged. Name a \
-        directory that holds the parts of that bag alone, to judge them as one trace."
+        "This file seems to be one part of a split bag, and what happened across its ends was not judged. \
+        To judge the parts as one trace, name a directory that holds only them, as `run` would `run_0.mcap` \
+        and `run_1.mcap`."
             .to_owned()
     })
 }

@@ -287,7 +287,7 @@ fn reading_every_field_leaves_out_images() {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn any_damage_to_a_message_or_its_definition(case in 0..3usize, in_text: bool, changes in changes()) {

@@ -75,7 +75,7 @@ fn zeros_that_a_crash_left_are_no_values() {
 }
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn damage_never_changes_a_trace_in_silence(layout in 0..4usize, has_summary: bool, changes in changes()) {

@@ -89,9 +89,14 @@ fn the_parts_of_a_crashed_bag_are_one_trace() {
     let trace = one(&files);
     assert_eq!(trace.rows, ramp_rows(1..12));
     assert_warns(&trace, &["12 numbered files", "`run_11.mcap` is cut short"]);
-    let far_apart = [("run/run_0.db3", db3(1..2)), ("run/run_1.db3", db3(90..91))];
-    assert_eq!(one(&far_apart).rows, ["1 1", "90 90"]);
-    assert_refused(traces(&[far_apart[0].clone(), ("run/run_2.db3", db3(5..6))]), &["lacks part 1"]);
+    files.remove(5);
+    assert_refused(traces(&files), &["lacks part 5"]);
+    for far_apart in [
+        [("run/run_0.mcap", part(1..2)), ("run/run_1.mcap", part(90..91))],
+        [("renamed/run_0.db3", db3(1..2)), ("renamed/run_1.db3", db3(90..91))],
+    ] {
+        assert_eq!(one(&far_apart).rows, ["1 1", "90 90"]);
+    }
 }
 
 #[test]
@@ -116,7 +121,7 @@ fn numbered_runs_stay_apart() {
 
 #[test]
 fn a_part_that_is_read_alone_says_so() {
-    let parts = [("bag/a_0.mcap", part(1..3)), ("bag/a_1.mcap", part(3..5))];
+    let parts = [("bag/a_0.mcap", part(1..3)), ("bag/a_1.mcap", part(30..32))];
     for other in [metadata(&["a_0.mcap", "a_1.mcap"]), ("bag/b_0.mcap", part(1..3))] {
         let root = directory(&[&parts[..], &[other]].concat());
         let traces =

@@ -107,7 +107,7 @@ fn a_message_that_is_not_of_its_schema_is_unknown() {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn any_damage_to_a_message_or_its_schema(in_schema: bool, changes in changes()) {

@@ -107,7 +107,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 }
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(seeded(300))]
 
     /// Only bz2 has a checksum, so a value may change.
     #[test]

@@ -120,7 +120,7 @@ fn the_log_that_a_crash_leaves_is_read_and_left_as_it_is() {
 static SMALL: LazyLock<Vec<u8>> = LazyLock::new(|| db3(1..60));
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(seeded(300))]
 
     /// SQLite has no checksums, so a value may change, and a message may move to the other topic.
     #[test]

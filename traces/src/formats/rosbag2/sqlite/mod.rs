@@ -123,6 +123,11 @@ impl Database {
         self.log.iter_mut().for_each(Log::close);
     }
 
+    /// No more pages than this can be read.
+    fn pages(&self) -> u64 {
+        self.present + self.log.as_ref().map_or(0, Log::len)
+    }
+
     fn has(&self, number: u32) -> bool {
         (1..=self.present).contains(&number.into()) || self.log.as_ref().is_some_and(|log| log.has(number))
     }
@@ -146,8 +151,7 @@ impl Database {
         root: u32,
         mut visit: impl FnMut(Leaves, &mut Cells<'_>) -> Result<()>,
     ) -> Result<()> {
-        let pages = self.present + self.log.as_ref().map_or(0, Log::len);
-        let mut walk = Walk { pages, last_row: None, has_stopped: false };
+        let mut walk = Walk { pages: self.pages(), last_row: None, has_stopped: false };
         self.descend(file, root, Leaves(root, 0..1), 0, &mut walk, &mut visit)
     }
 
@@ -179,7 +183,10 @@ impl Database {
         if page.is_leaf {
             let mut cells = page.cells(walk.last_row);
             visit(place, &mut cells)?;
-            walk.last_row = cells.finish()?;
+            let (last_row, chained) = cells.finish()?;
+            let pages = walk.pages.checked_sub(chained);
+            walk.pages = pages.ok_or_else(|| damaged(offset, "its rows are longer than the file"))?;
+            walk.last_row = last_row;
             return Ok(());
         }
         for (index, child) in page.children()?.into_iter().enumerate() {
@@ -195,7 +202,7 @@ impl Database {
         let cells = page.is_leaf.then(|| page.cells(None)).into_iter().flatten();
         let chains = cells.map(|cell| cell.map(|cell| (cell.next, cell.size - cell.local.len() as u64)));
         for (mut next, rest) in chains.collect::<Result<Vec<_>, _>>()? {
-            for _ in 0..rest.div_ceil(self.usable as u64 - 4).min(self.stated) {
+            for _ in 0..rest.div_ceil(self.usable as u64 - 4).min(self.pages() + 1) {
                 if !self.has(next) {
                     return Ok(true);
                 }

@@ -87,7 +87,7 @@ impl<'a> Page<'a> {
 
     /// The rows of a leaf, which come after the row `last`.
     pub(super) fn cells(self, last: Option<i64>) -> Cells<'a> {
-        Cells { page: self, rest: self.pointers.iter(), last, used: 0 }
+        Cells { page: self, rest: self.pointers.iter(), last, used: 0, chained: 0 }
     }
 }
 
@@ -101,6 +101,8 @@ pub(crate) struct Cells<'a> {
     rest: std::slice::Iter<'a, [u8; 2]>,
     last: Option<i64>,
     used: usize,
+    /// The further pages that its rows go on in.
+    chained: u64,
 }
 
 /// A row: the part of it that is in its leaf, and where the rest is.
@@ -124,6 +126,7 @@ impl<'a> Cells<'a> {
         let (local, next) = if size <= most {
             (rest.split_off(..size as usize)?, 0)
         } else {
+            self.chained = self.chained.saturating_add((size - most).div_ceil(usable - 4));
             let filling = least + (size - least) % (usable - 4);
             (
                 rest.split_off(..if filling <= most { filling } else { least } as usize)?,
@@ -140,10 +143,10 @@ impl<'a> Cells<'a> {
         })
     }
 
-    /// Checks the page, and gives the last row so far.
-    pub(super) fn finish(mut self) -> Result<Option<i64>, Problem> {
+    /// Checks the page, and gives the last row so far and the pages that its rows go on in.
+    pub(super) fn finish(mut self) -> Result<(Option<i64>, u64), Problem> {
         self.by_ref().try_for_each(|cell| cell.map(drop))?;
-        self.page.account(self.used).map(|()| self.last)
+        self.page.account(self.used).map(|()| (self.last, self.chained))
     }
 }
 

@@ -77,9 +77,7 @@ fn picks(
                 values.push((owner, index, fields.spot()));
                 Some(None)
             }
-            Item::Message(inner) if is_single && inner > owner => {
-                picks(types, inner, fields, values, room).map(Some)
-            }
+            Item::Message(inner) if is_single => picks(types, inner, fields, values, room).map(Some),
             _ => None,
         };
         fields.leave();
@@ -136,7 +134,8 @@ pub(super) fn walk(
 struct Walk<'a> {
     types: &'a Types,
     survey: &'a Survey,
-    /// The types of the absent messages that are open. One that holds itself would have no end.
+    /// The types of the absent messages that are open. One that holds itself would have no end, if
+    /// it is read whole.
     absent: Vec<usize>,
     room: usize,
 }
@@ -168,7 +167,9 @@ impl Walk<'_> {
                 self.items(bytes, true, fields, |_, &byte, fields| fields.value(Value::Integer(byte.into())))
             }
             Item::Message(number) if !raws.is_empty() => self.message(number, raws, fields),
-            Item::Message(number) if self.absent.contains(&number) => fields.value(Value::Null),
+            Item::Message(number) if self.absent.contains(&number) && !fields.is_plain() => {
+                fields.value(Value::Null)
+            }
             Item::Message(number) => {
                 self.room = self.room.checked_sub(1).ok_or("has a schema with too many nested fields")?;
                 self.absent.push(number);
