@@ -6,6 +6,8 @@
 mod compare;
 mod formulas;
 mod goals;
+#[cfg(test)]
+mod tests;
 mod traces;
 
 pub use compare::compare;
