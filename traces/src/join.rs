@@ -134,7 +134,7 @@ impl Join {
                 return Ok(Some(event));
             }
             let Some((value, parts)) = self.groups.pop_front() else { return Ok(None) };
-            self.current = Some((value, Table::new(parts, &self.options, &self.request)));
+            self.current = Some((value, Table::new(parts, &self.options, &self.request)?));
             self.traces.start = self.traces.end;
         }
     }

@@ -187,3 +187,31 @@ fn the_schema_describes_version_1() {
     assert!(covers(&schema, &toml::from_str(VERSION_1).unwrap()));
     assert!(!covers(&schema, &toml::from_str(&VERSION_1.replace("times =", "radius =")).unwrap()));
 }
+
+#[test]
+fn reading_flags_win_over_keys_whose_paths_are_relative_to_the_spec() {
+    use tracegate_traces::{Encoding, Options, Ties};
+
+    let directory = tempfile::tempdir().unwrap();
+    let text = "trace = { time_zone = 'Asia/Tokyo', ties = 'last', join = true, missing = ['--', -999], \
+                          max_dropout = '250ms', msg_path = 'msg', include_late = true }
+                entities.robot.payload = 'cbor'
+                live = { time = 'stamp', max_jump = '1min', clock = 'shared' }";
+    fs::write(directory.path().join("spec.toml"), text).unwrap();
+    let spec = Spec::from_file(directory.path().join("spec.toml")).unwrap();
+    let (keys, live) = (spec.trace_options().unwrap(), spec.live().unwrap());
+    assert_eq!((keys.time_zone.as_deref(), keys.ties), (Some("Asia/Tokyo"), Some(Ties::Last)));
+    assert_eq!(
+        (keys.missing, keys.msg_path),
+        (vec!["--".into(), "-999".into()], vec![directory.path().join("msg")])
+    );
+    assert_eq!((keys.join, keys.include_late, keys.max_dropout.unwrap().as_millis()), (true, true, 250));
+    assert_eq!((keys.time, keys.live_time), (None, Some("stamp".into())));
+    assert_eq!((live.max_jump, live.shares_clock), (Some(Time::from_secs(60)), true));
+    assert_eq!(spec.entities().unwrap()[0].payload, Encoding::Cbor);
+
+    let mut flags = Options::default();
+    (flags.time, flags.missing) = (Some("t".into()), vec!["?".into()]);
+    let all = spec.with_ties(Some(Ties::Each)).reading(&flags).unwrap();
+    assert_eq!((all.ties, all.missing, all.live_time), (Some(Ties::Each), flags.missing, None));
+}

@@ -126,7 +126,7 @@ fn is_header(line: &str) -> bool {
 
 /// If some of these files look like parts of one trace: the position of the first, and what to tell the user.
 pub(crate) fn advice_on_parts(files: &[&Path]) -> Option<(usize, String)> {
-    let (mut firsts, mut marked) = (HashMap::default(), HashMap::default());
+    let (mut firsts, mut marked, mut bags) = (HashMap::default(), HashMap::default(), HashMap::default());
     files.iter().enumerate().find_map(|(at, &path)| {
         let (name, directory) = (Name::of(path), path.parent()?);
         let series = name.stem.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
@@ -147,15 +147,14 @@ pub(crate) fn advice_on_parts(files: &[&Path]) -> Option<(usize, String)> {
         // Files of one name are a series only if one is rotated: a copy may just be compressed.
         let is_series = name.is_rotated || !whole.1.contains('.') || whole.1.ends_with('_');
         let (first, was_series) = *firsts.entry(whole).or_insert((at, is_series));
-        (first != at && (is_series || was_series)).then(|| {
+        // A bag's parts give advice of their own.
+        let mut is_bag =
+            || *bags.entry(directory).or_insert_with(|| formats::of_directory(directory).is_some());
+        (first != at && (is_series || was_series) && !is_bag()).then(|| {
             let other = printable(&path.display().to_string());
-            let remedy = match formats::of_directory(directory) {
-                Some(_) => "name the bag's directory to read it whole",
-                None => "use --join to read them as one",
-            };
             let cause =
                 format!("this and {other} look like parts of one trace, and each is judged by itself");
-            (first, format!("{cause}, so nothing between them is seen; {remedy}"))
+            (first, format!("{cause}, so nothing between them is seen; use --join to read them as one"))
         })
     })
 }

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimeParser;
 
 use super::partitions;
 use super::survey::{Part, explain};
@@ -56,9 +58,20 @@ fn overlap<'a>(parts: impl Iterator<Item = &'a Part>) -> Option<[&'a Part; 2]> {
     })
 }
 
+/// When clocks go back, only the rows before tell which pass a local time is of, and a part starts with none.
+fn begins_in_repeated_hour(part: &Part, options: &Options) -> bool {
+    let zone = options.time_zone.as_ref().and_then(|name| DateTimeParser::new().parse_time_zone(name).ok());
+    let starts = part.spans.iter().filter_map(|span| Timestamp::from_nanosecond(span.first.into()).ok());
+    zone.is_some_and(|zone| {
+        starts
+            .map(|start| zone.to_datetime(start))
+            .any(|local| zone.to_ambiguous_timestamp(local).is_ambiguous())
+    })
+}
+
 impl Table {
     /// Each part has rows. If no order of the parts puts the rows in order, they are sorted on disk.
-    pub(super) fn new(mut parts: Vec<Part>, options: &Options, request: &Request) -> Self {
+    pub(super) fn new(mut parts: Vec<Part>, options: &Options, request: &Request) -> Result<Self> {
         let span = |part: &Part| part.spans.iter().map(|span| (span.first, span.last)).min();
         let mut by_time = Vec::from_iter(&parts);
         by_time.sort_by_key(|part| span(part));
@@ -70,6 +83,14 @@ impl Table {
             a.into_iter().find(|pair| !b.contains(pair)).map(|(column, _)| column)
         });
         if let Some([a, b]) = overlapping {
+            if begins_in_repeated_hour(b, options) {
+                let cause = format!(
+                    "begins in the hour that --time-zone repeats, and overlaps {}, so its times are ambiguous; put \
+                     the rows of that hour in one file",
+                    printable(&a.input.name())
+                );
+                return Err(Error::from(Problem::Unsupported(cause)).within(&b.input.name()));
+            }
             let [a, b] = [a, b].map(|part| printable(&part.input.name()));
             let remedy = told_apart_by
                 .as_ref()
@@ -82,7 +103,7 @@ impl Table {
         if !is_in_order && !whole.sort {
             parts.sort_by_cached_key(span);
         }
-        Self {
+        Ok(Self {
             split: Split::new(&whole, &Request { keeps_ties: false, ..request.clone() }),
             options: options.clone(),
             request: request.clone(),
@@ -94,7 +115,7 @@ impl Table {
             warnings: Vec::new(),
             common,
             ready: VecDeque::new(),
-        }
+        })
     }
 
     /// The next event. `progress` advances by one for each part that ends.
@@ -109,8 +130,11 @@ impl Table {
             let reader = match &mut self.reader {
                 Some(reader) => reader,
                 None => {
+                    let is_first = self.traces.is_empty();
                     let opened = part.open(&self.options, &self.request, &Progress::default());
-                    self.reader.insert(opened.map_err(|error| explain(error, &self.request, &part.input))?)
+                    self.reader.insert(opened.map_err(|error| {
+                        if is_first { error } else { explain(error, &self.request, &part.input) }
+                    })?)
                 }
             };
             match reader.next().transpose()? {

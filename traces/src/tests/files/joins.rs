@@ -56,6 +56,13 @@ fn a_part_may_lack_a_signal_only_if_it_has_no_header() {
 }
 
 #[test]
+fn the_two_passes_of_a_repeated_hour_are_not_interleaved() {
+    let hour = "time,x\n2024-10-27 02:10:00,1\n2024-10-27 02:50:00,2\n";
+    let berlin = options(|it| it.time_zone = Some("Europe/Berlin".into()));
+    assert_refused(joined(&[("a.csv", hour), ("b.csv", hour)], &berlin, &["x"]), &["b.csv", "ambiguous"]);
+}
+
+#[test]
 fn message_logs_join_too() {
     let line = |time, x| format!("{{\"time\":{time},\"topic\":\"r\",\"payload\":{{\"x\":{x}}}}}\n");
     let (first, second) = (line(0, 1) + &line(1, 2) + &line(1, 3), line(1, 4) + &line(2, 5));
