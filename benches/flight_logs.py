@@ -1,4 +1,7 @@
-"""`check` on ULog and DataFlash logs, beside pyulog and pymavlink, which are told the one topic to read."""
+"""`check` on ULog and DataFlash logs, beside pyulog and pymavlink, which are told the one topic to read.
+
+Times are CPU time, so threads that decode ahead count too.
+"""
 
 import struct
 import time
@@ -68,9 +71,9 @@ def with_pymavlink(log: Path) -> float:
 
 
 def seconds(work: Callable[[Path], float], log: Path) -> float:
-    began = time.perf_counter()
+    began = time.process_time()
     assert 1 < work(log) < 2
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 def flight(bench: Bench) -> None:
@@ -79,7 +82,7 @@ def flight(bench: Bench) -> None:
     def ours(log: Path) -> float:
         cost = check(log, runs=1)
         assert "satisfied" in cost.output
-        return cost.seconds
+        return cost.cpu_seconds
 
     rows = []
     for name, write, peer in [

@@ -1,4 +1,7 @@
-"""`check` on ROS bags and MCAP files, beside rosbags and mcap only decoding the same messages."""
+"""`check` on ROS bags and MCAP files, beside rosbags and mcap only decoding the same messages.
+
+Times are CPU time, so threads that decode ahead count too.
+"""
 
 import struct
 import time
@@ -17,7 +20,7 @@ from mcap_ros2.decoder import DecoderFactory as Ros2
 from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
-from support import Bench, chirp, show
+from support import Bench, chirp, in_turn, show
 
 MESSAGES = 1_000_000
 # The Python readers take so many, and so does the run that shows whether memory is flat.
@@ -107,7 +110,7 @@ def mcap(path: Path, count: int, encoding: str) -> None:
 
 
 def python_seconds(path: Path) -> float:
-    began = time.perf_counter()
+    began = time.process_time()
     if path.suffix == ".mcap":
         with path.open("rb") as file:
             decoded = make_reader(file, decoder_factories=[Ros2(), Protobuf()]).iter_decoded_messages(
@@ -120,7 +123,7 @@ def python_seconds(path: Path) -> float:
             read: Callable[..., Any] = reader.deserialize
             highest = max(read(data, TWIST).twist.linear.x for _, _, data in messages)
     assert 1 < highest < 2
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 def made(bench: Bench, name: str, count: int, write: Callable[[Path, int], None]) -> Path:
@@ -131,6 +134,13 @@ def made(bench: Bench, name: str, count: int, write: Callable[[Path, int], None]
 
 
 def ros(bench: Bench) -> None:
+    check = partial(bench.tracegate, "check", "-f", FORMULA, runs=1)
+
+    def seconds(log: Path) -> float:
+        cost = check(log)
+        assert "satisfied" in cost.output
+        return cost.cpu_seconds
+
     rows = []
     for title, name, write in [
         ("rosbag2, MCAP", "mcap", partial(bag, storage="MCAP")),
@@ -142,10 +152,10 @@ def ros(bench: Bench) -> None:
         ("ROS 1, bz2", "bz2.bag", partial(bag, storage="BZ2")),
     ]:
         log, short = (made(bench, name, count, write) for count in (MESSAGES, FEWER))
-        cost, small = (bench.tracegate("check", "-f", FORMULA, it) for it in (log, short))
-        assert "satisfied" in cost.output
-        theirs, ours = min(python_seconds(short) for _ in range(2)) / FEWER, cost.seconds / MESSAGES
-        rows.append([title, 1e-6 / ours, 1e-6 / theirs, theirs / ours, small.megabytes, cost.megabytes])
+        theirs, ours = in_turn([partial(python_seconds, short), partial(seconds, log)], 3)
+        theirs, ours = theirs / FEWER, ours / MESSAGES
+        memory = [check(it).megabytes for it in (short, log)]
+        rows.append([title, 1e-6 / ours, 1e-6 / theirs, theirs / ours, *memory])
     show(["", "`check`, M messages/s", "Python, M/s", "Times as fast", "MB, 100,000", "MB, 1M"], rows)
     rows = []
     for title, name, storage in [
@@ -155,6 +165,6 @@ def ros(bench: Bench) -> None:
     ]:
         plain = made(bench, name, FEWER, partial(bag, storage=storage))
         heavy = made(bench, f"camera-{name}", FEWER, partial(bag, storage=storage, camera=True))
-        light, cost = (bench.tracegate("check", "-f", FORMULA, it) for it in (plain, heavy))
-        rows.append([title, light.seconds * 1e3, cost.seconds * 1e3, cost.megabytes])
+        without, among = in_turn([partial(seconds, plain), partial(seconds, heavy)])
+        rows.append([title, without * 1e3, among * 1e3, check(heavy).megabytes])
     show(["100,000 messages", "`check`, ms", "Among 500 MB of images, ms", "MB"], rows)

@@ -1,5 +1,6 @@
 """What the benchmarks share: the signal, the timing of processes, and tables."""
 
+import resource
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -34,9 +35,16 @@ def table(rows: int, seed: int = 1, jitter: float = 0.0) -> pa.Table:
     return pa.table({"time_ns": np.arange(rows) * 10**9 + moved, "x": chirp(rows, seed)})
 
 
+def cpu_of_children() -> float:
+    """The seconds that all threads of the ended processes ran, in their own code and in the kernel."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -82,12 +90,12 @@ class Bench:
         ]
         costs = []
         for _ in range(runs):
-            began = time.perf_counter()
+            began, spent = time.perf_counter(), cpu_of_children()
             ran = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-            seconds = time.perf_counter() - began
+            seconds, spent = time.perf_counter() - began, cpu_of_children() - spent
             if ran.returncode not in (0, 1, 3):
                 raise SystemExit(ran.stderr)
-            costs.append(Cost(seconds, int(peak.read_text()) * 1024 / 1e6, ran.stdout))
+            costs.append(Cost(seconds, spent, int(peak.read_text()) * 1024 / 1e6, ran.stdout))
         return min(costs, key=lambda cost: cost.seconds)
 
     def by_workers(self, *arguments: object) -> list[float]:

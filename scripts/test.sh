@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs every test: Rust's, with real brokers and a real browser, and then Python's.
+# Last, it compares the log readers with Python's, on generated logs and on any that `ROS_LOGS` and `FLIGHT_LOGS` match.
 # It installs what is missing: Debian's packages with apt-get, and Python's into `target/venv`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -27,3 +28,6 @@ pip install --quiet -r python/requirements-dev.txt
 # The debug profile shares most of what was built above.
 pip install --quiet ./python --config-settings=build-args="--profile=dev --locked"
 pytest -q python/tests
+
+python scripts/compare_ros.py "$CARGO_TARGET_DIR/debug/tracegate" ${ROS_LOGS:-}
+python scripts/compare_flight.py "$CARGO_TARGET_DIR/debug/tracegate" ${FLIGHT_LOGS:-}

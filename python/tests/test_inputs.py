@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pyarrow
 import pytest
-
 import tracegate
 
 
