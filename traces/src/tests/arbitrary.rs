@@ -83,6 +83,26 @@ proptest! {
     }
 
     #[test]
+    fn any_damage_to_an_export(
+        case in 0..4usize,
+        changes in prop::collection::vec((any::<Index>(), 0..4usize, select(&PIECES[..])), 1..4),
+    ) {
+        let segment = "X_Value\tx\tX_Value\tk\tComment\n0\t1\t0\t5\n1\t2\n";
+        let mut bytes = match case {
+            0 => exports::labview("Multi", &[(0, segment), (7, segment)]),
+            1 => exports::labview("No", &[(0, "X_Value\tx\tComment\n\t1\n\t2\n")]),
+            2 => "#default,,7\n,_time,x\n,0,\n\n#default,,,\n,k,x,_time\n,6,2,1\n".into(),
+            _ => r#"{"tst":"2026-01-01T00:00:00.5Z+0100","topic":"a","qos":0,"retain":0,"payload":"{\"x\":1}"}"#.into(),
+        }
+        .into_bytes();
+        for (place, length, piece) in changes {
+            let at = place.index(bytes.len());
+            bytes.splice(at..bytes.len().min(at + length), piece.bytes());
+        }
+        prop_assert!(is_sound(&bytes, &Options::default(), &["*"]));
+    }
+
+    #[test]
     fn quoted_text_comes_back_as_it_was(
         cells in prop::collection::vec(prop::collection::vec(select(&PIECES[..33]), 0..5), 1..5),
         delimiter in select(vec![',', ';', '|', '\t', ' ']),

@@ -94,7 +94,7 @@ fn a_name_in_another_case_must_fit_only_one_column() {
 }
 
 /// A LabVIEW file whose segments each have the second at which they began, a heading and rows.
-fn labview(x_columns: &str, segments: &[(u8, &str)]) -> String {
+pub(super) fn labview(x_columns: &str, segments: &[(u8, &str)]) -> String {
     let segment = |(second, rows): &(u8, &str)| {
         format!(
             "\t\nChannels\t2\t\nDate\t2026/01/01\t2026/01/01\nTime\t10:00:0{second},0000000000000000001\nX_Dimension\t\

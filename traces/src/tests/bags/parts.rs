@@ -129,3 +129,24 @@ fn a_part_that_is_read_alone_says_so() {
         assert_warns(&traces.unwrap()[0], &["one part of a split bag"]);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn damage_to_the_list_or_to_a_packed_part_never_loses_a_row_in_silence(in_list: bool, changes in changes()) {
+        let mut packer = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        packer.include_checksum(true).unwrap();
+        std::io::Write::write_all(&mut packer, &part(3..5)).unwrap();
+        let mut files = [
+            metadata(&["bag_0.mcap", "bag_1.mcap.zstd"]),
+            ("bag/bag_0.mcap", part(1..3)),
+            ("bag/bag_1.mcap.zstd", packer.finish().unwrap()),
+        ];
+        change(&mut files[if in_list { 0 } else { 2 }].1, &changes);
+        if let Ok(traces) = traces(&files) {
+            prop_assert_eq!(traces.len(), 1);
+            prop_assert!(traces[0].rows == ramp_rows(1..5) || !traces[0].summary.warnings.is_empty());
+        }
+    }
+}

@@ -94,21 +94,27 @@ fn a_file_cut_short_is_read_as_far_as_it_goes() {
     assert!(trace.rows.len() > 10 && trace.rows.iter().all(|row| row.len() > 1_500));
 }
 
-#[test]
-fn the_log_that_a_crash_leaves_is_read_and_left_as_it_is() {
+/// A file and its write-ahead log, which has three transactions.
+static CRASHED: LazyLock<(Vec<u8>, Vec<u8>)> = LazyLock::new(|| {
     let root = TempDir::new().unwrap();
     let [path, log] = ["run_0.db3", "run_0.db3-wal"].map(|name| root.path().join(name));
     let database = create(&path, "PRAGMA journal_mode = WAL;");
     [1..100, 100..200, 200..300].into_iter().for_each(|seconds| insert(&database, floats(seconds)));
-    let (main, log) = (fs::read(&path).unwrap(), fs::read(log).unwrap());
-    let crashed = |log: &[u8]| {
-        let copy = directory(&[("run_0.db3", &main[..]), ("run_0.db3-wal", log)]);
-        let traces =
-            read(&Input::file(copy.path().join("run_0.db3")), &Options::default(), &request(&["t.data"]));
-        assert_eq!(fs::read_dir(&copy).unwrap().count(), 2);
-        traces
-    };
-    assert_eq!(crashed(&log).unwrap()[0].rows, ramp_rows(1..300));
+    (fs::read(&path).unwrap(), fs::read(log).unwrap())
+});
+
+fn crashed(log: &[u8]) -> Result<Vec<Trace>, String> {
+    let copy = directory(&[("run_0.db3", &CRASHED.0[..]), ("run_0.db3-wal", log)]);
+    let traces =
+        read(&Input::file(copy.path().join("run_0.db3")), &Options::default(), &request(&["t.data"]));
+    assert_eq!(fs::read_dir(&copy).unwrap().count(), 2);
+    traces
+}
+
+#[test]
+fn the_log_that_a_crash_leaves_is_read_and_left_as_it_is() {
+    let log = &CRASHED.1;
+    assert_eq!(crashed(log).unwrap()[0].rows, ramp_rows(1..300));
     let torn = crashed(&log[..log.len() - 10]).unwrap().remove(0);
     assert_eq!(torn.rows, ramp_rows(1..200));
     assert_warns(&torn, &["cut short"]);
@@ -130,6 +136,18 @@ proptest! {
         let moved = changes.iter().filter(|(_, byte)| *byte == 2).count() as u64;
         if let Some(trace) = unremarked(&bytes) {
             prop_assert!(trace.summary.rows + moved >= 59);
+        }
+    }
+
+    /// Half of the cases change the header of the log or of one of its frames.
+    #[test]
+    fn damage_to_the_log_never_loses_a_row_in_silence(frame: Option<Index>, changes in changes()) {
+        const FRAME: usize = 24 + 4_096;
+        let mut log = CRASHED.1.clone();
+        let header = frame.map(|frame| frame.index(log.len() / FRAME) * FRAME).map(|at| at..at + 56);
+        change(&mut log[header.unwrap_or(0..CRASHED.1.len())], &changes);
+        if let Ok([trace]) = crashed(&log).as_deref() {
+            prop_assert!(trace.rows == ramp_rows(1..300) || !trace.summary.warnings.is_empty());
         }
     }
 }
