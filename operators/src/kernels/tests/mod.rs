@@ -2,6 +2,7 @@
 //!
 //! The inputs come in rounds of any size and lag behind one another, so every path is taken.
 
+mod blocks;
 mod formulas;
 mod readers;
 mod samples;
@@ -150,6 +151,21 @@ fn step(kernel: &mut dyn Kernel, inputs: &[Chunk], clock: Clock, out: &mut Chunk
     } else {
         kernel.step(Inputs::Picked(inputs, &Vec::from_iter(0..inputs.len())), clock, out);
     }
+}
+
+/// The lower bound that an operator gives of a whole trace in one round. Each input is both a
+/// value and a formula.
+fn at_once(op: super::Op, inputs: &[Steps<f64>], last: i64) -> Steps {
+    let chunk = |input: &Steps<f64>| {
+        let mut chunk = Chunk::default();
+        chunk.numbers = input.clone();
+        chunk.settled.lower =
+            steps(input.times.clone(), input.values.iter().map(|&it| Margin::new(it)).collect());
+        chunk
+    };
+    let (inputs, mut out) = (Vec::from_iter(inputs.iter().map(chunk)), Chunk::default());
+    step(&mut *op.kernel(), &inputs, Clock { now: last, closed: true }, &mut out);
+    out.settled.lower
 }
 
 /// A formula as another's input.

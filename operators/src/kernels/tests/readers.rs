@@ -38,6 +38,21 @@ fn intervals_have_both_bounds() {
 }
 
 #[test]
+fn bounds_may_part_and_meet_again() {
+    let piece = |time, value, through| Steps { through, ..steps(vec![time], vec![Margin::new(value)]) };
+    let both = |lower| Bounds { lower, ..Bounds::default() };
+    // Only the lower bound moves, and it is ahead when they meet.
+    let apart =
+        Bounds { lower: piece(3, -1.0, 4), upper: Steps { through: 2, ..Steps::default() }, split: true };
+    let (mut intervals, mut whole) = (Intervals::default(), Steps::default());
+    for bounds in [both(piece(0, 2.0, 1)), apart, both(piece(6, 5.0, 7))] {
+        intervals.step(&bounds, &mut whole);
+    }
+    let given = whole.values.iter().map(|it| (it.lower.value(), it.upper.value()));
+    assert_eq!((whole.times, given.collect()), (vec![0, 3, 6], vec![(2.0, 2.0), (-1.0, 2.0), (5.0, 5.0)]));
+}
+
+#[test]
 fn an_interval_has_a_truth_and_a_robustness() {
     for (lower, upper, truth) in
         [(0.0, 2.0, Truth::True), (-2.0, -0.0, Truth::False), (-0.0, 0.0, Truth::Unknown)]

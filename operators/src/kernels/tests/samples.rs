@@ -124,6 +124,14 @@ fn a_history_is_exact_whatever_the_sizes_of_its_samples() {
 }
 
 #[test]
+fn a_mean_keeps_what_is_left_when_huge_samples_cancel() {
+    let [huge, large] = [1u128 << 110, 1 << 55].map(|it| it as f64);
+    let signal = steps(Vec::from_iter(0..8), vec![0.0, 0.0, 0.0, huge, large, 0.0, -huge, 3.0]);
+    let (means, _) = run(&mut Dice(1), Op::History(History::Last(Aggregate::Mean, 5)), &signal, 7, false);
+    assert_eq!(means.values[7], nearest((1 << 55) + 3, 5));
+}
+
+#[test]
 fn a_sum_too_large_for_the_exact_way_is_the_plain_one() {
     let (signal, mean) =
         (steps(vec![0, 1, 2], vec![1e308, -1e308, 6e307]), History::Last(Aggregate::Mean, 3));

@@ -85,12 +85,15 @@ fn a_window_with_no_beginning_holds_nothing() {
 
 #[test]
 fn a_queue_that_is_never_empty_reuses_its_room() {
-    let mut queue = crate::kernels::steps::Queue::default();
-    for time in 0..1000 {
-        queue.back().push(time, time);
-        queue.pop(usize::from(time >= 5));
-        assert!(
-            queue.back().times.len() <= 64 && queue.view().values == Vec::from_iter((time - 4).max(0)..=time)
-        );
+    for leaving in [1, 3, 40] {
+        let (mut queue, mut first) = (crate::kernels::steps::Queue::default(), 0);
+        for time in 0..1000 {
+            queue.back().push(time, time);
+            if queue.len() == leaving + 5 {
+                queue.pop(leaving);
+                first += leaving as i64;
+            }
+            assert!(queue.back().times.len() <= 64 && queue.view().values == Vec::from_iter(first..=time));
+        }
     }
 }

@@ -188,8 +188,9 @@ fn an_expression_has_its_value_at_every_instant() {
 #[test]
 fn a_value_is_sampled_where_the_signals_are_from_its_start_on() {
     for_seeds(300, |dice| {
-        let sheet =
-            std::iter::repeat_with(|| Sheet::new(dice, &[f64::NAN])).find(|it| it.values.len() > 1).unwrap();
+        let sheet = std::iter::repeat_with(|| Sheet::new(dice, &[f64::NAN]))
+            .find(|it| !it.values.is_empty())
+            .unwrap();
         let (value, signals) = sheet.values.split_first().unwrap();
         let (mut kernel, mut out) = (Op::Resample(sheet.values.len()).kernel(), Chunk::default());
         let mut whole = Steps::default();
@@ -241,8 +242,9 @@ fn a_test_has_its_truth_and_robustness_at_every_instant() {
         let may_skip = sheet.values.iter().all(|it| it.lag == 0) && dice.one_in(4);
         let (mut kernel, mut out) = (Predicate::new(sheet.expression(), test, detail), Chunk::default());
         let mut whole = <[Steps; 2]>::default();
+        let mut skips = Dice(dice.0);
         sheet.feed(dice, |inputs, clock, through| {
-            if may_skip && !clock.closed && clock.now % 3 == 0 {
+            if may_skip && !clock.closed && skips.one_in(3) {
                 kernel.skip(Inputs::All(&Vec::from_iter(&*inputs)), clock);
                 return whole.fill(Steps { through, ..Steps::default() });
             }
@@ -311,6 +313,7 @@ fn under_linear_interpolation_the_difference_runs_straight_between_knots() {
                 );
             }
         });
+        assert_eq!(whole.each_ref().map(|it| it.through), [FOREVER; 2], "{sheet:?}");
         let difference = |since, time| {
             let (a, b) = sheet.pair(sides, &|index| {
                 let (Steps { times, values, .. }, (step, runs)) =
@@ -333,4 +336,15 @@ fn under_linear_interpolation_the_difference_runs_straight_between_knots() {
             );
         }
     });
+}
+
+#[test]
+fn a_line_arrives_at_its_sample_however_far_it_falls() {
+    let mut expression = Expression::default();
+    let sides = (expression.push(Term::Input(0)), expression.push(Term::Input(1)));
+    let op =
+        Op::Linear { expression, comparison: Comparison::Greater, sides, runs: vec![true; 2], eager: false };
+    // As floats, both fall by 1e17.
+    let given = at_once(op, &[1.0, 0.0].map(|end| steps(vec![0, 10], vec![1e17, end])), 10);
+    assert_eq!(given, steps(vec![0, 1], vec![Margin::FALSE, Margin::TRUE]));
 }
