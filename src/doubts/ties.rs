@@ -2,7 +2,7 @@
 //!
 //! On a trace with no replaced samples, all that it does is keep a few of each signal's latest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
@@ -16,6 +16,9 @@ use super::spans::Spans;
 use super::truth::{Evaluator, Sample};
 use crate::plan::{Lanes, Plan, Points, Symbols};
 use crate::program::{Rounding, SignalId};
+
+/// At one instant, so many combinations of an atom's samples are tried.
+const MOST_COMBINATIONS: usize = 64;
 
 /// What the search needs to know of the job.
 #[derive(Clone, Copy)]
@@ -75,6 +78,46 @@ fn spelt(column: &dyn Array, row: usize) -> Option<String> {
     }
 }
 
+/// Whether some replaced sample of `signal` `matters`, alone or with those of the other signals that are
+/// `read`. `tied` has all that were replaced at one instant, by signal and then in their order.
+///
+/// If there are too many combinations, the samples are taken to be whole rows, provided that each
+/// signal has as many. Otherwise they are taken to matter.
+fn any_choice(
+    tied: &[(SignalId, Sample)],
+    signal: SignalId,
+    read: &[SignalId],
+    mut matters: impl FnMut(&[(SignalId, Sample)]) -> bool,
+) -> bool {
+    let of = |signal: SignalId| {
+        &tied[tied.partition_point(|it| it.0 < signal)..tied.partition_point(|it| it.0 <= signal)]
+    };
+    let own = of(signal);
+    if own.chunks(1).any(&mut matters) {
+        return true;
+    }
+    let others = read.iter().filter(|&&other| other != signal).map(|&other| of(other));
+    let others = Vec::from_iter(others.filter(|samples| !samples.is_empty()));
+    if others.is_empty() {
+        return false;
+    }
+    // The sample that was judged is one more choice.
+    let combinations = others.iter().fold(own.len(), |all, samples| all.saturating_mul(samples.len() + 1));
+    if combinations > MOST_COMBINATIONS {
+        let row = |row: usize| Vec::from_iter(others.iter().chain([&own]).map(|samples| samples[row]));
+        return others.iter().any(|samples| samples.len() != own.len())
+            || (0..own.len()).any(|at| matters(&row(at)));
+    }
+    (own.len()..combinations).any(|number| {
+        let (mut chosen, mut rest) = (vec![own[number % own.len()]], number / own.len());
+        for samples in &others {
+            chosen.extend((rest % (samples.len() + 1)).checked_sub(1).map(|at| samples[at]));
+            rest /= samples.len() + 1;
+        }
+        matters(&chosen)
+    })
+}
+
 impl Ties {
     pub(super) fn note_float32(&mut self, signal: usize) {
         self.float32.push(signal);
@@ -132,42 +175,48 @@ impl Ties {
             samples.shrink_to(2 * readers.kept);
         }
         let samples = &self.samples;
-        self.replaced.retain(|&(signal, (time, _))| {
-            time > last
-                || job.atoms.readers[signal.0].kept > 2
-                    && samples[signal.0].first().is_some_and(|it| it.0 <= time)
-        });
+        let is_read = |&&(signal, (time, _)): &&(SignalId, Sample)| {
+            job.atoms.readers[signal.0].kept > 2 && samples[signal.0].first().is_some_and(|it| it.0 <= time)
+        };
+        // Those of one instant stay together, so that their combinations do not depend on the batches.
+        let read = BTreeSet::from_iter(self.replaced.iter().filter(is_read).map(|(_, sample)| sample.0));
+        self.replaced.retain(|(_, (time, _))| *time > last || read.contains(time));
         self.look_for_changes(job.plan.program.signals.len(), batch);
     }
 
-    /// Evaluates each reader of a replaced sample with and without it, at its instant and at the
-    /// next samples of its signal, as far as those lie from `first` to `last`.
+    /// Evaluates each reader of replaced samples with and without them, at their instant and at the
+    /// next samples of their signals, as far as those lie from `first` to `last`.
     fn search(&mut self, job: Job, first: i64, last: i64) {
         let Self { samples, replaced, float32, rounding, harm, .. } = self;
         let rounding =
             rounding.get_or_insert_with(|| job.plan.program.rounding(|it| float32.contains(&it.0)));
+        replaced.sort_by_key(|&(signal, (time, _))| (time, signal));
         let mut trials = Vec::new();
-        for &(signal, (time, value)) in replaced.iter() {
-            let own = &samples[signal.0];
-            // An incomplete last row may have a sample where the rows have none.
-            let later = &own[own.partition_point(|sample| sample.0 <= time)..];
-            let winner = own[..own.len() - later.len()].last().filter(|sample| sample.0 == time);
-            if winner.is_some_and(|sample| sample.1.to_bits() == value.to_bits()) {
-                continue;
-            }
-            for &id in &job.atoms.readers[signal.0].atoms {
-                let read = job.atoms.all[id].samples;
-                let next = later.iter().take(if read > MOST_SAMPLES { 0 } else { read - 1 });
-                let instants = [time].into_iter().chain(next.map(|sample| sample.0));
-                let instants = instants.filter(|now| (first..=last).contains(now));
-                trials.extend(instants.map(|now| (id, now, signal, (time, value))));
+        for tied in replaced.chunk_by(|a, b| a.1.0 == b.1.0).take_while(|tied| tied[0].1.0 <= last) {
+            for own in tied.chunk_by(|a, b| a.0 == b.0) {
+                let (signal, (time, _)) = own[0];
+                let all = &samples[signal.0];
+                // An incomplete last row may have a sample where the rows have none.
+                let (earlier, later) = all.split_at(all.partition_point(|sample| sample.0 <= time));
+                let winner =
+                    earlier.last().filter(|sample| sample.0 == time).map(|sample| sample.1.to_bits());
+                if own.iter().all(|(_, (_, value))| Some(value.to_bits()) == winner) {
+                    continue;
+                }
+                for &id in &job.atoms.readers[signal.0].atoms {
+                    let read = job.atoms.all[id].samples;
+                    let next = later.iter().take(if read > MOST_SAMPLES { 0 } else { read - 1 });
+                    let instants = [time].into_iter().chain(next.map(|sample| sample.0));
+                    let instants = instants.filter(|now| (first..=last).contains(now));
+                    trials.extend(instants.map(|now| (id, now, signal, tied)));
+                }
             }
         }
         // In order of time, so that what is kept of many instants does not depend on the batches.
         trials.sort_by_key(|&(id, now, signal, _)| (id, now, signal));
 
         let mut evaluator = Evaluator::new(job.plan, rounding, samples);
-        for (id, now, signal, sample) in trials {
+        for (id, now, signal, tied) in trials {
             let atom = &job.atoms.all[id];
             let Harm { lanes, found } = harm.entry(id).or_insert_with(|| {
                 let lanes = Lanes::new(&atom.params, job.points, job.block.clone());
@@ -175,9 +224,14 @@ impl Ties {
             });
             for (&point, (spans, culprit)) in lanes.points.iter().zip(found) {
                 let (point, is_first) = (job.points.get(point), spans.first().is_none());
-                let mut truth = |other| evaluator.truth(atom, point, now, other);
+                let mut matters = || {
+                    let judged = evaluator.truth(atom, point, now, &[]);
+                    any_choice(tied, signal, &atom.signals, |others| {
+                        evaluator.truth(atom, point, now, others) != judged
+                    })
+                };
                 if (is_first || job.wants_all && spans.within(now, now).is_none())
-                    && (atom.samples > MOST_SAMPLES || truth(None) != truth(Some((signal, sample))))
+                    && (atom.samples > MOST_SAMPLES || matters())
                 {
                     spans.add(now, now);
                     *culprit = if is_first { signal } else { *culprit };

@@ -1,4 +1,4 @@
-//! An atom's truth at one instant, from its signals' latest samples, with one of them exchanged.
+//! An atom's truth at one instant, from its signals' latest samples, with some of them exchanged.
 
 use tracegate_operators::kernels::Symbol;
 use tracegate_operators::math::Binary;
@@ -35,13 +35,14 @@ impl<'a> Evaluator<'a> {
         Self { plan, rounding, samples, instants: Vec::new(), cells: Vec::new() }
     }
 
-    /// Its truth at `now`, or `None` for unknown, with `other` in place of its signal's sample of that instant.
+    /// Its truth at `now`, or `None` for unknown, with each of `others` in place of its signal's sample
+    /// of that instant.
     pub(super) fn truth(
         &mut self,
         atom: &Atom,
         point: &[f64],
         now: i64,
-        other: Option<(SignalId, Sample)>,
+        others: &[(SignalId, Sample)],
     ) -> Option<bool> {
         self.instants.clear();
         self.instants.push(now);
@@ -54,7 +55,7 @@ impl<'a> Evaluator<'a> {
         self.cells.clear();
         for &id in &atom.values {
             for row in 0..self.instants.len() {
-                let cell = self.cell(atom, point, id, row, other);
+                let cell = self.cell(atom, point, id, row, others);
                 self.cells.push(cell);
             }
         }
@@ -96,7 +97,7 @@ impl<'a> Evaluator<'a> {
         point: &[f64],
         id: ValueId,
         row: usize,
-        other: Option<(SignalId, Sample)>,
+        others: &[(SignalId, Sample)],
     ) -> Cell {
         let (program, now) = (&self.plan.program, self.instants[row]);
         let operand = |id| self.column(atom, id)[row];
@@ -115,8 +116,9 @@ impl<'a> Evaluator<'a> {
         match program.terms[id] {
             Value::Signal(signal) => {
                 let sample = self.so_far(signal, now).last().copied();
-                let sample = other
-                    .filter(|&(of, (at, _))| of == signal && at <= now && sample.is_none_or(|it| it.0 <= at))
+                let sample = others
+                    .iter()
+                    .find(|&&(of, (at, _))| of == signal && at <= now && sample.is_none_or(|it| it.0 <= at))
                     .map(|it| it.1)
                     .or(sample);
                 let init = atom.settings(program).init.get(&program.signals[signal.0].name);

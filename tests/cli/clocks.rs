@@ -138,3 +138,18 @@ fn mosquitto_subs_output_needs_no_flag() {
     assert_eq!(run["properties"]["formula"]["violations"], json!([{"start": 5.0, "end": 10.0}]));
     assert_eq!(run["start_ns"], json!(1_740_819_600_000_000_000_i64));
 }
+
+#[test]
+fn a_log_heeds_the_specs_clock_and_max_jump() {
+    let judged = |name, more, log: &str| {
+        let scratch = example(name, more);
+        scratch.write("log.jsonl", log);
+        verdicts(&check(&scratch, &["log.jsonl"]).json())
+    };
+    assert_eq!(judged("dead-robot", "", &lines("dead-robot")), "a satisfied, b inconclusive");
+    assert_eq!(judged("dead-robot", "clock = 'shared'", &lines("dead-robot")), "a satisfied, b violated");
+    let stray = [1, 2, 500, 3, 4].map(|time| stamped("robot", time, 1)).concat();
+    assert_eq!(judged("future-stamp", "", &stray), "- satisfied");
+    assert_eq!(judged("future-stamp", "max_jump = 60", &stray), "- inconclusive");
+    assert_eq!(judged("future-stamp", "max_jump = 600", &stray), "- satisfied");
+}

@@ -56,6 +56,29 @@ fn a_replaced_sample_matters_only_where_it_changes_a_truth() {
 }
 
 #[test]
+fn replaced_samples_that_matter_only_together_are_a_doubt() {
+    let table = |rows: &str| format!("time,x,y\n0,0,0\n{rows}1,0,0\n2,0,0\n");
+    let (far, near) = ("1,0.8,0.8\n", "1,0.8,0\n1,0,0.8\n".repeat(10));
+    for (rows, wanted) in [
+        (far.to_owned(), "inconclusive"),
+        ("1,0.7,0.7\n".into(), "satisfied"),
+        (format!("1,0.1,\n{far}1,,0.1\n"), "inconclusive"),
+        // With this many, only whole rows are tried.
+        (near.clone(), "satisfied"),
+        (format!("{near}{far}{near}"), "inconclusive"),
+        (format!("1,0.1,\n{near}{far}"), "inconclusive"),
+    ] {
+        for formula in ["G(hypot(x, y) < 1)", "G(hypot(rate(x), rate(y)) < 1)", "G(prev(x) + prev(y) < 1.5)"]
+        {
+            assert_eq!(verdict(formula, &table(&rows)), wanted, "{formula} on {rows}");
+        }
+    }
+    let line =
+        |(time, x)| format!(r#"{{"time": {time}, "topic": "r", "payload": {{"x": {x}, "y": {x}}}}}"#) + "\n";
+    assert_eq!(verdict("G(r.x + r.y < 2)", &[(0, 1), (0, 0), (1, 0)].map(line).concat()), "inconclusive");
+}
+
+#[test]
 fn a_violation_that_outlasts_a_replaced_sample_stands() {
     assert_eq!(verdict("G(x < 30)", "time,x\n0,1\n1,2\n1,55\n2,1\n"), "violated");
     assert_eq!(verdict("G(x < 30)", "time,x\n0,1\n1,2\n1,55\n"), "inconclusive");

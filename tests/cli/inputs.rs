@@ -3,6 +3,7 @@
 use tracegate::{Input, Options, Search, Spec, Verdict};
 
 use crate::support::Scratch;
+use crate::watching::Watching;
 
 const STEADY: &str = "G(abs(rate(x)) < 2)";
 /// Each is steady, and there is a jump between them.
@@ -109,4 +110,57 @@ fn live_time_is_the_clock_of_a_message_log_and_never_of_a_table() {
     let report =
         scratch.run(&["check", "-s", "spec.toml", "log.jsonl", "table.csv", "--format", "json"]).json();
     assert_eq!([0, 1].map(|run| report["runs"][run]["duration"].as_f64()), [Some(0.5), Some(1.0)]);
+}
+
+/// The door opens, and closes again, in a part in which no robot speaks. Robot `b` falls silent after
+/// the first part, and `c` takes over a value from it.
+#[test]
+fn a_fleets_log_gives_the_same_result_whole_and_in_parts() {
+    let parts = [
+        &[(0, "door", 0), (0, "r/a", 9), (1, "r/b", 1), (2, "r/a", 9)][..],
+        &[(3, "door", 1), (4, "door", 0)],
+        &[(5, "r/a", 9), (6, "r/c", 1), (9, "r/a", 9), (9, "r/c", 1)],
+    ];
+    let line = |&(t, topic, x): &(u8, &str, u8)| {
+        let t = 10 * t;
+        format!("{{\"time\":{t},\"topic\":\"{topic}\",\"payload\":{{\"t\":{t},\"x\":{x}}}}}\n")
+    };
+    let parts = parts.map(|part| String::from_iter(part.iter().map(line)));
+    let spec = "brokers.pipe.url = 'stdin:'\nentities = { r.topic = 'r.{id}', door.topic = 'door' }\n\
+                properties.slow = 'G(door.x > 0 -> r.x < 2)'\n\
+                properties.alive = { formula = 'G(known(r.x))', stale_after = 50 }\n";
+    for clock in ["", "live = { time = 't', clock = 'shared' }"] {
+        let scratch =
+            Scratch::with(&[("spec.toml", &format!("{spec}{clock}")), ("whole.jsonl", &parts.concat())]);
+        let verdicts = |traces: &[&str]| {
+            let report =
+                scratch.run(&[&["check", "-s", "spec.toml", "--format", "json"], traces].concat()).json();
+            let runs = report["runs"].as_array().unwrap().iter();
+            Vec::from_iter(
+                runs.map(|run| ["slow", "alive"].map(|name| run["properties"][name]["verdict"].clone())),
+            )
+        };
+        let expected = [["violated", "satisfied"], ["satisfied", "violated"], ["satisfied", "satisfied"]];
+        parts
+            .iter()
+            .zip([1, 2, 0])
+            .for_each(|(part, name)| scratch.write(&format!("parts/{name}.jsonl"), part));
+        assert_eq!(verdicts(&["whole.jsonl"]), expected, "{clock}");
+        assert_eq!(verdicts(&["parts", "--join"]), expected, "{clock}");
+        if !clock.is_empty() {
+            for (number, part) in parts.iter().enumerate() {
+                let mut run = Watching::start(&scratch, &["--record", &format!("runs/{number}")]);
+                part.lines().for_each(|line| run.write(line));
+                run.end_input();
+                run.result();
+            }
+            assert_eq!(verdicts(&["runs", "--join"])[..2], expected[..2]);
+            let mixed = scratch.run(&["check", "-s", "spec.toml", "runs/0", "parts/0.jsonl", "--join"]);
+            mixed.assert_refused(&["0.jsonl", "does not keep time as"]);
+        }
+        scratch.write("parts/table.csv", "time,r.x,door.x\n20,1,1\n");
+        scratch
+            .run(&["check", "-s", "spec.toml", "parts", "--join"])
+            .assert_refused(&["table.csv", "no message log"]);
+    }
 }

@@ -2,8 +2,9 @@
 //!
 //! Each part is read twice. A [`survey`] finds when it begins and ends, which gives the order of the
 //! parts. Then their rows go through one [`table`], a part at a time, so that neither memory nor
-//! open files grow with their number.
+//! open files grow with their number. The parts of a [`fleet`]'s log go through one decoder instead.
 
+mod fleet;
 mod survey;
 mod table;
 
@@ -47,8 +48,9 @@ struct Join {
     options: Options,
     request: Request,
     progress: Progress,
+    is_fleet: bool,
     groups: VecDeque<Group>,
-    current: Option<(Option<String>, Table)>,
+    current: Option<(Option<String>, Events)>,
     /// The numbers of the current table's traces.
     traces: std::ops::Range<usize>,
     /// About parts with no rows. It goes with the first trace that ends.
@@ -86,15 +88,16 @@ pub(crate) fn open(
         &request,
     )?;
 
-    let mut empty =
-        parts.iter().filter(|part| part.spans.is_empty()).map(|part| printable(&part.input.name()));
+    let is_fleet =
+        options.by.is_none() && parts.iter().any(|part| part.is_of_fleet() && !part.input.is_merge());
+    let mut empty = parts.iter().filter(|part| !part.has_rows).map(|part| printable(&part.input.name()));
     let warning = empty.next().map(|first| match empty.count() {
         0 => format!("{first} has no rows"),
         more => format!("{first} and {more} more parts have no rows"),
     });
 
     let (mut groups, mut positions) = (VecDeque::<Group>::new(), HashMap::default());
-    for (at, part) in parts.into_iter().enumerate().filter(|(_, part)| !part.spans.is_empty()) {
+    for (at, part) in parts.into_iter().enumerate().filter(|(_, part)| part.has_rows) {
         let value = values.as_ref().map(|values| values[at].clone());
         if matches!(value.as_deref(), Some("" | NULL_PARTITION)) {
             return Err(Error::from(Problem::Empty(quote(column))).within(&part.input.name()));
@@ -109,6 +112,7 @@ pub(crate) fn open(
         options,
         request,
         progress: progress.clone(),
+        is_fleet,
         groups,
         current: None,
         traces: 0..0,
@@ -119,8 +123,8 @@ pub(crate) fn open(
 impl Join {
     fn step(&mut self) -> Result<Option<Event>> {
         loop {
-            if let Some((value, table)) = &mut self.current
-                && let Some(mut event) = table.step(&self.progress)?
+            if let Some((value, events)) = &mut self.current
+                && let Some(mut event) = events.next().transpose()?
             {
                 *event.trace_mut() += self.traces.start;
                 self.traces.end = self.traces.end.max(event.trace() + 1);
@@ -134,7 +138,14 @@ impl Join {
                 return Ok(Some(event));
             }
             let Some((value, parts)) = self.groups.pop_front() else { return Ok(None) };
-            self.current = Some((value, Table::new(parts, &self.options, &self.request)?));
+            let events: Events = if self.is_fleet {
+                fleet::open(parts, &self.options, &self.request, &self.progress)?
+            } else {
+                let (mut table, progress) =
+                    (Table::new(parts, &self.options, &self.request)?, self.progress.clone());
+                Box::new(std::iter::from_fn(move || table.step(&progress).transpose()))
+            };
+            self.current = Some((value, events));
             self.traces.start = self.traces.end;
         }
     }

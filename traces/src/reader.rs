@@ -2,6 +2,7 @@
 
 mod unused;
 
+use std::any::Any;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
@@ -11,13 +12,18 @@ use crate::error::{Result, quote};
 use crate::formats::Format;
 use crate::input::{Handle, Location, Origin};
 use crate::lines::Text;
-use crate::messages::Log;
+use crate::messages::{Decoded, Log};
 use crate::recording::Recording;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet, Table};
 use crate::{Error, Event, Input, Options, Problem, Request, formats, join, merge};
 
 /// The events of one input, in any format.
-pub(crate) type Events = Box<dyn Iterator<Item = Result<Event>> + Send>;
+pub(crate) type Events = Box<dyn Stream>;
+
+/// It is `Any` so that a join can tell a message log from a table.
+pub(crate) trait Stream: Iterator<Item = Result<Event>> + Send + Any {}
+
+impl<I: Iterator<Item = Result<Event>> + Send + Any> Stream for I {}
 
 /// The events of an open input. It ends after the first error.
 pub struct Reader {
@@ -234,6 +240,12 @@ fn other_format(start: &[u8]) -> Option<&'static str> {
 }
 
 impl Reader {
+    /// The message log that it is about to read, if it is one.
+    pub(crate) fn into_log(self) -> Option<Decoded> {
+        let events: Box<dyn Any> = self.events?;
+        Some(events.downcast::<Decoded>().ok()?.with_warnings(self.warnings))
+    }
+
     /// How much has been read, from 0 to 1.
     pub fn progress(&self) -> f64 {
         let [done, total] = &*self.progress.0;

@@ -106,7 +106,22 @@ fn has_samples(path: &Path, is_likely: bool) -> io::Result<bool> {
         (lines.take(3).any(is_header), !rows.is_empty() && rows.len() >= prose.len());
     let has_timed_objects =
         rows.len() > 1 && rows[0].starts_with('{') && rows[0].split('"').any(could_be_time);
-    Ok(if is_likely { has_header || has_rows } else { has_rows && (has_header || has_timed_objects) })
+    Ok(if is_likely {
+        has_header || has_rows || is_json_table(&text)
+    } else {
+        has_rows && (has_header || has_timed_objects)
+    })
+}
+
+/// Whether text is one JSON document, however indented, with a time in each record or a column of times.
+fn is_json_table(text: &str) -> bool {
+    let (text, is_list) =
+        (text.trim_start_matches('\u{feff}').trim_start(), |text: &str| text.starts_with('['));
+    let pieces = Vec::from_iter(text.split('"'));
+    let timed = pieces.windows(2).filter(|pair| could_be_time(pair[0]));
+    let values = Vec::from_iter(timed.filter_map(|pair| pair[1].trim_start().strip_prefix(':')));
+    text.starts_with(['[', '{'])
+        && (values.len() > 1 || values.iter().any(|value| is_list(value.trim_start())))
 }
 
 /// Whether a line is an object, or has numbers and separators, as rows do and prose does not.

@@ -15,7 +15,8 @@ use crate::{Error, Event, Input, Kind, Options, Problem, Reader, Request, Wanted
 /// A part, and what it holds.
 pub(super) struct Part {
     pub(super) input: Input,
-    /// By the number that the part gives each trace. It is empty if the part has no rows.
+    pub(super) has_rows: bool,
+    /// By the number that the part gives each trace. A fleet's log may have rows and no trace.
     pub(super) spans: Vec<Span>,
     /// The signals and prefixes that it does not have.
     lacks: Vec<String>,
@@ -43,7 +44,7 @@ impl Part {
         request: &Request,
         progress: &Progress,
     ) -> Result<Self> {
-        let mut part = Self { input: input.clone(), spans: Vec::new(), lacks: Vec::new() };
+        let mut part = Self { input: input.clone(), has_rows: false, spans: Vec::new(), lacks: Vec::new() };
         let layout = layout(input, options);
         let has_header =
             options.long.is_none() && matches!(layout, Some(Layout::Columnar | Layout::Delimited));
@@ -51,7 +52,7 @@ impl Part {
         let request = if has_header { &times } else { request };
         loop {
             match part.find_spans(options, request, progress) {
-                Ok(spans) => return Ok(Self { spans, ..part }),
+                Ok(spans) => return Ok(Self { has_rows: true, spans, ..part }),
                 Err(error) if matches!(error.problem(), Problem::NoRows) => return Ok(part),
                 Err(error) => match missing(&error, request) {
                     Some(name) if layout.is_some() && !part.lacks.contains(name) => {
@@ -89,6 +90,11 @@ impl Part {
         request.signals.retain(|wanted| self.has(&wanted.name));
         request.prefixes.retain(|prefix| self.has(prefix));
         open_part(&self.input, options, &request, progress)
+    }
+
+    /// Whether it has rows, and its traces are by key. With no `--by`, those are a fleet's ids.
+    pub(super) fn is_of_fleet(&self) -> bool {
+        self.has_rows && self.spans.iter().all(|span| span.key.is_some())
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

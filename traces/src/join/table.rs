@@ -50,12 +50,20 @@ struct Trace {
 }
 
 /// Two parts such that the rows of a trace go back in time from the first to the second.
-fn overlap<'a>(parts: impl Iterator<Item = &'a Part>) -> Option<[&'a Part; 2]> {
+pub(super) fn overlap<'a>(parts: impl Iterator<Item = &'a Part>) -> Option<[&'a Part; 2]> {
     let mut reached = HashMap::default();
     parts.flat_map(|part| part.spans.iter().map(move |span| (part, span))).find_map(|(part, span)| {
         let (before, last) = reached.insert(&span.key, (part, span.last))?;
         (span.first < last).then_some([before, part])
     })
+}
+
+/// The warning about two parts that overlap.
+pub(super) fn interleaved(parts: [&Part; 2], remedy: &str) -> String {
+    let [a, b] = parts.map(|part| printable(&part.input.name()));
+    format!(
+        "{a} and {b} overlap in time, so their rows were interleaved; if they are different runs, {remedy}"
+    )
 }
 
 /// When clocks go back, only the rows before tell which pass a local time is of, and a part starts with none.
@@ -91,13 +99,10 @@ impl Table {
                 );
                 return Err(Error::from(Problem::Unsupported(cause)).within(&b.input.name()));
             }
-            let [a, b] = [a, b].map(|part| printable(&part.input.name()));
             let remedy = told_apart_by
                 .as_ref()
                 .map_or("leave out --join".into(), |it| format!("add --by {}", printable(it)));
-            common.warnings.push(format!(
-                "{a} and {b} overlap in time, so their rows were interleaved; if they are different runs, {remedy}"
-            ));
+            common.warnings.push(interleaved([a, b], &remedy));
         }
         let whole = Options { sort: overlapping.is_some(), ..options.clone() };
         if !is_in_order && !whole.sort {

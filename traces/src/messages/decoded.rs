@@ -2,9 +2,9 @@
 
 use super::decoder::Order;
 use super::{Decoder, Timing};
-use crate::error::Result;
+use crate::error::{Result, printable};
 use crate::reader::Events;
-use crate::{Event, Options, Problem, Request};
+use crate::{Error, Event, Options, Problem, Request};
 
 /// What a reader says about the messages that it will give.
 pub(crate) struct About<'a> {
@@ -36,8 +36,8 @@ pub(crate) fn read_log(
         field: field.clone(),
         unit: options.live_time_unit.or(options.time_unit),
         lateness: i64::MAX,
-        max_jump: None,
-        is_shared: false,
+        max_jump: options.live_max_jump,
+        is_shared: options.live_shares_clock,
     });
     let is_sorted = field.is_some() || options.sort || !about.is_ordered;
     let mut decoder = Decoder::in_order(request, timing, if is_sorted { Order::Any } else { Order::AsGiven });
@@ -67,20 +67,58 @@ pub(crate) fn refuse_splitting(options: &Options) -> Result<(), Problem> {
     Err(Problem::Unsupported(cause.into()))
 }
 
+/// Gives a decoder some more of a log, and says whether more may follow.
+type Feed = Box<dyn FnMut(&mut Decoder) -> Result<bool> + Send>;
+
 /// Pulls on a log whenever its decoder has no event ready.
-pub(crate) struct Decoded<F> {
+pub(crate) struct Decoded {
     decoder: Decoder,
     /// How the log's times were read, until its traces have ended.
     clock: Option<String>,
     /// Until it has given all.
-    feed: Option<F>,
+    feed: Option<Feed>,
 }
 
-impl<F: FnMut(&mut Decoder) -> Result<bool> + Send + 'static> Decoded<F> {
+impl Decoded {
     /// `feed` gives the decoder some more of the log, and says whether more may follow.
     #[expect(clippy::new_ret_no_self, reason = "readers are used only as `Events`")]
-    pub(crate) fn new(decoder: Decoder, clock: impl Into<String>, feed: F) -> Events {
-        Box::new(Self { decoder, clock: Some(clock.into()), feed: Some(feed) })
+    pub(crate) fn new(
+        decoder: Decoder,
+        clock: impl Into<String>,
+        feed: impl FnMut(&mut Decoder) -> Result<bool> + Send + 'static,
+    ) -> Events {
+        Box::new(Self { decoder, clock: Some(clock.into()), feed: Some(Box::new(feed)) })
+    }
+
+    pub(crate) fn with_warnings(mut self, warnings: Vec<String>) -> Self {
+        warnings.into_iter().for_each(|warning| self.decoder.warn(warning));
+        self
+    }
+
+    /// Reads named logs, none of which has been read from, one after another as one log.
+    pub(crate) fn chain(
+        mut logs: impl Iterator<Item = Result<(String, Self)>> + Send + 'static,
+        warning: Option<String>,
+    ) -> Result<Events> {
+        let (mut name, first) = logs.next().ok_or(Problem::NoRows)??;
+        let Self { mut decoder, clock, mut feed } = first.with_warnings(Vec::from_iter(warning));
+        decoder.name_part(Some(&name));
+        Ok(Self::new(decoder, clock.unwrap_or_default(), move |decoder| {
+            if feed.as_mut().map_or(Ok(false), |feed| feed(decoder)).map_err(|error| error.within(&name))? {
+                return Ok(true);
+            }
+            let Some((next, log)) = logs.next().transpose()? else {
+                decoder.name_part(None);
+                return Ok(false);
+            };
+            decoder.name_part(Some(&next));
+            if !decoder.take_over(log.decoder) {
+                let cause = format!("does not keep time as {} does; check it by itself", printable(&name));
+                return Err(Error::from(Problem::Unsupported(cause)).within(&next));
+            }
+            (name, feed) = (next, log.feed);
+            Ok(true)
+        }))
     }
 
     fn step(&mut self) -> Result<()> {
@@ -96,7 +134,7 @@ impl<F: FnMut(&mut Decoder) -> Result<bool> + Send + 'static> Decoded<F> {
     }
 }
 
-impl<F: FnMut(&mut Decoder) -> Result<bool> + Send + 'static> Iterator for Decoded<F> {
+impl Iterator for Decoded {
     type Item = Result<Event>;
 
     fn next(&mut self) -> Option<Result<Event>> {

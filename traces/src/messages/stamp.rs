@@ -14,7 +14,9 @@ const NANOS_FROM: i64 = 1_000_000_000_000_000_000;
 #[derive(Default)]
 pub(super) struct Stamp {
     whole: Option<i64>,
-    nanos: i64,
+    nanos: Option<i64>,
+    /// Whether it has a number under a name that is not known, which may be its fraction of a second.
+    has_other_part: bool,
     problem: Option<&'static str>,
     /// Whether it has seconds and nanoseconds.
     pub(super) has_parts: bool,
@@ -40,10 +42,10 @@ impl Stamp {
             (".sec" | ".secs" | ".seconds", ..) => {
                 (self.whole, self.has_parts) = (scaled(value, TimeUnit::Seconds), true)
             }
-            (".nanosec" | ".nsec" | ".nsecs" | ".nanos", ..) => match scaled(value, TimeUnit::Nanos) {
-                Some(nanos) => self.nanos = nanos,
-                None => self.problem = Some("whose nanoseconds are no number"),
-            },
+            (".nanosec" | ".nsec" | ".nsecs" | ".nanos" | ".nanoseconds", ..) => {
+                self.fraction(value, TimeUnit::Nanos)
+            }
+            (".usec" | ".usecs" | ".micros" | ".microseconds", ..) => self.fraction(value, TimeUnit::Micros),
             ("", None, _) => {
                 self.whole = if let Value::Text(text) = value { date(text.trim().as_bytes()) } else { None }
             }
@@ -55,16 +57,26 @@ impl Stamp {
             ("", ..) => {
                 self.problem = Some("whose unit is unclear; give --time-unit, or `time_unit` under [live]")
             }
-            _ => {}
+            (_, number, _) => self.has_other_part |= number.is_some(),
+        }
+    }
+
+    fn fraction(&mut self, value: Value<'_>, unit: TimeUnit) {
+        self.nanos = scaled(value, unit);
+        if self.nanos.is_none() {
+            self.problem = Some("whose fraction of a second is no number");
         }
     }
 
     /// The instant, or what is wrong, to follow "a message that".
     pub(super) fn instant(&self, field: &str) -> Result<i64, String> {
-        if let Some(problem) = self.problem {
+        let is_unclear = self.has_parts && self.has_other_part && self.nanos.is_none();
+        let unclear =
+            is_unclear.then_some("with a number beside its seconds that is neither `nanosec` nor `usec`");
+        if let Some(problem) = self.problem.or(unclear) {
             return Err(format!("has a time in {} {problem}", quote(field)));
         }
-        let instant = self.whole.and_then(|whole| whole.checked_add(self.nanos));
+        let instant = self.whole.and_then(|whole| whole.checked_add(self.nanos.unwrap_or(0)));
         instant.ok_or_else(|| {
             format!("has no time in {}, as a number in range or an ISO 8601 date", quote(field))
         })

@@ -36,7 +36,9 @@ impl Dropouts {
 /// What befell the run as a whole.
 #[derive(Default)]
 pub(super) struct History {
-    remarks: Vec<String>,
+    pub(super) remarks: Vec<String>,
+    /// The part of a joined log that is being read.
+    pub(super) part: Option<String>,
     /// A log's dropouts: those that are outages, and those across which values hold.
     dropouts: [Dropouts; 2],
     damaged: u64,
@@ -49,7 +51,11 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn remark(&mut self, remark: String) {
-        self.remarks.push(remark);
+        match &self.part {
+            None => self.remarks.push(remark),
+            Some(_) if self.remarks.iter().any(|earlier| earlier.ends_with(&remark)) => {}
+            Some(part) => self.remarks.push(format!("{part}: {remark}")),
+        }
     }
 
     pub(super) fn drop_out(&mut self, nanos: i64, is_held: bool) {

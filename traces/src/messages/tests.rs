@@ -210,9 +210,13 @@ fn a_payloads_time_is_exact_in_every_form() {
         r#""1700000000.123456789""#,
         r#""2023-11-14T22:13:20.123456789Z""#,
         r#"{"sec": 1700000000, "nanosec": 123456789}"#,
+        r#"{"seconds": 1700000000, "nanoseconds": 123456789, "source": 2}"#,
     ] {
         assert_eq!(time(stamp), Ok(1_700_000_000_123_456_789), "{stamp}");
     }
+    assert_eq!(time(r#"{"sec": 1, "usec": 5}"#), Ok(1_000_005_000));
+    assert_eq!(time(r#"{"sec": 1, "clock": "gps"}"#), Ok(1_000_000_000));
+    assert!(time(r#"{"sec": 1, "fraction": 5}"#).unwrap_err().contains("neither `nanosec`"));
     assert!(time("1700000000123").unwrap_err().contains("time_unit"));
     assert!(time("NaN").unwrap_err().contains("no time"));
 }

@@ -109,6 +109,8 @@ fn whatever_looks_like_a_log_is_a_trace_and_nothing_else_is() {
         ("d.dat", "\u{1}\u{2}\u{3}"),
         ("e.json", r#"[{"time":0,"x":1}]"#),
         ("f.csv.zip", "?"),
+        ("g.json", "[\n {\n  \"time\":0,\n  \"x\":1\n },\n {\n  \"time\":1,\n  \"x\":9\n }\n]"),
+        ("h.json", "{\n \"x\": [\n  1,\n  9\n ],\n \"time\": [\n  0,\n  1\n ]\n}"),
     ];
     let others = [
         ("_SUCCESS", ""),
@@ -120,6 +122,7 @@ fn whatever_looks_like_a_log_is_a_trace_and_nothing_else_is() {
         ("README.md", "| time | x |\n|---|---|\n| 0 | 1 |\n"),
         ("plot.png", "\u{1}\u{2}\u{3}"),
         ("spec.toml", "[params]\nlimit = 1\nwait = 2\n"),
+        ("about.json", "{\n \"pilot\": \"Ann\",\n \"time\": \"noon\"\n}"),
         ("old.zip", "?"),
     ];
     let inputs = found(&directory(&[&logs[..], &others].concat()));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::message::{Fate, Way};
 use super::{Decoder, Order, Receipt};
-use crate::error::{list, quote};
+use crate::error::{list, printable, quote};
 use crate::messages::routes::Route;
 use crate::messages::{Message, Payload, Timing};
 use crate::order::Sorted;
@@ -66,6 +66,18 @@ impl Decoder {
     /// Says that the log's times are numbers that were taken for seconds, usually this far apart.
     pub(in crate::messages) fn assume_step(&mut self, step: Option<i64>) {
         self.log.assumed_step = step;
+    }
+
+    /// Says which part of a joined log the warnings from now on are about.
+    pub(in crate::messages) fn name_part(&mut self, name: Option<&str>) {
+        self.history.part = name.map(printable);
+    }
+
+    /// Stands in for the unused decoder of a later part, if that would treat time in the same way.
+    pub(in crate::messages) fn take_over(&mut self, other: Self) -> bool {
+        other.history.remarks.into_iter().for_each(|remark| self.warn(remark));
+        (&self.timing, self.log.order, self.traces.layout.ties)
+            == (&other.timing, other.log.order, other.traces.layout.ties)
     }
 
     /// Looks up a topic. Call it once for each.
