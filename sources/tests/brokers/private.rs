@@ -5,6 +5,7 @@ use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use rumqttc::{Event, Packet};
@@ -24,6 +25,9 @@ struct Server(Child);
 
 impl Drop for Server {
     fn drop(&mut self) {
+        if !matches!(self.0.try_wait(), Ok(None)) {
+            return;
+        }
         signal(&self.0, "CONT");
         signal(&self.0, "TERM");
         let deadline = Instant::now() + Duration::from_secs(90);
@@ -63,9 +67,13 @@ fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     command
 }
 
+/// They lie below those that the system gives to outgoing connections, one of which could otherwise
+/// take a port before its broker does. Each process begins elsewhere, and uses none twice.
 pub(crate) fn free_ports<const N: usize>() -> [u16; N] {
-    let held = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    held.each_ref().map(|listener| listener.local_addr().unwrap().port())
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let next = || 10_000 + ((std::process::id() % 100 * 200 + TRIED.fetch_add(1, Relaxed)) % 20_000) as u16;
+    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    [(); N].map(|()| std::iter::repeat_with(next).take(20_000).find(is_free).expect("a free port"))
 }
 
 fn run(folder: &Path, program: &str, args: &[&str]) {
