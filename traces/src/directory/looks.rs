@@ -127,8 +127,11 @@ fn is_json_table(text: &str) -> bool {
 /// Whether a line is an object, or has numbers and separators, as rows do and prose does not.
 fn is_row(line: &str) -> bool {
     let cells = || line.split([',', ';', '|', '\t', ' ']).filter(|cell| !cell.is_empty());
-    let is_number =
-        |cell: &&str| cell.trim_start_matches('"').starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    // Not a list's bullet, nor a hash.
+    let is_number = |cell: &&str| {
+        let digits = cell.trim_start_matches('"').trim_start_matches(['-', '.']);
+        digits.starts_with(|c: char| c.is_ascii_digit()) && cell.len() < 40
+    };
     let numbers = cells().filter(is_number).count();
     line.trim_start_matches(['\u{feff}', '[']).starts_with("{\"")
         || numbers > 0 && cells().count() > 1 && numbers * 4 >= cells().count()

@@ -120,6 +120,8 @@ fn whatever_looks_like_a_log_is_a_trace_and_nothing_else_is() {
         ("~$book.xlsx", "?"),
         ("LASTLOG.TXT", "12\n"),
         ("README.md", "| time | x |\n|---|---|\n| 0 | 1 |\n"),
+        ("notes.txt", "- windy\n- new props\n"),
+        ("origin.txt", "Built from\n25304dd36e51cc0fbccf148fded2dd4ba5ccba35 on main\n"),
         ("plot.png", "\u{1}\u{2}\u{3}"),
         ("spec.toml", "[params]\nlimit = 1\nwait = 2\n"),
         ("about.json", "{\n \"pilot\": \"Ann\",\n \"time\": \"noon\"\n}"),

@@ -15,7 +15,18 @@ fn a_spreadsheets_days_are_not_taken_for_seconds() {
     let days = ["45352.5", "45352.500011574", "45352.500023148"];
     assert_refused(times("time", &days, &Options::default()), &["spreadsheet", "--time-unit"]);
     assert_eq!(times("time (days)", &days[..1], &Options::default()).unwrap()[0].rows, ["3918456000"]);
-    assert!(times("time", &["45352.5", "45352.5001", "45352.5002"], &Options::default()).is_ok());
+    for days in
+        [["45352.4166666667", "45352.4170138889", "45364.5"], ["45352.41667", "45352.45833", "45352.5"]]
+    {
+        assert_refused(times("time", &days, &Options::default()), &["spreadsheet"]);
+    }
+    for seconds in [
+        ["45352.5", "45352.5001", "45352.5002"],
+        ["45352.1", "45352.2", "45352.3"],
+        ["45352", "45353", "45354"],
+    ] {
+        assert!(times("time", &seconds, &Options::default()).is_ok(), "{seconds:?}");
+    }
 }
 
 #[test]
