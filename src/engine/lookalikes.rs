@@ -87,7 +87,7 @@ pub(crate) fn short_window(program: &Program, point: &[f64], step: i64) -> Optio
     (shortest < step).then(|| {
         format!(
             "the times have no stated unit and were taken for seconds, which puts rows {} s apart, further than a \
-             window of {} s reaches; give the unit with --time-unit",
+             window of {} s reaches; give the unit with --time-unit, or for a live run with `time_unit` under [live]",
             Time::from_nanos(step),
             Time::from_nanos(shortest)
         )

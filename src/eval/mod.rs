@@ -149,7 +149,8 @@ pub(crate) fn follow<O: Outlet>(
     };
     clip.finish();
     sink(&mut clip.out)?;
-    warnings.splice(..0, program.warnings.iter().cloned());
+    // A series shows every instant.
+    warnings.splice(..0, program.warnings.iter().filter(|it| !it.contains("at one instant only")).cloned());
     if clip.through().is_none() {
         warnings.push(match clip.start {
             NEVER => "there is no verdict, because a signal that the formula reads never began".into(),
