@@ -101,6 +101,9 @@ pub(crate) struct Ledger {
     pub(super) told_apart_by: Option<String>,
     /// Whether the only samples given as replaced are those of an incomplete last row.
     pub(super) is_cut_short: bool,
+    /// Whether a message that was left out might have been the trace's first, or its last.
+    pub(super) may_begin_earlier: bool,
+    pub(super) may_end_later: bool,
 }
 
 fn is_under(name: &str, prefix: &str) -> bool {
@@ -128,6 +131,8 @@ impl Ledger {
             spacings,
             told_apart_by: None,
             is_cut_short: false,
+            may_begin_earlier: false,
+            may_end_later: false,
         }
     }
 
@@ -137,7 +142,11 @@ impl Ledger {
 
     /// Whether nothing at all is in doubt.
     pub(crate) fn is_clear(&self) -> bool {
-        self.gaps.is_empty() && self.ties.harm.is_empty() && self.ties.changes.is_empty()
+        self.gaps.is_empty()
+            && self.ties.harm.is_empty()
+            && self.ties.changes.is_empty()
+            && !self.may_begin_earlier
+            && !self.may_end_later
     }
 
     pub(crate) fn note(&mut self, aside: &Aside) {
@@ -152,6 +161,7 @@ impl Ledger {
 
     pub(crate) fn note_end(&mut self, summary: &Summary) {
         (self.told_apart_by, self.is_cut_short) = (summary.told_apart_by.clone(), summary.replaced == 0);
+        (self.may_begin_earlier, self.may_end_later) = (summary.may_begin_earlier, summary.may_end_later);
     }
 
     pub(crate) fn note_rows(&mut self, batch: &RecordBatch) {
@@ -226,6 +236,17 @@ impl Ledger {
             }
         }
         doubts
+    }
+
+    /// Whether `formula` can change while no sample comes.
+    pub(super) fn changes_in_silence(&self, formula: FormulaId, settings: &Settings, point: usize) -> bool {
+        let reaches = self.atoms.under(self.program(), formula, settings, self.points.get(point));
+        settings.stale_after.is_some() || reaches.iter().any(|(_, (earliest, _))| *earliest < -1)
+    }
+
+    /// The last instant, counted from the first.
+    pub(super) fn last(&self) -> i64 {
+        self.span.map_or(0, |(first, last)| last - first)
     }
 
     /// What a goal that reads an entity whole is exposed to. Only changes can hide in replaced samples.

@@ -4,7 +4,7 @@ use tracegate_operators::{Span, Time, Verdict};
 
 use super::Ledger;
 use super::ledger::{Doubt, Reason, has_firm_instant};
-use crate::program::{Bounds, FormulaId, Property};
+use crate::program::{Bounds, Formula, FormulaId, Property};
 use crate::results::PropertyResult;
 
 /// A part of a property that violates it by being false anywhere in a window, and where it is.
@@ -50,14 +50,10 @@ impl Ledger {
         grounds: Option<&Grounds>,
         result: &mut PropertyResult,
     ) -> bool {
-        let (settings, was_violated) = (&property.settings, result.verdict == Verdict::Violated);
+        let was_violated = result.verdict == Verdict::Violated;
         result.doubts = match result.verdict {
             Verdict::Inconclusive => return false,
-            Verdict::Satisfied => {
-                let mut doubts = self.of_formula(property.formula, settings, point);
-                doubts.retain(|doubt| doubt.spoils_any_pass(settings) || doubt.moves(result.start));
-                self.sentences(&doubts, point)
-            }
+            Verdict::Satisfied => self.against_pass(property, point, result.start),
             Verdict::Violated => {
                 let unknown = Grounds { start: result.start, parts: Vec::new() };
                 self.against_violation(property, point, grounds.unwrap_or(&unknown), (0, i64::MAX))
@@ -67,6 +63,26 @@ impl Ledger {
             result.verdict = Verdict::Inconclusive;
         }
         was_violated && grounds.is_none() && !result.doubts.is_empty()
+    }
+
+    /// Why the pass of a property that started at `start` is in doubt, if it is.
+    fn against_pass(&self, property: &Property, point: usize, start: Option<Time>) -> Vec<String> {
+        let (formula, settings) = (property.formula, &property.settings);
+        // What was missed before the start might have made it false at the first instant, unless
+        // it only waits for something that has come.
+        let only_waits =
+            matches!(self.program().terms[formula], Formula::Eventually(Bounds { to: None, .. }, _));
+        let is_early = |doubt: &Doubt| {
+            doubt.is_unknown && !only_waits && start.is_some_and(|start| doubt.first().0 < start.nanos())
+        };
+        let mut doubts = self.of_formula(formula, settings, point);
+        doubts.retain(|doubt| doubt.spoils_any_pass(settings) || doubt.moves(start) || is_early(doubt));
+        let sentences = self.sentences(&doubts, point);
+        if !sentences.is_empty() {
+            return sentences;
+        }
+        let rests_on_end = self.may_end_later && self.changes_in_silence(formula, settings, point);
+        Vec::from_iter(self.sentence_on_ends(!settings.init.is_empty(), rests_on_end))
     }
 
     /// Why the violations from `from` to `to` are in doubt, or nothing if any of them stands.

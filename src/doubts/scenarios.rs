@@ -55,6 +55,15 @@ impl<'a> Member<'a> {
         self.met(i64::MAX).filter(|doubt| !doubt.is_unknown && doubt.touches(since, end).is_some()).collect()
     }
 
+    /// Whether its outcome can depend on how long it ran, and not only on the samples.
+    fn is_timed(&self) -> bool {
+        self.tree.iter().any(|goal| {
+            let mut lengths = goal.kind.numbers().0.into_iter().chain([goal.max_duration, goal.min_duration]);
+            matches!(goal.kind, GoalKind::Stl { .. } | GoalKind::Deadline { .. })
+                || lengths.any(|length| length.nanos(self.point) > 0)
+        })
+    }
+
     /// Whether, having completed, it would also have with more to see, and with an earlier start if
     /// it `follows` a goal that might have ended sooner.
     fn is_safe_to_pass(&self, follows: bool) -> bool {
@@ -156,6 +165,11 @@ impl<'a> Cast<'a> {
     fn against_pass(&self) -> Vec<Doubt<'a>> {
         let is_tie = |doubt: &Doubt| matches!(doubt.reason, Reason::Replaced(_));
         let mut doubts: Vec<_> = self.all().flat_map(|it| it.met(i64::MAX)).filter(is_tie).collect();
+        for unwanted in
+            self.anti_goals.iter().chain(&self.fatal_goals).filter(|it| it.state != State::Completed)
+        {
+            doubts.extend(unwanted.met(i64::MAX));
+        }
         // What completed must still, and what failed might have ended at any time.
         for (position, goal) in self.goals.iter().enumerate() {
             let is_safe =
@@ -256,12 +270,22 @@ impl Ledger {
             }
         };
         result.doubts = self.sentences(&doubts, point);
-        if !doubts.is_empty() {
+        if doubts.is_empty() && result.verdict == Verdict::Satisfied {
+            let ran_on = |it: &Member| lacks_goals || it.life.is_some_and(|(_, end)| end >= self.last());
+            let changes = |it: &Member| {
+                let mut formulas = it.tree.iter().flat_map(|goal| goal.kind.formulas());
+                it.is_timed()
+                    || formulas.any(|it| self.changes_in_silence(it, &self.program().settings, point))
+            };
+            let rests_on_end = self.may_end_later && cast.all().any(|it| ran_on(it) && changes(it));
+            result.doubts.extend(self.sentence_on_ends(cast.all().any(Member::is_timed), rests_on_end));
+        }
+        if !result.doubts.is_empty() {
             result.verdict = Verdict::Inconclusive;
             if !lacks_goals {
                 result.reason += ", but some of the data is in doubt";
             }
         }
-        lacks_goals && !doubts.is_empty()
+        lacks_goals && !result.doubts.is_empty()
     }
 }

@@ -17,6 +17,19 @@ impl Ledger {
         doubts.iter().map(|doubt| self.sentence(doubt, point)).collect()
     }
 
+    /// The sentence for a pass that rests on when the trace began or ended, if that is in doubt.
+    pub(super) fn sentence_on_ends(&self, rests_on_start: bool, rests_on_end: bool) -> Option<String> {
+        let change = match (rests_on_start && self.may_begin_earlier, rests_on_end && self.may_end_later) {
+            (true, _) => "begun earlier",
+            (_, true) => "ended later",
+            _ => return None,
+        };
+        Some(format!(
+            "the trace might have {change} with a message that was left out, which could have changed the result; \
+             correct the stamps, or raise `lateness` under [live]"
+        ))
+    }
+
     fn sentence(&self, doubt: &Doubt, point: usize) -> String {
         let (name, (from, to)) = (quoted(doubt.name), doubt.first());
         let seconds = |nanos: i64| format!("{} s", Time::from_nanos(nanos));

@@ -4,6 +4,8 @@ use crate::support::Scratch;
 
 /// At 2, 2.5, 3 and 3.5 s, one battery has 16.5, 16.25, 16 and 15.5 V. Another has 11 V, each 0.1 ms later.
 const BATTERIES: &[u8] = include_bytes!("../fixtures/flight/two-batteries.ulg");
+/// Where the first message of the second battery begins.
+const SECOND_BATTERY: usize = 190;
 /// Where the messages of 3 s begin.
 const THIRD: usize = 241;
 
@@ -40,11 +42,11 @@ fn every_command_reads_a_ulog() {
     let checked = scratch.run(&["check", "-s", "spec.toml", "flights", "--format", "json"]);
     assert_eq!(checked.json()["runs"][0]["properties"]["charged"]["robustness"]["lower"], 1.5, "{checked:?}");
     let evaluated = scratch.run(&["eval", "-f", "battery_status_1.voltage_v > 10", "flights/a.ulg"]);
-    assert_eq!(evaluated.stdout, "time,value\n2.0001,1.0\n3.5001,1.0\n");
+    assert_eq!((&*evaluated.stdout, &*evaluated.stderr), ("time,value\n2.0001,1.0\n3.5001,1.0\n", ""));
     let swept =
         scratch.run(&["sweep", "-s", "spec.toml", "--param", "least=15,16", "--out", "out.csv", "flights"]);
     let table = std::fs::read_to_string(scratch.path("out.csv")).unwrap();
-    assert!(table.contains("15,charged,satisfied") && table.contains("16,charged,violated"), "{swept:?}");
+    assert!(table.contains("15.0,charged,satisfied") && table.contains("16.0,charged,violated"), "{swept:?}");
     let mine = [
         "mine",
         "-s",
@@ -87,6 +89,20 @@ fn a_dropout_withholds_a_pass_and_hides_no_violation() {
     assert_eq!(check(&["--max-dropout", "29ms"]).status, 3);
     assert_eq!(check(&["--max-dropout", "30ms"]).status, 0);
     assert_eq!(check(&["--param", "least=16"]).status, 1);
+}
+
+#[test]
+fn a_dropout_before_a_topics_first_sample_is_no_pass() {
+    let scratch = flights();
+    scratch.write(
+        "b.ulg",
+        [&BATTERIES[..SECOND_BATTERY], b"\x02\0O\x1e\0", &BATTERIES[SECOND_BATTERY..]].concat(),
+    );
+    let status =
+        |formula, flags: &[&str]| scratch.run(&[&["check", "-f", formula, "b.ulg"], flags].concat()).status;
+    assert_eq!(status("G(battery_status_1.voltage_v > 10)", &[]), 3);
+    assert_eq!(status("G(battery_status_1.voltage_v > 10)", &["--max-dropout", "30ms"]), 0);
+    assert_eq!(status("F(battery_status_1.voltage_v > 10)", &[]), 0);
 }
 
 #[test]

@@ -39,6 +39,8 @@ const GARBLED_SPIKE: [Said; 1] = [("s", "0", "\"9?\"")];
 #[test]
 fn a_garbled_message_before_a_propertys_start_is_no_pass() {
     assert_doubted("[properties]\np = 'G(s.x < 5 && u.x > 0)'", &EARLY_SPIKE, 0, &GARBLED_SPIKE);
+    let garbled = [&GARBLED_SPIKE, &EARLY_SPIKE[1..]].concat();
+    assert_eq!(status("[properties]\np = 'F(s.x < 5 && u.x > 0)'", &garbled), 0);
 }
 
 #[test]
@@ -73,5 +75,19 @@ fn a_lost_first_or_last_message_of_another_entity_moves_no_deadline() {
     assert_doubted(&soon, &[("u", "0", "0"), ("s", "3", "0"), ("s", "4", "1")], 0, &[("u", "null", "0")]);
     assert_eq!(status(&soon, &[("s", "3", "0"), ("s", "4", "1"), ("u", "0", "0")]), 3);
     let brief = format!("{}tag = 'avoid'\nfor_duration = 2\n{trial}", goal("g", "s.x > 5"));
-    assert_doubted(&brief, &[("s", "0", "0"), ("s", "1", "9"), ("u", "5", "1")], 2, &[("u", "null", "1")]);
+    let messages = [("s", "0", "0"), ("s", "1", "9"), ("u", "5", "1")];
+    assert_doubted(&brief, &messages, 2, &[("u", "null", "1")]);
+    assert_doubted("[properties]\np = 'G(!H[0,2](s.x > 5))'", &messages, 2, &[("u", "null", "1")]);
+}
+
+#[test]
+fn another_entitys_lost_message_leaves_a_pass_that_it_could_not_change() {
+    let lost = ("u", "null", "1");
+    let messages = [lost, ("s", "0", "0"), ("s", "1", "1"), lost];
+    assert_eq!(status("[properties]\np = 'G(s.x < 5 && F[0,1](s.x > 0))'", &messages), 0);
+    let brief = goal("g", "s.x > 5") + "tag = 'avoid'\nfor_duration = 2\n[scenarios.trial]\ngoals = ['g']";
+    assert_eq!(
+        status(&brief, &[("u", "0", "0"), ("s", "0", "0"), lost, ("s", "1", "9"), ("u", "2", "1")]),
+        0
+    );
 }

@@ -116,6 +116,10 @@ pub struct Summary {
     pub assumed_step: Option<i64>,
     /// The messages left out for being late.
     pub late: u64,
+    /// Whether the trace might have begun earlier with a message that was left out.
+    pub may_begin_earlier: bool,
+    /// Whether it might have ended later with one.
+    pub may_end_later: bool,
     /// How time was read, for people: "column `t`, in seconds (no unit stated)".
     pub clock: String,
     /// Whatever else the user should know, a sentence each.

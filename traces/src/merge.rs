@@ -217,6 +217,8 @@ impl Merge {
                 (total.rows + rows, total.replaced + replaced, total.late + late);
             total.told_apart_by = total.told_apart_by.or_else(|| told_apart_by.clone());
             total.assumed_step = total.assumed_step.max(*assumed_step);
+            total.may_begin_earlier |= summary.may_begin_earlier;
+            total.may_end_later |= summary.may_end_later;
             total.warnings.extend(warnings.iter().map(|warning| format!("{name}: {warning}")));
             clocks.push(format!("{name}: {clock}"));
         }

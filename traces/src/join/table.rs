@@ -183,6 +183,8 @@ impl Table {
             Event::End { trace, summary } => {
                 let own = self.traces.get_mut(key).ok_or_else(changed)?;
                 (own.rows, own.late) = (own.rows + summary.rows, own.late + summary.late);
+                self.common.may_begin_earlier |= summary.may_begin_earlier;
+                self.common.may_end_later |= summary.may_end_later;
                 self.common.assumed_step = self.common.assumed_step.or(summary.assumed_step);
                 if self.common.clock.is_empty() {
                     self.common.clock = summary.clock;

@@ -42,7 +42,6 @@ pub(crate) fn read_log(
     let is_sorted = field.is_some() || options.sort || !about.is_ordered;
     let mut decoder = Decoder::in_order(request, timing, if is_sorted { Order::Any } else { Order::AsGiven });
     decoder.ties(options.ties);
-    decoder.max_dropout(options.max_dropout.map(|longest| longest.as_nanos().try_into().unwrap_or(i64::MAX)));
     let flags = [
         ("--time-unit", options.time_unit.is_some() && field.is_none()),
         ("--time-format", options.time_format.is_some()),

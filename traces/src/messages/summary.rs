@@ -16,31 +16,12 @@ struct Outage {
     to: Option<i64>,
 }
 
-#[derive(Default)]
-struct Dropouts {
-    count: u64,
-    longest: i64,
-}
-
-impl Dropouts {
-    fn describe(&self) -> Option<String> {
-        let (count, longest) = (self.count, seconds(self.longest));
-        match count {
-            0 => None,
-            1 => Some(format!("1 dropout of {longest} s")),
-            _ => Some(format!("{count} dropouts of up to {longest} s")),
-        }
-    }
-}
-
 /// What befell the run as a whole.
 #[derive(Default)]
 pub(super) struct History {
     pub(super) remarks: Vec<String>,
     /// The part of a joined log that is being read.
     pub(super) part: Option<String>,
-    /// A log's dropouts: those that are outages, and those across which values hold.
-    dropouts: [Dropouts; 2],
     damaged: u64,
     first_damaged: Option<String>,
     outages: Vec<Outage>,
@@ -56,11 +37,6 @@ impl History {
             Some(_) if self.remarks.iter().any(|earlier| earlier.ends_with(&remark)) => {}
             Some(part) => self.remarks.push(format!("{part}: {remark}")),
         }
-    }
-
-    pub(super) fn drop_out(&mut self, nanos: i64, is_held: bool) {
-        let dropouts = &mut self.dropouts[usize::from(is_held)];
-        *dropouts = Dropouts { count: dropouts.count + 1, longest: dropouts.longest.max(nanos) };
     }
 
     pub(super) fn damage(&mut self, what: &str) {
@@ -98,15 +74,6 @@ impl History {
         };
         let more = (self.more_outages > 0).then(|| format!("There were {} more outages.", self.more_outages));
         let garbled = self.first_garbled.as_ref().map(|first| dropped(self.garbled, first));
-        let [lost, held] = &self.dropouts;
-        let lost = lost.describe().map(|dropouts| {
-            format!(
-                "The logger had {dropouts}. After a dropout, each signal is unknown until its next sample; \
-                --max-dropout {}s holds the values instead.",
-                seconds(lost.longest)
-            )
-        });
-        let held = held.describe().map(|dropouts| format!("Values were held across {dropouts}."));
         let damaged = self.first_damaged.as_ref().map(|first| {
             let (count, after) = (self.damaged, "each signal is unknown until its next sample");
             match count {
@@ -116,7 +83,7 @@ impl History {
                 ),
             }
         });
-        let others = [more, garbled, lost, held, damaged].into_iter().flatten();
+        let others = [more, garbled, damaged].into_iter().flatten();
         self.outages.iter().map(describe).chain(others).chain(self.remarks.clone()).collect()
     }
 }
@@ -136,6 +103,8 @@ pub(super) struct Tally {
     messages: u64,
     pub(super) late: u64,
     pub(super) replaced: u64,
+    pub(super) may_begin_earlier: bool,
+    pub(super) may_end_later: bool,
     flawed: u64,
     pub(super) first_flaw: Option<String>,
     /// The warning about a clock that was reset.
@@ -167,6 +136,7 @@ impl Tally {
     pub(super) fn summary(self, key: Option<String>, columns: &Columns, common: &Summary) -> Summary {
         let mut summary =
             Summary { key, rows: self.messages, replaced: self.replaced, late: self.late, ..common.clone() };
+        (summary.may_begin_earlier, summary.may_end_later) = (self.may_begin_earlier, self.may_end_later);
         let warnings = &mut summary.warnings;
         warnings.extend(self.reset);
         warnings.extend(self.first_flaw.map(|first| dropped(self.flawed, &first)));

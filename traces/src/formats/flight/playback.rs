@@ -294,7 +294,7 @@ impl Trace {
         for column in self.heard.drain(..) {
             let state = &mut self.states[column];
             state.lost = Some(time);
-            // Loggers drop data as they start, and a topic that begins after that is only late.
+            // Loggers drop data as they start. The gap tells of that, and the signal begins later.
             if state.has_sample || tag == DAMAGE {
                 self.rows.put(column, Cell::UNKNOWN);
             }

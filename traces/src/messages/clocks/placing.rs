@@ -13,6 +13,7 @@ impl Clocks {
     /// Places an update that is on time, and writes whatever has become final.
     #[inline]
     pub(super) fn place(&mut self, traces: &mut Traces, target: Target, time: i64, update: &Update) {
+        traces.indices(target).for_each(|index| traces.all[index].tally.may_end_later = false);
         if self.is_sorted {
             return traces.send(target, time, update);
         }
@@ -107,11 +108,13 @@ impl Clocks {
         update: &Update,
         latest: Option<i64>,
     ) {
-        let subjects = traces.subjects(message.source);
+        let (subjects, is_own) = (traces.subjects(message.source), !traces.is_shared(Some(message.source)));
         for index in traces.indices(message.target) {
             self.release_final(traces, index);
             traces.change(index, |trace, _| {
                 trace.tally.late += 1;
+                trace.tally.may_begin_earlier |=
+                    is_own && trace.span.is_none_or(|(first, _)| message.time < first);
                 for &subject in &subjects {
                     trace.gaps.late(subject, message.time);
                     if let Some(latest) = latest.filter(|&latest| latest > message.time) {
@@ -157,6 +160,15 @@ impl Clocks {
         let voice = update.source.and_then(|source| self.lines[slot(target)].voices.get(&source));
         let own = voice.and_then(|voice| voice.latest).map(|latest| latest.saturating_add(1));
         let cause = update.loss.as_ref().map(|loss| loss.cause);
+        if cause == Some(Cause::Untimed) {
+            let has_begun = self.lines[slot(target)].voices.values().any(|voice| voice.latest.is_some());
+            let may_be_first = !has_begun && update.source.is_some() && !traces.is_shared(update.source);
+            for index in traces.indices(target) {
+                let tally = &mut traces.all[index].tally;
+                tally.may_begin_earlier |= may_be_first;
+                tally.may_end_later = true;
+            }
+        }
         // What an outage lost was sent after its broker was last heard.
         let since = self.clock(target).map(|clock| match cause {
             Some(Cause::Unheard) => clock.frontier_at(heard).max(own.unwrap_or(i64::MIN)),

@@ -36,7 +36,6 @@ struct Channel {
 pub(super) struct State {
     pub(super) order: Order,
     pub(super) assumed_step: Option<i64>,
-    max_dropout: Option<i64>,
     channels: Vec<Channel>,
     /// The start of an outage that lies after the latest message.
     outage: Option<i64>,
@@ -46,23 +45,11 @@ pub(super) struct State {
 
 impl State {
     pub(super) fn new(order: Order) -> Self {
-        Self {
-            order,
-            assumed_step: None,
-            max_dropout: None,
-            channels: Vec::new(),
-            outage: None,
-            sorted: None,
-        }
+        Self { order, assumed_step: None, channels: Vec::new(), outage: None, sorted: None }
     }
 }
 
 impl Decoder {
-    /// Has values hold across dropouts of up to so many nanoseconds.
-    pub(in crate::messages) fn max_dropout(&mut self, nanos: Option<i64>) {
-        self.log.max_dropout = nanos;
-    }
-
     /// Says that the log's times are numbers that were taken for seconds, usually this far apart.
     pub(in crate::messages) fn assume_step(&mut self, step: Option<i64>) {
         self.log.assumed_step = step;
@@ -136,20 +123,9 @@ impl Decoder {
         Ok(())
     }
 
-    /// Says that the logger lost what came in the `nanos` from `from` on.
-    pub(crate) fn dropout(&mut self, from: i64, nanos: i64) -> Result<(), Problem> {
-        let is_held = self.log.max_dropout.is_some_and(|longest| nanos <= longest);
-        self.history.drop_out(nanos, is_held);
-        if is_held { Ok(()) } else { self.interrupt(from) }
-    }
-
     /// Says that what came from `from` on cannot be read, with a phrase that says where and why.
     pub(crate) fn damage(&mut self, from: i64, what: &str) -> Result<(), Problem> {
         self.history.damage(what);
-        self.interrupt(from)
-    }
-
-    fn interrupt(&mut self, from: i64) -> Result<(), Problem> {
         if self.log.order == Order::Any {
             self.arrive(from)?;
             self.lose_all(from);
@@ -204,6 +180,10 @@ impl Decoder {
                 "has no message of {names} with a usable time in {field}{flaw}; give --time a field that \
                 `tracegate inspect` lists, without its topic, or leave it out"
             )));
+        }
+        // Those topics are on no clock of the trace's, and so say nothing of its ends.
+        for trace in &mut self.traces.all {
+            (trace.tally.may_begin_earlier, trace.tally.may_end_later) = (false, false);
         }
         self.warn(format!(
             "No message of {names} has a usable time in {field}, so they were left out, and no check that reads \

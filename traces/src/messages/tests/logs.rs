@@ -1,23 +1,19 @@
-//! Logs: their clocks, their order and their dropouts.
-
-use std::time::Duration;
+//! Logs: their clocks, their order and their damage.
 
 use super::*;
 use crate::{Input, Options, open};
 
-/// A message's time, topic and payload, or with no topic a dropout's start and length.
+/// A message's time, topic and payload, or with no topic where damage begins and what it is.
 type Line = (i64, &'static str, String);
 
 fn read(lines: Vec<Line>, is_ordered: bool, options: &Options) -> Result<Seen, String> {
-    let about =
-        About { clock: "the log time", clock_names: &["log_time"], is_ordered, applies: &["--max-dropout"] };
+    let about = About { clock: "the log time", clock_names: &["log_time"], is_ordered, applies: &[] };
     let mut lines = lines.into_iter();
     let feed = move |decoder: &mut Decoder| {
         let Some((time, topic, payload)) = lines.next() else { return Ok(false) };
-        match (decoder.topic(topic), payload.parse()) {
-            (_, Ok(nanos)) if topic.is_empty() => decoder.dropout(time, nanos)?,
+        match decoder.topic(topic) {
             _ if topic.is_empty() => decoder.damage(time, &payload)?,
-            (topic, _) if topic.is_wanted() => decoder.log(time, topic, &Json(payload.as_bytes()))?,
+            topic if topic.is_wanted() => decoder.log(time, topic, &Json(payload.as_bytes()))?,
             _ => decoder.pass(time)?,
         }
         Ok(true)
@@ -111,21 +107,12 @@ fn stamps_that_are_no_seconds_are_refused_and_a_reset_is_told() {
 }
 
 #[test]
-fn a_dropout_is_an_outage_unless_it_is_short_enough_and_damage_always_is() {
-    let longest = |nanos| Options { max_dropout: Some(Duration::from_nanos(nanos)), ..Options::default() };
+fn damage_is_an_outage() {
     for is_ordered in [true, false] {
-        let lines = |what: &str| vec![x(1, 0), x(2, 0), (3, "", what.into()), mode(2, "on"), x(9, 0)];
-        let lost = "1 r.x=1, 2 r.x=2 s.mode=on, 3 r.x=? s.mode=?, 9 r.x=9";
-        for (what, options, rows, warning) in [
-            ("5", Options::default(), lost, "--max-dropout 0.000000005s"),
-            ("5", longest(4), lost, "1 dropout of"),
-            ("5", longest(5), "1 r.x=1, 2 r.x=2 s.mode=on, 9 r.x=9", "held across 1 dropout"),
-            ("byte 7 is wrong", longest(5), lost, "byte 7 is wrong"),
-        ] {
-            let seen = read(lines(what), is_ordered, &options).unwrap();
-            assert_eq!((&*seen.rows, seen.gaps.is_empty()), (rows, rows != lost));
-            assert!(seen.summary.warnings[0].contains(warning), "{seen:?}");
-        }
+        let lines = vec![x(1, 0), x(2, 0), (3, "", "byte 7 is wrong".into()), mode(2, "on"), x(9, 0)];
+        let seen = read(lines, is_ordered, &Options::default()).unwrap();
+        assert_eq!(seen.rows, "1 r.x=1, 2 r.x=2 s.mode=on, 3 r.x=? s.mode=?, 9 r.x=9");
+        assert!(!seen.gaps.is_empty() && seen.summary.warnings[0].contains("byte 7 is wrong"), "{seen:?}");
     }
     let early = vec![x(1, 0), x(2, 0), (0, "", "5".into()), x(9, 0), (10, "", "5".into())];
     let rows = read(early, true, &Options::default()).unwrap().rows;

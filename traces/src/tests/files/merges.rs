@@ -53,7 +53,10 @@ fn a_merge_renames_gaps() {
     let (name, topic, attributes) = ("a.r".into(), Some("r".into()), vec!["x".into()]);
     request.entities.push(Entity { name, topic, attributes, strict: true, ..Entity::default() });
     let asides = asides(&Input::merge(vec![("a".into(), root.path().join("a.jsonl"))]), &request);
-    assert!(matches!(&asides[..], [gap] if gap.contains("Unheard") && gap.contains("\"a.r\"")), "{asides:?}");
+    assert!(
+        matches!(&asides[..], [gap] if gap.contains("Unheard") && gap.contains("\"a.r.x\"")),
+        "{asides:?}"
+    );
 }
 
 #[test]
