@@ -126,6 +126,12 @@ impl Findings {
     pub(crate) fn without_reasons(&self) -> Self {
         let mut bare = self.clone();
         bare.properties.iter_mut().for_each(|property| property.explanation = None);
+        let of_properties = bare.properties.iter_mut().flat_map(|property| &mut property.doubts);
+        for doubt in of_properties.chain(bare.scenarios.iter_mut().flat_map(|scenario| &mut scenario.doubts))
+        {
+            // The remedy that follows the cause depends on the format.
+            doubt.truncate(doubt.find(';').unwrap_or(doubt.len()));
+        }
         let mut goals = Vec::new();
         for ScenarioResult { reason, goals: own, anti_goals, fatal_goals, .. } in &mut bare.scenarios {
             reason.clear();

@@ -11,7 +11,10 @@ const TICK: Time = Time::from_millis(100);
 fn checked(spec: &Spec, log: &str, options: &Options) -> (Run, tempfile::NamedTempFile) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, log).unwrap();
-    (crate::check(spec, &[Input::file(file.path())], options).unwrap().runs.remove(0), file)
+    // An explanation is of what was judged, so no doubt may change the verdict.
+    let mut options = options.clone();
+    options.reading.ties = Some(crate::Ties::Last);
+    (crate::check(spec, &[Input::file(file.path())], &options).unwrap().runs.remove(0), file)
 }
 
 fn said(formula: &str, log: &str) -> String {

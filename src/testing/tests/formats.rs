@@ -202,8 +202,11 @@ fn so_do_messages_on_their_own_clock() {
         |_| (),
         |saved, table| {
             let messages = logs::stamped(&messages(table));
-            saved.agrees_at(saved.write("log.jsonl", logs::json_lines(&messages)), "time = 'at'")?;
-            saved.agrees_at(saved.write("log.mcap", logs::mcap(&messages, Payloads::Json)), "time = 'at'")
+            // Only the stamps of topics that are read, or are declared, say how far the trace runs.
+            let entities = ENTITIES.map(|entity| format!("{entity}.topic = '{entity}'\n"));
+            let keys = format!("time = 'at'\n[entities]\n{}", entities.concat());
+            saved.agrees_at(saved.write("log.jsonl", logs::json_lines(&messages)), &keys)?;
+            saved.agrees_at(saved.write("log.mcap", logs::mcap(&messages, Payloads::Json)), &keys)
         },
     );
 }
