@@ -5,52 +5,43 @@
 //! [`live::watch`] listens to brokers. A [`Monitor`] follows a formula a sample at a time, and
 //! [`Compiled`] adds one to a timely dataflow. A result depends only on the spec and the timestamped data.
 
-mod check;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod clip;
-mod cluster;
-mod diagnostics;
-mod doubts;
-mod engine;
+mod commands;
 mod error;
-mod eval;
-mod explain;
-mod html;
-mod language;
-pub mod live;
-mod mine;
-mod monitor;
-mod naive;
 mod options;
-mod output;
 mod plan;
-mod program;
+mod reference;
 mod report;
 mod results;
+mod runtime;
 mod semantics;
-mod spec;
-mod summary;
-mod sweep;
-#[cfg(any(test, feature = "testing"))]
-pub mod testing;
 mod words;
 
-pub use check::check;
-pub use diagnostics::SpecError;
-pub use engine::Compiled;
+/// Judging, recording and replaying live data.
+pub mod live {
+    pub use crate::commands::watch::{
+        Counts, Event, Outcome, Speed, Stopper, Watch, WatchOptions, record, replay, watch,
+    };
+}
+
+pub use commands::check::check;
+pub use commands::eval::{Series, eval, eval_batches};
+pub use commands::mine::{Mined, Search, mine};
+pub use commands::monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
+pub use commands::sweep::{Combinations, sweep};
 pub use error::Error;
-pub use eval::{Series, eval, eval_batches};
-pub use explain::Explanation;
-pub use language::{DurationError, Formula, parse_duration};
-pub use mine::{Mined, Search, mine};
-pub use monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
 pub use options::{Algorithm, Options, Progress};
-pub use report::{Report, Run};
+#[cfg(any(test, feature = "testing"))]
+pub use reference::testing;
+pub use report::{Report, Run, Sweep};
 pub use results::{GoalResult, Nearest, PropertyResult, ScenarioResult, Violations};
+pub use runtime::Compiled;
+pub use runtime::explain::Explanation;
 pub use semantics::{Answer, Semantics, Step};
-pub use spec::{Settings, Spec, builder};
-pub use sweep::{Combinations, Sweep, sweep};
+use tracegate_language::program;
+pub use tracegate_language::{DurationError, Formula, Settings, Spec, SpecError, builder, parse_duration};
 pub use tracegate_operators::goals::State;
 pub use tracegate_operators::{
     AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window, WindowError,

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use crate::cluster::Cluster;
+use crate::runtime::cluster::Cluster;
 use crate::{ReadOptions, Spec};
 
 /// Which evaluator gives the results.

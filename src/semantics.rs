@@ -6,8 +6,8 @@ use tracegate_operators::kernels::{Interval, View};
 use tracegate_operators::{Interpolation, Robustness, Time, Truth};
 
 use crate::error::{Error, Result};
-use crate::naive;
 use crate::program::{Program, Property, Settings};
+use crate::reference::naive;
 
 /// What is given of a formula, and up to which instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,16 +94,16 @@ impl Semantics {
     }
 }
 
-impl Program {
+impl Semantics {
     /// The formula that is to be followed over time.
-    pub(crate) fn only_property(&self, semantics: Semantics) -> Result<&Property> {
-        let ([property], []) = (&self.properties[..], &self.scenarios[..]) else {
+    pub(crate) fn only_property(self, program: &Program) -> Result<&Property> {
+        let ([property], []) = (&program.properties[..], &program.scenarios[..]) else {
             return Err(Error::Invalid(
                 "only one formula can be followed over time; give it with -f, or as the spec's only property"
                     .into(),
             ));
         };
-        semantics.allow(&property.settings).map(|()| property)
+        self.allow(&property.settings).map(|()| property)
     }
 }
 

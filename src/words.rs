@@ -43,9 +43,14 @@ pub(crate) fn rounded(number: f64) -> String {
     }
 }
 
+/// "12,000".
+pub(crate) fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
 /// "1 row", "12,000 rows".
 pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// The colour of a verdict, if colours are wanted.

@@ -31,20 +31,17 @@ pub mod dataflow;
 pub mod goals;
 #[doc(hidden)]
 pub mod kernels;
-#[doc(hidden)]
-pub mod math;
-mod options;
 #[cfg(feature = "scoreboard")]
 #[doc(hidden)]
 pub mod scoreboard;
 mod streams;
-mod time;
 mod verdict;
 
-#[doc(hidden)]
-pub use options::Aggregate;
-pub use options::{AtEnd, Comparison, Interpolation, UntilMode};
 pub use streams::{Change, Event, Formula, IntoTraces, Signal, Traces};
-pub use time::{Span, Time, Window, WindowError};
 pub use timely;
+#[doc(hidden)]
+pub use tracegate_vocabulary::{Aggregate, math};
+pub use tracegate_vocabulary::{
+    AtEnd, Comparison, Interpolation, Span, Time, UntilMode, Window, WindowError,
+};
 pub use verdict::{Robustness, Truth, Verdict};

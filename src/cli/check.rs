@@ -8,8 +8,8 @@ use clap::{Args, ValueEnum};
 use super::flags::{Meaning, Reading, Running, Source, spare};
 use super::sharing::Sharing;
 use super::{FAILED, status, terminal};
+use crate::cli::output::Pending;
 use crate::error::Result;
-use crate::output::Pending;
 
 #[derive(Args)]
 #[command(after_help = AFTER)]

@@ -7,9 +7,9 @@ use clap::Args;
 
 use super::flags::{Meaning, Reading, Running, SEMANTICS, Source, one_of, spare};
 use super::terminal::{self, STDOUT};
+use crate::cli::output::{Layout, Pending};
+use crate::commands::eval::{Columns, stream};
 use crate::error::{Error, Result};
-use crate::eval::{Columns, stream};
-use crate::output::{Layout, Pending};
 use crate::{Answer, Semantics, Step};
 
 #[derive(Args)]

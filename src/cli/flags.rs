@@ -110,15 +110,12 @@ impl Meaning {
     }
 
     pub(super) fn settings(&self) -> Settings {
-        let Self { interpolation, at_end, until, stale_after, start_grace, .. } = *self;
-        Settings {
-            init: self.init.iter().cloned().collect(),
-            interpolation,
-            at_end,
-            until,
-            stale_after,
-            start_grace,
-        }
+        let mut settings = Settings::default();
+        settings.init = self.init.iter().cloned().collect();
+        (settings.interpolation, settings.at_end, settings.until) =
+            (self.interpolation, self.at_end, self.until);
+        (settings.stale_after, settings.start_grace) = (self.stale_after, self.start_grace);
+        settings
     }
 }
 

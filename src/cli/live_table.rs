@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use tracegate_operators::scoreboard::Tally;
 
-use crate::live::{Board, Counts, Standings, Traffic, Watch};
+use crate::commands::watch::{Counts, Standings, Status, Traffic, Watch};
 use crate::program::GoalId;
 use crate::words::{counted, inert};
 use crate::{State, Verdict};
@@ -44,8 +44,8 @@ impl LiveTable {
         }
         let traffic = run.traffic();
         area.set_message(table(
-            &run.board,
-            &self.standings.revise(&run.board),
+            &run.status,
+            &self.standings.revise(&run.status),
             &traffic,
             &self.drawn.1,
             since,
@@ -67,7 +67,7 @@ impl LiveTable {
     }
 }
 
-fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, since: Duration) -> String {
+fn table(status: &Status, tallies: &[Tally], traffic: &Traffic, before: &Traffic, since: Duration) -> String {
     let mut rows = Vec::<Row>::new();
     for (index, (name, messages)) in traffic.entities.iter().enumerate() {
         let rate =
@@ -78,10 +78,10 @@ fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, 
             format!("{}, {}/s", counted(*messages, "message"), HumanCount(rate.round() as u64)),
         ));
     }
-    let (of_properties, of_scenarios) = tallies.split_at(board.program.properties.len());
-    for (property, tally) in board.program.properties.iter().zip(of_properties) {
+    let (of_properties, of_scenarios) = tallies.split_at(status.program.properties.len());
+    for (property, tally) in status.program.properties.iter().zip(of_properties) {
         let standing = match tally.worst() {
-            Some((Verdict::Violated, trace, Some(time))) => match &board.traces[trace].key {
+            Some((Verdict::Violated, trace, Some(time))) => match &status.traces[trace].key {
                 Some(key) => format!(
                     "VIOLATED by {}, soonest by {} at {time:.3} s",
                     counted(tally.counts[2], "key"),
@@ -94,7 +94,7 @@ fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, 
         rows.push(("property", inert(&property.name), standing));
     }
     for (scenario, Tally { counts: [satisfied, open, violated], .. }) in
-        board.program.scenarios.iter().zip(of_scenarios)
+        status.program.scenarios.iter().zip(of_scenarios)
     {
         rows.push((
             "scenario",
@@ -103,13 +103,13 @@ fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, 
         ));
     }
     let limit = rows.len() + MOST_GOALS;
-    for scenario in 0..board.program.scenarios.len() {
-        for (root, goal) in board.roots(scenario).enumerate() {
-            add_goal(board, (scenario, &[root]), goal, limit, &mut rows);
+    for scenario in 0..status.program.scenarios.len() {
+        for (root, goal) in status.roots(scenario).enumerate() {
+            add_goal(status, (scenario, &[root]), goal, limit, &mut rows);
         }
     }
     let Counts { messages, dropped, late, .. } = traffic.counts;
-    let keys = board.traces.iter().filter(|trace| trace.key.is_some()).count() as u64;
+    let keys = status.traces.iter().filter(|trace| trace.key.is_some()).count() as u64;
     let fleet = if keys > 0 { format!(", {}", counted(keys, "key")) } else { String::new() };
     let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0).min(40);
     let lines = rows.iter().map(|(kind, name, standing)| format!("\n{kind:8}  {name:width$}  {standing}"));
@@ -121,7 +121,7 @@ fn table(board: &Board, tallies: &[Tally], traffic: &Traffic, before: &Traffic, 
 }
 
 fn add_goal(
-    board: &Board,
+    status: &Status,
     (scenario, path): (usize, &[usize]),
     id: GoalId,
     limit: usize,
@@ -130,7 +130,7 @@ fn add_goal(
     if rows.len() >= limit {
         return;
     }
-    let states: Vec<_> = board.traces.iter().map(|trace| trace.standing(scenario, path).state).collect();
+    let states: Vec<_> = status.traces.iter().map(|trace| trace.standing(scenario, path).state).collect();
     let tally = |state| match states.iter().filter(|&&each| each == state).count() {
         0 => None,
         _ if states.len() == 1 => Some(state.to_string()),
@@ -138,9 +138,9 @@ fn add_goal(
     };
     let tallies =
         [State::Failed, State::Completed, State::Running, State::Terminated, State::Idle].map(tally);
-    let name = "  ".repeat(path.len() - 1) + &inert(&board.goal(id).name);
+    let name = "  ".repeat(path.len() - 1) + &inert(&status.goal(id).name);
     rows.push(("goal", name, tallies.into_iter().flatten().collect::<Vec<_>>().join(", ")));
-    for (step, &child) in board.goal(id).kind.children().iter().enumerate() {
-        add_goal(board, (scenario, &[path, &[step]].concat()), child, limit, rows);
+    for (step, &child) in status.goal(id).kind.children().iter().enumerate() {
+        add_goal(status, (scenario, &[path, &[step]].concat()), child, limit, rows);
     }
 }

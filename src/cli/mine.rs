@@ -8,8 +8,8 @@ use clap::Args;
 use super::flags::{Meaning, Reading, Running, Source, TextOrJson};
 use super::terminal;
 use crate::Search;
+use crate::commands::sweep::number;
 use crate::error::{Error, Result};
-use crate::sweep::number;
 
 #[derive(Args)]
 #[command(after_help = AFTER)]

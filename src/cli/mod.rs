@@ -8,6 +8,7 @@ mod inspect;
 mod keywords;
 mod live_table;
 mod mine;
+mod output;
 mod record;
 mod replay;
 mod sharing;

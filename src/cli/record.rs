@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::flags::TextOrJson;
 use super::watch::follow;
+use crate::commands::watch::{self, WatchOptions};
 use crate::error::Result;
-use crate::live::{self, WatchOptions};
 use crate::{Spec, Time, parse_duration};
 
 #[derive(Args)]
@@ -36,6 +36,6 @@ impl Record {
     pub(super) fn run(self) -> Result<u8> {
         let options =
             WatchOptions { record: Some(self.directory), duration: self.duration, ..WatchOptions::default() };
-        follow(live::record(&Spec::from_file(self.spec)?, &options)?, self.format).map(|_| 0)
+        follow(watch::record(&Spec::from_file(self.spec)?, &options)?, self.format).map(|_| 0)
     }
 }

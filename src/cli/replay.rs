@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::flags::Reading;
 use super::terminal;
+use crate::commands::watch::{self, Speed};
 use crate::error::{Error, Result};
-use crate::live::{self, Speed};
 use crate::words::counted;
 use crate::{Options, Spec};
 
@@ -45,7 +45,7 @@ impl Replay {
             ));
         };
         let options = Options { reading: self.reading.options(), ..Options::default() };
-        let (count, warnings) = live::replay_and_warn(&spec, input, &self.to, self.speed, &options)?;
+        let (count, warnings) = watch::replay_and_warn(&spec, input, &self.to, self.speed, &options)?;
         warnings.iter().for_each(|warning| terminal::warn(&format!("{}: {warning}", input.name())));
         terminal::print(|out| writeln!(out, "published {}", counted(count, "message"))).map(|()| 0)
     }

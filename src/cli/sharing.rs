@@ -5,8 +5,8 @@ use std::time::Duration;
 use clap::Args;
 
 use super::terminal;
-use crate::cluster::Cluster;
 use crate::error::{Error, Result};
+use crate::runtime::cluster::Cluster;
 use crate::{Options, Time, parse_duration};
 
 const MOST_SHARDS: usize = 1_000_000;

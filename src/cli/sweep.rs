@@ -8,11 +8,11 @@ use clap::Args;
 use super::flags::{Meaning, Reading, Running, Source, TextOrJson, spare};
 use super::sharing::Sharing;
 use super::{FAILED, terminal};
-use crate::engine::Judging;
+use crate::cli::output::{Layout, Pending};
+use crate::commands::sweep::{Batches, Csv, Grid, Row, stream};
 use crate::error::{Error, Result};
-use crate::output::{Layout, Pending};
 use crate::plan::Purpose;
-use crate::sweep::{Batches, Csv, Grid, Row, stream};
+use crate::runtime::JobPlan;
 use crate::{Combinations, Input};
 
 #[derive(Args)]
@@ -75,7 +75,7 @@ impl Sweep {
                 terminal::warn("--explain only prints the plan, so --out, --html and --format were not used");
             }
             let plan =
-                Judging::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
+                JobPlan::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
             return terminal::print(|out| out.write_all(plan.as_bytes())).map(|()| 0);
         }
         let reports = self.sharing.apply(&mut options)?;

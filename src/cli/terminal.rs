@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::cli::output::Pending;
 use crate::error::{Error, Result};
-use crate::output::Pending;
 use crate::words::{counted, inert};
 use crate::{Options, Report};
 

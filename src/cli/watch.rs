@@ -11,9 +11,9 @@ use clap::Args;
 use super::flags::{Meaning, Source, TextOrJson, TiesFlag};
 use super::live_table::LiveTable;
 use super::{FAILED, status, terminal};
+use crate::cli::output::Pending;
+use crate::commands::watch::{self, Event, Stopper, WatchOptions};
 use crate::error::{Error, Result};
-use crate::live::{self, Event, Stopper, WatchOptions};
-use crate::output::Pending;
 use crate::{Options, Report, Time, parse_duration};
 
 #[derive(Args)]
@@ -71,7 +71,7 @@ impl Watch {
         let scratch = scratch.map_err(Error::writing(std::env::temp_dir()))?;
         let (record, is_scratch) =
             (record.or(scratch.as_ref().map(|it| it.path().into())), scratch.is_some());
-        let run = live::watch(
+        let run = watch::watch(
             &spec,
             &WatchOptions { record, duration, fail_fast, workers, batch_size, is_scratch },
         )?;
@@ -84,7 +84,7 @@ impl Watch {
 }
 
 /// Prints a run's events until it ends, and gives its report if it has one.
-pub(super) fn follow(mut run: live::Watch, format: TextOrJson) -> Result<Option<Report>> {
+pub(super) fn follow(mut run: watch::Watch, format: TextOrJson) -> Result<Option<Report>> {
     stop_on_signal(run.stopper());
     let (mut table, mut report) = (LiveTable::new(), None);
     loop {

@@ -2,24 +2,11 @@
 
 use foldhash::HashMap;
 use tracegate_operators::kernels::{Expression, Holding, Op, Term, Test};
-use tracegate_operators::{Time, Window};
 use tracegate_traces::Kind;
 
 use super::values::reach;
 use super::{Atom, NodeId, Plan, Task};
-use crate::program::{Bounds, Value, ValueId};
-
-impl Bounds {
-    /// At a point that [`Program::validate`](crate::program::Program::validate) accepts.
-    pub(crate) fn window(self, point: &[f64]) -> Window {
-        let from = Time::from_nanos(self.from.nanos(point));
-        let window = match self.to {
-            Some(to) => Window::new(from, Time::from_nanos(to.nanos(point))),
-            None => Window::starting(from),
-        };
-        window.expect("points are validated before they are evaluated")
-    }
-}
+use crate::program::{Value, ValueId};
 
 impl Plan {
     /// The operator of a node that is not a signal.

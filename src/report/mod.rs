@@ -3,8 +3,11 @@
 mod checks;
 mod digest;
 mod goals;
+mod html;
 mod json;
 mod junit;
+pub(crate) mod summary;
+mod sweep;
 mod text;
 
 use std::sync::Arc;
@@ -12,12 +15,13 @@ use std::sync::Arc;
 pub(crate) use checks::Check;
 pub(crate) use digest::Digest;
 pub(crate) use json::number;
+use summary::Summary;
+pub use sweep::Sweep;
 use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
 
-use crate::engine::Judged;
 use crate::program::Program;
-use crate::summary::{self, Summary};
+use crate::runtime::TraceResult;
 use crate::words::title;
 use crate::{Error, Input, PropertyResult, ReadOptions, ScenarioResult};
 
@@ -112,9 +116,9 @@ impl Report {
 
 impl Run {
     /// From a trace that was judged at one point.
-    pub(crate) fn new(program: &Program, trace: String, input: usize, judged: Judged) -> Self {
+    pub(crate) fn new(program: &Program, trace: String, input: usize, judged: TraceResult) -> Self {
         let warnings = judged.warnings(program);
-        let Judged { summary, mut findings, last, .. } = judged;
+        let TraceResult { summary, mut findings, last, .. } = judged;
         let findings = findings.swap_remove(0);
         Self {
             trace,

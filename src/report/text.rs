@@ -5,7 +5,7 @@ use std::fmt;
 use tracegate_operators::Verdict;
 
 use super::{Check, Report, Run};
-use crate::summary::aligned;
+use crate::report::summary::aligned;
 use crate::words::{counted, inert, styled};
 
 /// With more traces than this, only so many of those that did not pass are shown.
@@ -28,7 +28,7 @@ impl fmt::Display for Report {
         let mut parts: Vec<_> = counts
             .iter()
             .filter(|(_, n)| *n > 0)
-            .map(|(v, n)| format!("{} {v}", indicatif::HumanCount(*n as u64)))
+            .map(|(v, n)| format!("{} {v}", crate::words::grouped(*n as u64)))
             .collect();
         parts.extend((!self.errors.is_empty()).then(|| format!("{} unreadable", self.errors.len())));
         let (verdict, style) = (self.verdict(), styled(self.verdict(), f.alternate()));

@@ -4,6 +4,8 @@
 //! name on the way out.
 
 use std::{fmt, io};
+use tracegate_vocabulary::QUOTED_CHARS;
+pub(crate) use tracegate_vocabulary::{printable, quote};
 
 /// A failure to read an input. It displays the input, the place, the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -134,22 +136,6 @@ impl Problem {
             None => "it has none".to_owned(),
         };
         Self::Missing { what, name: quote(name), hint }
-    }
-}
-
-const QUOTED_CHARS: usize = 120;
-
-/// `text` with control characters escaped, so that a terminal shows them and does not obey them.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().collect() } else { c.to_string() }).collect()
-}
-
-/// The start of a user's text, in backticks.
-pub(crate) fn quote(text: impl AsRef<[u8]>) -> String {
-    let text = String::from_utf8_lossy(text.as_ref());
-    match text.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("`{}…`", printable(&text[..end])),
-        None => format!("`{}`", printable(&text)),
     }
 }
 

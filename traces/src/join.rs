@@ -66,7 +66,8 @@ pub(crate) fn open(
     let values: Option<Vec<_>> =
         options.by.as_ref().and_then(|by| inputs.iter().map(|input| partition(input, by)).collect());
     let by = options.by.clone().filter(|_| values.is_none());
-    let (column, options) = (options.by.as_deref().unwrap_or_default(), Options { by, ..options.clone() });
+    let (column, options) =
+        (options.by.as_deref().unwrap_or_default(), options.clone().with(|it| it.by = by));
     let request = Request { keeps_ties: true, ..request.clone() };
 
     progress.expect(2 * inputs.len() as u64);

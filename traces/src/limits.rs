@@ -1,5 +1,7 @@
 //! The limits on what is read. Each is a row of `docs/limits.md`.
 
+pub(crate) use tracegate_vocabulary::MAX_NESTING;
+
 use crate::Problem;
 
 /// The bytes in one row of a text file.
@@ -8,8 +10,6 @@ pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 pub(crate) const MAX_TITLE_LINES: usize = 1_000;
 /// The columns of a table, counting each element of a list that is read.
 pub(crate) const MAX_COLUMNS: usize = 100_000;
-/// The depth of structs, objects and lists in a table.
-pub(crate) const MAX_NESTING: usize = 64;
 /// The distinct values of `--by` in one file. Each trace that is open holds some 10 kB.
 pub(crate) const MAX_KEYS: usize = 50_000;
 /// The bytes in one value of `--by`, or in a column's name.

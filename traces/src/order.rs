@@ -41,6 +41,7 @@ impl From<Option<Ties>> for Tied {
             None => Self::Doubted,
             Some(Ties::Last) => Self::Merged,
             Some(Ties::Each) => Self::Spread,
+            Some(_) => unreachable!("every rule for ties is named above"),
         }
     }
 }

@@ -6,15 +6,15 @@ use crate::dataflow::Part;
 use crate::kernels::{Chunk, Extreme, Inputs, Interval, Intervals, Kernel, Predicate, Steps};
 
 /// A position among the operator's inputs, and a lane of that input.
-pub type Place = (usize, usize);
+pub type LaneAt = (usize, usize);
 
 /// Where a condition's truth comes from. Operands are earlier conditions, and none is `Given`.
 #[derive(Clone, Debug)]
 pub enum Condition {
     /// From another operator. It may lag the clock.
-    Given(Place),
+    Given(LaneAt),
     /// From a test of values that keep up with the clock.
-    Tested(Box<Predicate>, Vec<Place>),
+    Tested(Box<Predicate>, Vec<LaneAt>),
     /// `!p`.
     Not(usize),
     /// `p && q` or `p || q`.
@@ -136,7 +136,7 @@ impl Conditions {
     }
 }
 
-fn chunks<'a>(places: &[Place], parts: &'a [Part]) -> Vec<&'a Chunk> {
+fn chunks<'a>(places: &[LaneAt], parts: &'a [Part]) -> Vec<&'a Chunk> {
     places.iter().map(|&(input, lane)| &parts[input].lanes[lane]).collect()
 }
 

@@ -7,7 +7,6 @@
 //! Nothing ticks. A running goal searches run-length truth for the instant that ends it, and an
 //! agenda lets those endings happen in the order of time, as far as every search has come.
 
-mod choices;
 mod conditions;
 mod definition;
 mod operator;
@@ -22,10 +21,10 @@ mod tests;
 mod track;
 mod tree;
 
-pub use choices::{Algorithm, Run, State, Strategy, Tag};
+pub use tracegate_vocabulary::goals::{Algorithm, Run, State, Strategy, Tag};
 #[doc(hidden)]
 pub use {
-    conditions::{Condition, Place},
+    conditions::{Condition, LaneAt},
     definition::{Goal, Kind, Pace, Scenario},
     operator::{Event, Setup, judge},
     outcome::{Cause, Change, Ending, Outcome, Progress, Role},

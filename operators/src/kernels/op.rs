@@ -92,7 +92,7 @@ impl Op {
             Self::Threshold { threshold, strict } => Box::new(Threshold { threshold, strict }),
             Self::Not => Box::new(Not),
             Self::Connective(extreme) => BothBounds::boxed(Connective::new(extreme)),
-            Self::Future(extreme, Window { from, to }, at_end) => match to {
+            Self::Future(extreme, Window { from, to, .. }, at_end) => match to {
                 Some(to) => BothBounds::boxed(Future::new(extreme, from, to)),
                 None => BothBounds::boxed(Unbounded::new(extreme, from, at_end)),
             },

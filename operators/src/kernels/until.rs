@@ -46,7 +46,7 @@ pub(crate) fn lead(from: i64, mode: UntilMode) -> Option<i64> {
 
 impl Until {
     pub(crate) fn new(window: Window, mode: UntilMode, at_end: AtEnd) -> Self {
-        let Window { from, to } = window;
+        let Window { from, to, .. } = window;
         let search = match to {
             Some(to) => {
                 let witness = Future::new(Extreme::Max, from, to);

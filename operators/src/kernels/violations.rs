@@ -38,7 +38,7 @@ impl Violations {
 
     /// Takes the next piece of the formula's upper bound. Nothing after `now` counts.
     pub fn step(&mut self, upper: View, start: i64, now: i64) {
-        let Window { from, to } = self.window;
+        let Window { from, to, .. } = self.window;
         let to = to.unwrap_or(FOREVER);
         let second = (start.saturating_add(from), start.saturating_add(to));
         let windows = match start {

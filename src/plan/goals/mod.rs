@@ -15,9 +15,7 @@ use tracegate_operators::goals::Subject;
 use tracegate_operators::kernels::{Detail, Extreme};
 
 use super::{Atom, Mode, NodeId, Planner};
-use crate::program::{
-    Formula, FormulaId, GoalId, GoalKind, Length, ParamId, Program, Quantity, Scenario, ValueId,
-};
+use crate::program::{Formula, FormulaId, Length, ParamId, Program, Quantity, Scenario, ValueId};
 
 /// Goals read only truth.
 const TRUTH: Detail = Detail { robustness: false, eager: false };
@@ -45,49 +43,6 @@ pub(crate) struct Scenarios {
     scenario_params: Vec<Vec<ParamId>>,
     /// By scenario.
     watched: Vec<Vec<Subject>>,
-}
-
-impl Scenario {
-    /// Its goals, anti-goals and fatal goals.
-    fn members(&self) -> impl Iterator<Item = GoalId> {
-        self.goals
-            .iter()
-            .chain(&self.anti_goals)
-            .map(|&(goal, _)| goal)
-            .chain(self.fatal_goals.iter().copied())
-    }
-}
-
-impl GoalKind {
-    /// The formulas that it reads itself.
-    pub(crate) fn formulas(&self) -> Vec<FormulaId> {
-        match self {
-            Self::Condition { conditions: all, .. }
-            | Self::Waypoints { points: all }
-            | Self::Stream { matches: all, .. } => all.clone(),
-            Self::Stl { formula } | Self::Deadline { when: formula, .. } => vec![*formula],
-            Self::Latency { trigger, response, .. } => vec![*trigger, *response],
-            Self::Change { .. } | Self::Rate { .. } | Self::Complex { .. } | Self::Repeat { .. } => {
-                Vec::new()
-            }
-        }
-    }
-
-    /// Its own durations and counts.
-    pub(crate) fn numbers(&self) -> (Vec<Length>, Option<Quantity>) {
-        match *self {
-            Self::Condition { for_duration, .. } | Self::Change { for_duration, .. } => {
-                (vec![for_duration], None)
-            }
-            Self::Stream { x, .. } | Self::Complex { x, .. } => (vec![], x),
-            Self::Rate { interval, tolerance, jitter, window, .. } => {
-                ([interval, tolerance].into_iter().chain(jitter).collect(), Some(window))
-            }
-            Self::Latency { max_latency, .. } => (vec![max_latency], None),
-            Self::Repeat { times, .. } => (vec![], Some(times)),
-            Self::Waypoints { .. } | Self::Stl { .. } | Self::Deadline { .. } => (vec![], None),
-        }
-    }
 }
 
 fn of_length(length: Length) -> Option<ParamId> {

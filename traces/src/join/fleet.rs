@@ -44,7 +44,7 @@ pub(super) fn open(
         overlapping => overlapping.map(|parts| interleaved(parts, "leave out --join")),
     };
     let (options, request, progress) = (
-        Options { sort: options.sort || !is_recording, ..options.clone() },
+        options.clone().with(|it| it.sort = options.sort || !is_recording),
         request.clone(),
         progress.clone(),
     );

@@ -104,7 +104,7 @@ impl Table {
                 .map_or("leave out --join".into(), |it| format!("add --by {}", printable(it)));
             common.warnings.push(interleaved([a, b], &remedy));
         }
-        let whole = Options { sort: overlapping.is_some(), ..options.clone() };
+        let whole = options.clone().with(|it| it.sort = overlapping.is_some());
         if !is_in_order && !whole.sort {
             parts.sort_by_cached_key(span);
         }

@@ -82,17 +82,15 @@ impl fmt::Display for Why {
     }
 }
 
-impl Key {
-    /// Whether a field has this value, when it is read as a signal of the key's type would be.
-    pub(crate) fn matches(&self, value: Value<'_>) -> bool {
-        match self {
-            Self::Text(text) => is_spelt(value, text),
-            Self::Boolean(truth) => value.number() == Some(f64::from(*truth)),
-            Self::Integer(key) => match value.integer() {
-                Some(whole) => whole == *key,
-                None => value.number() == Some(*key as f64),
-            },
-        }
+/// Whether a field has this value, when it is read as a signal of the key's type would be.
+fn is_key(key: &Key, value: Value<'_>) -> bool {
+    match key {
+        Key::Text(text) => is_spelt(value, text),
+        Key::Boolean(truth) => value.number() == Some(f64::from(*truth)),
+        Key::Integer(key) => match value.integer() {
+            Some(whole) => whole == *key,
+            None => value.number() == Some(*key as f64),
+        },
     }
 }
 
@@ -109,25 +107,23 @@ fn is_spelt(value: Value<'_>, text: &str) -> bool {
 /// Why a path leads to no value. `None` means that there is no sample.
 type Stop = Option<Why>;
 
-impl ListSignal {
-    /// The signal's sample, given what is at its `list` and at its [`names`](Self::names).
-    pub(crate) fn read<T: Tree>(&self, list: T, names: Option<T>) -> Reading<T> {
-        let mut tally = Tally::default();
-        let end = follow(&self.parts, list, names, &mut tally);
-        let reading = end.and_then(|end| match (end, self.reduction) {
-            (Some(end), None) => match end.form() {
-                Form::Single(_) => Ok(Reading::Element(end)),
-                _ => Err(Some(Why::NoSingle)),
-            },
-            (Some(end), Some(_)) => Ok(Reading::Number { value: length(&end)? as f64, is_float32: false }),
-            (None, reduction) => {
-                let reduction = reduction.filter(|it| *it != Reduction::Len).ok_or(Why::NoSingle)?;
-                let (value, is_float32) = (tally.get(reduction), tally.is_float32(reduction));
-                tally.doubt().map_or(Ok(Reading::Number { value, is_float32 }), |why| Err(Some(why)))
-            }
-        });
-        reading.unwrap_or_else(|stop| stop.map_or(Reading::Absent, Reading::Unknown))
-    }
+/// The signal's sample, given what is at its `list` and at its [`names`](ListSignal::names).
+pub(crate) fn read<T: Tree>(signal: &ListSignal, list: T, names: Option<T>) -> Reading<T> {
+    let mut tally = Tally::default();
+    let end = follow(&signal.parts, list, names, &mut tally);
+    let reading = end.and_then(|end| match (end, signal.reduction) {
+        (Some(end), None) => match end.form() {
+            Form::Single(_) => Ok(Reading::Element(end)),
+            _ => Err(Some(Why::NoSingle)),
+        },
+        (Some(end), Some(_)) => Ok(Reading::Number { value: length(&end)? as f64, is_float32: false }),
+        (None, reduction) => {
+            let reduction = reduction.filter(|it| *it != Reduction::Len).ok_or(Why::NoSingle)?;
+            let (value, is_float32) = (tally.get(reduction), tally.is_float32(reduction));
+            tally.doubt().map_or(Ok(Reading::Number { value, is_float32 }), |why| Err(Some(why)))
+        }
+    });
+    reading.unwrap_or_else(|stop| stop.map_or(Reading::Absent, Reading::Unknown))
 }
 
 /// Where `parts` lead. If they have a `[*]`, all that they lead to is added to `tally` instead.
@@ -146,7 +142,7 @@ fn follow<T: Tree>(parts: &[Part], here: T, names: Option<T>, tally: &mut Tally)
         (Part::Where(field, key), _) => {
             let fits = |element: &T| {
                 let value = field.split('.').try_fold(*element, |it, field| it.field(field));
-                value.map_or(Some(false), |value| is_a(&value, |value| key.matches(value)))
+                value.map_or(Some(false), |value| is_a(&value, |value| is_key(key, value)))
             };
             Some(only(here.elements().map(|element| (element, fits(&element))))?)
         }

@@ -50,6 +50,7 @@ pub(super) fn text(timing: &Timing, ties: Option<Ties>) -> String {
     let ties = ties.map(|ties| match ties {
         Ties::Last => StoredTies::Last,
         Ties::Each => StoredTies::Each,
+        _ => unreachable!("every rule for ties is named above"),
     });
     let mut manifest = Manifest { version: VERSION, ties, ..Manifest::default() };
     if let Timing::Payload { field, unit, lateness, max_jump, is_shared } = timing {

@@ -49,8 +49,9 @@ impl Picker {
     pub(super) fn push<T: Tree>(&mut self, list: Option<T>, names: Option<T>) -> Result<(), Problem> {
         let screened = |tree| Screened { tree, missing: self.signal.reduction.map(|_| &self.missing) };
         let list = list.filter(|list| !matches!(list.form(), Form::Single(Value::Null)));
-        let reading =
-            list.map_or(Reading::Absent, |list| self.signal.read(screened(list), names.map(screened)));
+        let reading = list.map_or(Reading::Absent, |list| {
+            crate::lists::read(&self.signal, screened(list), names.map(screened))
+        });
         let number = match reading {
             Reading::Absent => None,
             Reading::Unknown(why) if why.is_mismatch() => {

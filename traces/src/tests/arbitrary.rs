@@ -48,11 +48,10 @@ const STARTS: [&str; 6] =
     ["", "time,x,k\n0,1,x\n", "time;x;k\n", "# time x k\n", "{\"time\":0,\"x\":1,\"k\":1}\n", "{"];
 
 fn any_options() -> impl Strategy<Value = Options> {
-    any::<[bool; 3]>().prop_map(|[sort, by, long]| Options {
-        sort,
-        by: by.then(|| "k".into()),
-        long: long.then(|| ("k".into(), "x".into())),
-        ..Options::default()
+    any::<[bool; 3]>().prop_map(|[sort, by, long]| {
+        Options::default().with(|it| {
+            (it.sort, it.by, it.long) = (sort, by.then(|| "k".into()), long.then(|| ("k".into(), "x".into())))
+        })
     })
 }
 

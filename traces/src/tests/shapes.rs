@@ -100,7 +100,7 @@ proptest! {
             *held = value.or(*held);
         }
         let long = long.then(|| ("name".into(), "x".into()));
-        let options = Options { by: Some("run".into()), sort, long, ..Options::default() };
+        let options = Options::default().with(|it| (it.by, it.sort, it.long) = (Some("run".into()), sort, long));
         let request = Request { batch_rows, spare_threads, ..request(&["x"]) };
         let traces = read(&Input::file(file(text).path()), &options, &request).unwrap();
         prop_assert_eq!(traces.len(), expected.len());

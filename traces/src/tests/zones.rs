@@ -6,7 +6,7 @@ use super::*;
 fn minutes(shown: &str, sort: bool) -> Result<Vec<Trace>, String> {
     let rows =
         String::from_iter(shown.split(' ').zip(0..).map(|(it, row)| format!("2025-10-26 {it}:00,{row}\n")));
-    let berlin = Options { time_zone: Some("Europe/Berlin".into()), sort, ..Options::default() };
+    let berlin = Options::default().with(|it| (it.time_zone, it.sort) = (Some("Europe/Berlin".into()), sort));
     let mut traces = read_bytes(format!("time,x\n{rows}"), &berlin, &["x"])?;
     for row in &mut traces[0].rows {
         let (seconds, x) = row.split_once(' ').unwrap();

@@ -25,6 +25,7 @@ impl Tally {
             Strategy::None => 0,
             Strategy::AtLeastOne | Strategy::JustOne => 1,
             Strategy::ExactlyX | Strategy::ExactlyXOrdered => x,
+            _ => unreachable!("every strategy is named above"),
         };
         Self { seen: vec![false; values.len()], values, strategy, wanted, count: 0, current: None }
     }

@@ -22,6 +22,7 @@ impl Node {
                 Algorithm::None => (goals.len(), 0),
                 Algorithm::AtLeastOne => (goals.len(), 1),
                 Algorithm::ExactlyX | Algorithm::ExactlyXOrdered => (goals.len(), x),
+                _ => unreachable!("every algorithm is named above"),
             },
             _ => unreachable!("it has children"),
         }

@@ -190,7 +190,7 @@ fn outermost_operators() {
     agrees(700, |Choices(extreme, window, _, at_end)| (Op::Fold(Folded::One(extreme), window, at_end), 1));
     agrees(1500, |Choices(extreme, window, _, at_end)| (Op::Fold(Folded::Two(extreme), window, at_end), 2));
     agrees(500, |Choices(_, window, mode, at_end)| {
-        (Op::Fold(Folded::Until(mode), Window { from: 0, ..window }, at_end), 2)
+        (Op::Fold(Folded::Until(mode), Window::of_nanos(0, window.to), at_end), 2)
     });
 }
 

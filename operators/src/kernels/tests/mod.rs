@@ -40,7 +40,7 @@ impl Dice {
     fn window(&mut self, last: i64) -> Window {
         let most = self.pick(&[3, 8, 8, (last + 3).min(90)]);
         let from = if self.one_in(2) { 0 } else { self.below(most) };
-        Window { from, to: Some(from + self.below(most)).filter(|_| !self.one_in(4)) }
+        Window::of_nanos(from, Some(from + self.below(most)).filter(|_| !self.one_in(4)))
     }
 
     fn start(&mut self, last: i64) -> i64 {

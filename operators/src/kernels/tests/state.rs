@@ -26,7 +26,7 @@ fn fed(op: Op, throughs: [i64; 2], p: fn(f64) -> f64, q: fn(f64) -> f64) -> (usi
 fn a_kernel_counts_all_that_it_holds() {
     let mut sum = Expression::default();
     let (a, b) = (sum.push(Term::Input(0)), sum.push(Term::Input(1)));
-    let (window, endless) = (Window { from: 7, to: Some(20) }, Window { from: 7, to: None });
+    let (window, endless) = (Window::of_nanos(7, Some(20)), Window::of_nanos(7, None));
     let (comparison, detail) = (Comparison::Less, Detail { robustness: true, eager: false });
     let (mode, at_end) = (UntilMode::Inclusive, AtEnd::Unknown);
     let linear =
@@ -57,7 +57,7 @@ fn a_kernel_counts_all_that_it_holds() {
 #[test]
 fn both_bounds_are_counted_once_they_differ() {
     let (mut kernel, mut chunk) =
-        (Op::Future(Extreme::Min, Window { from: 0, to: Some(9) }, AtEnd::Hold).kernel(), Chunk::default());
+        (Op::Future(Extreme::Min, Window::of_nanos(0, Some(9)), AtEnd::Hold).kernel(), Chunk::default());
     let rising = Steps {
         through: 4,
         ..steps(Vec::from_iter(0..5), (0..5).map(|it| Margin::new(it.into())).collect())

@@ -49,7 +49,7 @@ impl Feed {
     pub(super) fn sample(&self, kept: &[u8]) -> Option<Sample> {
         let mut value = Stored { shape: &self.shape, bytes: &kept[self.offset..] };
         if let Some(signal) = &self.list {
-            value = match signal.read(value, None) {
+            value = match crate::lists::read(signal, value, None) {
                 Reading::Absent => return None,
                 Reading::Unknown(why) => {
                     return Some(Sample { cell: Err(Flaw::InList(why)), is_narrow: false });

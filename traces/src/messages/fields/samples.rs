@@ -160,7 +160,7 @@ impl Fields<'_> {
             let (pick, kept) = (&self.columns.nodes[node].picks[at], &self.found.kept);
             let (column, tree) = (pick.column, |at| kept.tree(&self.columns.shapes, at));
             let names = pick.names.and_then(|shape| kept.find(shape));
-            let reading = pick.signal.read(tree(item), names.map(tree));
+            let reading = crate::lists::read(&pick.signal, tree(item), names.map(tree));
             let (value, is_float32) = match &reading {
                 Reading::Absent => continue,
                 Reading::Number { value, is_float32 } => (Value::Number(*value), *is_float32),

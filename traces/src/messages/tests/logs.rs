@@ -24,7 +24,7 @@ fn read(lines: Vec<Line>, is_ordered: bool, options: &Options) -> Result<Seen, S
 }
 
 fn by(field: &str) -> Options {
-    Options { time: Some(field.into()), time_unit: Some(TimeUnit::Nanos), ..Options::default() }
+    Options::default().with(|it| (it.time, it.time_unit) = (Some(field.into()), Some(TimeUnit::Nanos)))
 }
 
 fn x(time: i64, stamp: impl std::fmt::Display) -> Line {
@@ -47,7 +47,7 @@ fn a_log_in_any_order_is_sorted_and_unwanted_topics_move_its_clock() {
     ];
     assert!(read(lines.clone(), true, &Options::default()).unwrap_err().contains("--sort"));
     for (is_ordered, sort) in [(true, true), (false, false)] {
-        let seen = read(lines.clone(), is_ordered, &Options { sort, ..Options::default() }).unwrap();
+        let seen = read(lines.clone(), is_ordered, &Options::default().with(|it| it.sort = sort)).unwrap();
         assert_eq!(seen.rows, "1, 3 s.mode=on, 4 r.x=?, 5 r.x=5, 9");
         assert_eq!(seen.asides, "Unheard r.x 4..4, Replaced 3 s.mode=é");
     }
@@ -56,8 +56,8 @@ fn a_log_in_any_order_is_sorted_and_unwanted_topics_move_its_clock() {
 #[test]
 fn a_field_of_the_payloads_is_the_clock_whatever_the_disorder() {
     let lines = vec![x(1, 900), x(2, 10), (3, "camera", "?".into()), x(4, 500)];
-    let live =
-        Options { live_time: Some("t".into()), live_time_unit: Some(TimeUnit::Nanos), ..Options::default() };
+    let live = Options::default()
+        .with(|it| (it.live_time, it.live_time_unit) = (Some("t".into()), Some(TimeUnit::Nanos)));
     for options in [by("t"), live] {
         let seen = read(lines.clone(), true, &options).unwrap();
         assert_eq!((&*seen.rows, &*seen.asides), ("10 r.x=2, 500 r.x=4, 900 r.x=1", ""));
@@ -97,7 +97,7 @@ fn a_stamp_of_zero_is_a_time_only_where_the_log_begins_there() {
 
 #[test]
 fn stamps_that_are_no_seconds_are_refused_and_a_reset_is_told() {
-    let options = Options { time: Some("t".into()), ..Options::default() };
+    let options = Options::default().with(|it| it.time = Some("t".into()));
     assert!(read(vec![x(1, 4000), x(2, 8000)], true, &options).unwrap_err().contains("--time-unit"));
     let resets = |count| {
         let lines = [x(0, 100)].into_iter().chain((1..=count).map(|step| x(step, step))).collect();
@@ -133,7 +133,7 @@ fn lines_need_no_time_of_their_own_beside_their_payloads() {
     let text = "{\"topic\": \"r\", \"payload\": {\"t\": 7, \"x\": 1}}\n{\"topic\": \"r\", \"payload\": {\"t\": 5, \"x\": 2}}\n";
     assert_eq!(read_lines(text, &by("t")).unwrap().rows, "5 r.x=2, 7 r.x=1");
     assert!(read_lines(text, &Options::default()).unwrap_err().contains("--time"));
-    assert!(read_lines(text, &Options { by: Some("x".into()), ..by("t") }).unwrap_err().contains("--by"));
+    assert!(read_lines(text, &by("t").with(|it| it.by = Some("x".into()))).unwrap_err().contains("--by"));
 }
 
 #[test]

@@ -187,7 +187,7 @@ impl Clock {
     /// Gives a refusal of time that goes back the remedy that suits this clock.
     pub(crate) fn advise(&self, problem: Problem) -> Problem {
         let Problem::Backwards(seconds) = &problem else { return problem };
-        let back = time::parse_decimal(seconds, TimeUnit::Seconds.nanos()).unwrap_or(i64::MAX);
+        let back = crate::parse_decimal(seconds, TimeUnit::Seconds.nanos()).unwrap_or(i64::MAX);
         let remedy = match self.face {
             Face::Local if self.zone.is_none() && back <= HOUR => {
                 "if the clocks went back then, name the zone with --time-zone, as in Europe/Berlin. If not, use"

@@ -1,0 +1,82 @@
+//! Judges recorded traces.
+
+use std::sync::Arc;
+
+use crate::commands::nearest::add_nearest;
+use crate::error::{Error, Result};
+use crate::plan::{Points, Purpose};
+use crate::program::Program;
+use crate::report::Origin;
+use crate::runtime::Job;
+use crate::{Input, Options, Report, Run, Spec};
+
+/// Judges every property and scenario of `spec` on every trace in `inputs`.
+///
+/// An input that cannot be read does not stop the others: see [`Report::errors`]. If there is no
+/// input, the spec's `[trace] merge` is judged.
+///
+/// ```
+/// use tracegate::{Input, Options, Spec, Verdict};
+///
+/// let log = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&log, "time,speed\n0,1.0\n1,1.75\n2,0.5\n")?;
+///
+/// let spec = Spec::from_formula("G(speed <= 1.5)");
+/// let report = tracegate::check(&spec, &[Input::file(log.path())], &Options::default())?;
+/// assert_eq!(report.verdict(), Verdict::Violated);
+/// assert_eq!(report.runs[0].properties[0].robustness.unwrap().upper, -0.25);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If the spec is wrong, there is nothing to check, or no input can be read.
+pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report> {
+    let inputs = &arranged(spec, inputs, options)?;
+    let mut report = check_program(&runnable(spec)?, spec, inputs, options)?;
+    if report.runs.is_empty() && report.errors.len() == 1 {
+        return Err(report.errors.remove(0));
+    }
+    add_nearest(&mut report, options)?;
+    Ok(report)
+}
+
+/// The inputs as the reading options would have them, of which there is at least one.
+pub(crate) fn arranged(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Vec<Input>> {
+    let (mut inputs, merge) = (inputs.to_vec(), spec.merge()?);
+    if inputs.is_empty() && merge.is_empty() {
+        return Err(Error::Invalid(
+            "there is no trace to check; name a file or a directory that has one".into(),
+        ));
+    } else if inputs.is_empty() {
+        inputs = Input::merged_runs(merge)?;
+    } else if !merge.is_empty() && !inputs.iter().any(Input::is_merge) {
+        inputs[0].warn("the spec's `merge` was not judged; give no input to judge it".into());
+    }
+    Ok(Input::arrange(inputs, &options.reading_for(spec)?))
+}
+
+pub(crate) fn check_program(
+    program: &Arc<Program>,
+    spec: &Spec,
+    inputs: &[Input],
+    options: &Options,
+) -> Result<Report> {
+    let (point, reading, mut report) = (program.point(), options.reading_for(spec)?, Report::new(program));
+    let points = Arc::new(Points::single(&point));
+    Job::new(program, points, Purpose::Report, inputs, &reading, options).run(|(input, judged)| {
+        match judged {
+            Ok(judged) => report.runs.push(Run::new(program, inputs[input].name(), input, judged)),
+            Err(error) => report.errors.push(error),
+        }
+        Ok(())
+    })?;
+    Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
+}
+
+/// The program of a spec that has something to check, at a point that has a meaning.
+pub(crate) fn runnable(spec: &Spec) -> Result<Arc<Program>> {
+    let program = spec.compile()?;
+    program.validate(&program.point()).map_err(Error::Invalid)?;
+    Ok(Arc::new(program))
+}

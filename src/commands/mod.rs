@@ -1,0 +1,9 @@
+//! What can be asked of tracegate. Each command is a short use of the runtime, and knows no terminal.
+
+pub(crate) mod check;
+pub(crate) mod eval;
+pub(crate) mod mine;
+pub(crate) mod monitor;
+mod nearest;
+pub(crate) mod sweep;
+pub(crate) mod watch;

@@ -1,0 +1,94 @@
+//! Drives a plan's kernels directly, with one reused chunk for each node.
+
+use std::sync::Arc;
+
+use tracegate_operators::kernels::{
+    Chunk, Clock, Detail, Inputs, Interval, Intervals, Kernel, Steps, Symbol,
+};
+use tracegate_traces::Kind;
+
+use super::Sample;
+use crate::plan::{Mode, NodeId, Plan, Planner, Points};
+use crate::program::Program;
+use crate::runtime::release::Releaser;
+use crate::{Semantics, Step};
+
+pub(super) struct Incremental {
+    plan: Plan,
+    semantics: Semantics,
+    /// By node. Between steps, the signals' have the new samples, on the trace's own clock.
+    chunks: Vec<Chunk>,
+    /// For the nodes after the signals.
+    kernels: Vec<Box<dyn Kernel>>,
+    root: NodeId,
+    intervals: Intervals,
+    steps: Steps<Interval>,
+}
+
+impl Incremental {
+    pub(super) fn new(program: &Arc<Program>, point: &[f64], semantics: Semantics) -> Self {
+        let (mut planner, property) =
+            (Planner::new(program.clone(), &Points::single(point)), &program.properties[0]);
+        let detail = Detail { robustness: semantics.is_quantitative(), eager: !semantics.is_delayed() };
+        let root = planner.formula(property.formula, Mode { settings: &property.settings, detail });
+        let plan = planner.finish();
+        Self {
+            chunks: vec![Chunk::default(); plan.nodes.len()],
+            kernels: (program.signals.len()..plan.nodes.len())
+                .map(|node| plan.bind(node, point).kernel())
+                .collect(),
+            plan,
+            semantics,
+            root,
+            intervals: Intervals::default(),
+            steps: Steps::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, signal: usize, sample: Sample, time: i64) {
+        let value = match sample {
+            Sample::Number(number) => Symbol::plain(number),
+            Sample::Text(text) => {
+                self.plan.symbols.sample(text, self.plan.program.signals[signal].kind == Kind::Any)
+            }
+        };
+        self.chunks[signal].numbers.push(time, value);
+    }
+
+    pub(super) fn step(
+        &mut self,
+        known: &[Option<i64>],
+        clock: Clock,
+        releaser: &mut Releaser,
+        open: &mut Vec<Step>,
+    ) {
+        for (signal, known) in self.chunks.iter_mut().zip(known) {
+            signal.numbers.times.iter_mut().for_each(|time| *time -= releaser.origin);
+            signal.numbers.through = known.map_or(-1, |known| known - releaser.origin);
+        }
+        for (kernel, id) in self.kernels.iter_mut().zip(known.len()..) {
+            let (earlier, rest) = self.chunks.split_at_mut(id);
+            rest[0].clear();
+            kernel.step(Inputs::Picked(earlier, &self.plan.nodes[id].inputs), clock, &mut rest[0]);
+        }
+        self.chunks[..known.len()].iter_mut().for_each(Chunk::clear);
+
+        let root = &self.chunks[self.root];
+        self.steps.clear();
+        self.intervals.step(&root.settled, &mut self.steps);
+        releaser.start = root.start;
+        releaser.release(self.semantics.read_all(self.steps.view()), self.steps.through);
+        if let Some(tail) = root.tail() {
+            self.steps.clear();
+            self.intervals.clone().step(tail, &mut self.steps);
+            releaser.peek(self.semantics.read_all(self.steps.view()), open);
+        }
+    }
+
+    pub(super) fn held(&self) -> usize {
+        let unread: usize =
+            self.chunks[..self.plan.program.signals.len()].iter().map(|it| it.numbers.times.len()).sum();
+        unread + self.kernels.iter().map(|kernel| kernel.held()).sum::<usize>()
+    }
+}

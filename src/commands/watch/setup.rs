@@ -1,0 +1,137 @@
+//! What a spec and the environment say about a live run, checked before anything connects.
+
+use std::time::Duration;
+
+use tracegate_sources::{Broker, Listener};
+use tracegate_traces::messages::Timing;
+use tracegate_traces::{Encoding, Entity, Ties};
+
+use super::timing::timing;
+use crate::error::{Error, Result};
+use crate::program::{Formula, FormulaId, Program};
+use crate::{Interpolation, Spec};
+use tracegate_language::Live;
+
+pub(super) struct Setup {
+    /// The brokers to listen on, each with its topics.
+    pub(super) subscriptions: Vec<(Broker, Vec<String>)>,
+    pub(super) entities: Vec<Entity>,
+    pub(super) timing: Timing,
+    pub(super) ties: Option<Ties>,
+    /// How often the clock moves on in silence.
+    pub(super) tick: Duration,
+    pub(super) live: Live,
+    brokers: Vec<(String, String)>,
+}
+
+pub(super) fn invalid<T>(problem: impl Into<String>) -> Result<T> {
+    Err(Error::Invalid(problem.into()))
+}
+
+impl Setup {
+    pub(super) fn new(spec: &Spec) -> Result<Self> {
+        let (live, entities, brokers) = (spec.live()?, spec.entities()?, spec.brokers()?);
+        if brokers.is_empty() {
+            return invalid(
+                "the spec names no broker; add one, such as [brokers.lab] with url = \"mqtt://localhost\" or \"stdin:\"",
+            );
+        }
+        let mut setup = Self {
+            subscriptions: Vec::new(),
+            timing: timing(&live)?,
+            ties: spec.trace_options()?.ties,
+            tick: tick()?,
+            live,
+            entities,
+            brokers,
+        };
+        let mut topics = vec![Vec::new(); setup.brokers.len()];
+        for entity in &setup.entities {
+            let table = format!("[entities.{}]", entity.name);
+            let Some(topic) = &entity.topic else {
+                return invalid(format!("{table} needs a `topic` in a live run"));
+            };
+            let position = setup.position(entity.broker.as_deref(), &table)?;
+            let (name, url) = &setup.brokers[position];
+            if entity.payload != Encoding::Json && Broker::new(name, url)?.is_stdin() {
+                return invalid(format!(
+                    "{table} has a binary `payload`, and standard input carries only JSON; remove that key, \
+                     or name another broker"
+                ));
+            }
+            topics[position].push(topic.clone());
+        }
+        for ((name, url), topics) in setup.brokers.iter().zip(topics) {
+            if !topics.is_empty() || (setup.entities.is_empty() && url.trim() == "stdin:") {
+                setup.subscriptions.push((Broker::new(name, url)?, topics));
+            }
+        }
+        if setup.subscriptions.is_empty() {
+            return invalid(
+                "there is nothing to subscribe to; add an entity, such as [entities.robot] with its `topic`",
+            );
+        }
+        Ok(setup)
+    }
+
+    fn position(&self, name: Option<&str>, table: &str) -> Result<usize> {
+        match self.brokers.iter().position(|(known, _)| Some(&**known) == name) {
+            Some(position) => Ok(position),
+            None if self.brokers.len() == 1 => Ok(0),
+            None => invalid(format!("{table} needs a `broker`, since the spec has several")),
+        }
+    }
+
+    /// Subscribes. A clock that is in the payloads does not move in silence, so it sets no pace.
+    pub(super) fn listen(&self) -> Result<Listener> {
+        let pace = if self.timing == Timing::Arrival { self.tick } else { Duration::MAX };
+        Ok(Listener::connect_at_pace(&self.subscriptions, pace)?)
+    }
+
+    /// The broker of `events_topic` and `logs_topic`.
+    pub(super) fn dashboard_broker(&self) -> Result<Broker> {
+        let (name, url) = &self.brokers[self.position(self.live.broker.as_deref(), "[live]")?];
+        Ok(Broker::new(name, url)?)
+    }
+
+    pub(super) fn is_fleet(&self) -> bool {
+        self.entities
+            .iter()
+            .flat_map(|entity| &entity.topic)
+            .any(|topic| topic.split_once('{').is_some_and(|(_, rest)| rest.contains('}')))
+    }
+}
+
+/// An environment variable that is set to something.
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn tick() -> Result<Duration> {
+    match variable("GOAL_TICK_FREQ_HZ").map_or(Ok(10.0), |text| text.parse()) {
+        Ok(frequency @ 0.01..=10_000.0) => Ok(Duration::from_secs_f64(1.0 / frequency)),
+        _ => invalid("GOAL_TICK_FREQ_HZ must be a number from 0.01 to 10000"),
+    }
+}
+
+/// A sentence for each property whose memory is not bounded by its windows.
+pub(super) fn growth_warnings(program: &Program) -> impl Iterator<Item = String> {
+    program.properties.iter().filter_map(|property| {
+        let is_unbounded =
+            |id: FormulaId| program.terms[id].future().is_some_and(|bounds| bounds.to.is_none());
+        let is_temporal = |formula: &Formula| formula.future().or(formula.past()).is_some();
+        let temporal =
+            program.formulas_of(property.formula).into_iter().filter(|&id| is_temporal(&program.terms[id]));
+        let mut operands = temporal.flat_map(|id| program.terms[id].operands());
+        let cause = if operands.any(|operand| program.formulas_of(operand).into_iter().any(is_unbounded)) {
+            "has an unbounded future operator inside another; give it a window, or"
+        } else if property.settings.interpolation == Interpolation::Linear
+            && property.settings.stale_after.is_none()
+        {
+            "waits for each signal's next sample under linear interpolation; set stale_after, or"
+        } else {
+            return None;
+        };
+        Some(format!("`{}` {cause} its memory grows for as long as it is undecided", property.name))
+    })
+}

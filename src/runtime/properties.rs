@@ -1,0 +1,169 @@
+//! Judges a property from the nodes of its [`Outlet`].
+
+use std::sync::Arc;
+
+use timely::dataflow::StreamVec;
+use tracegate_operators::dataflow::{Part, Round, keyed};
+use tracegate_operators::kernels::{Bounds, Chunk, Interval, NEVER, Violations};
+use tracegate_operators::{Interpolation, Span, Time, Truth, Verdict};
+
+use super::{Graph, Notice, Output};
+use crate::plan::{Outlet, Witness};
+use crate::program::Program;
+use crate::results::{self, PropertyResult};
+use crate::runtime::explain::Tracker;
+
+/// How many violations are listed.
+const LISTED: usize = 100;
+
+fn inputs<'scope>(graph: &Graph<'scope, u64>, outlet: Outlet) -> Vec<StreamVec<'scope, u64, Part>> {
+    [outlet.root].into_iter().chain(outlet.operand.map(|(_, p)| p)).map(|node| graph.stream(node)).collect()
+}
+
+/// Gives the result at each point when the trace closes.
+pub(super) fn judge<'scope>(
+    graph: &Graph<'scope, u64>,
+    index: usize,
+    outlet: Outlet,
+) -> StreamVec<'scope, u64, (u64, Output)> {
+    let (context, program) = (graph.context.clone(), graph.context.plan.program.clone());
+    let begin = move |round: &_| {
+        let block = context.block(round);
+        let count = |(bounds, _): (crate::program::Bounds, _)| {
+            block
+                .points
+                .clone()
+                .map(|point| Violations::new(bounds.window(context.points.get(point)), LISTED))
+                .collect()
+        };
+        let violations: Vec<_> = outlet.operand.map_or_else(Vec::new, count);
+        (block, violations)
+    };
+    keyed("Property", inputs(graph, outlet), begin, move |(block, violations), parts, out| {
+        let round = &parts[0].round;
+        if let Some((_, p)) = outlet.operand {
+            for (point, violations) in block.points.clone().zip(violations.iter_mut()) {
+                let p = &parts[1].lanes[block.lane(p, point)];
+                violations.step(p.settled.upper(), p.start, round.clock.now);
+            }
+        }
+        if round.clock.closed {
+            let mut violations = violations.drain(..);
+            let results = block.points.clone().map(|point| {
+                let root = &parts[0].lanes[block.lane(outlet.root, point)];
+                result(&program, index, root, round, violations.next())
+            });
+            out.push((round.key, Output::Property(index, results.collect())));
+        }
+    })
+}
+
+/// Gives the explanation when the trace closes. There is one point.
+pub(super) fn explain<'scope>(
+    graph: &Graph<'scope, u64>,
+    index: usize,
+    witness: Arc<Witness>,
+) -> StreamVec<'scope, u64, (u64, Output)> {
+    let inputs = witness.nodes.iter().map(|&node| graph.stream(node)).collect();
+    let program = graph.context.plan.program.clone();
+    keyed(
+        "Explanation",
+        inputs,
+        move |_| Tracker::new(&program, index, &witness),
+        move |tracker, parts, out| {
+            out.extend(
+                tracker.step(parts).map(|it| (parts[0].round.key, Output::Explanation(index, Box::new(it)))),
+            );
+        },
+    )
+}
+
+/// A root's value at the first instant and at its start.
+fn judged(bounds: &Bounds, start: i64) -> [Interval; 2] {
+    [0, if start == NEVER { 0 } else { start }].map(|time| bounds.at(time, Interval::UNKNOWN))
+}
+
+fn result(
+    program: &Program,
+    index: usize,
+    root: &Chunk,
+    round: &Round,
+    violations: Option<Violations>,
+) -> PropertyResult {
+    let property = &program.properties[index];
+    let is_late = || program.starts_late(property, root.start, round.clock.now, &round.firsts);
+    let [first, at_start] = judged(&root.settled, root.start);
+    let verdict = match (first.truth(), at_start.truth()) {
+        (Truth::False, _) | (_, Truth::False) => Verdict::Violated,
+        (_, Truth::Unknown) => Verdict::Inconclusive,
+        (Truth::Unknown, _) if is_late() => Verdict::Inconclusive,
+        _ => Verdict::Satisfied,
+    };
+    let (mut robustness, cap) = (at_start.robustness(), first.robustness().upper);
+    (robustness.lower, robustness.upper) = (robustness.lower.min(cap), robustness.upper.min(cap));
+    PropertyResult {
+        name: property.name.clone(),
+        verdict,
+        start: (root.start != NEVER).then(|| Time::from_nanos(root.start)),
+        robustness: (property.settings.interpolation == Interpolation::Hold).then_some(robustness),
+        violations: violations.map(|found| results::Violations { count: found.count, spans: found.spans }),
+        explanation: None,
+        doubts: Vec::new(),
+    }
+}
+
+/// What has been announced of one property.
+struct Alarm {
+    /// If it is `G p`: the spans in what is settled of `p`, less those that have ended.
+    settled: Option<Violations>,
+    /// The announced spans that may come up again.
+    announced: Vec<Span>,
+}
+
+/// Announces each violation as soon as it is certain. There is one point.
+pub(super) fn alarm<'scope>(
+    graph: &Graph<'scope, u64>,
+    property: usize,
+    outlet: Outlet,
+) -> StreamVec<'scope, u64, (u64, Output)> {
+    let window = outlet.operand.map(|(bounds, _)| bounds.window(graph.context.points.get(0)));
+    let begin = move |_: &_| Alarm {
+        settled: window.map(|window| Violations::new(window, usize::MAX)),
+        announced: Vec::new(),
+    };
+    keyed("Alarm", inputs(graph, outlet), begin, move |alarm, parts, out| {
+        let (round, chunk) = (&parts[0].round, &parts[parts.len() - 1].lanes[0]);
+        let times = alarm.step(chunk, round.clock.now);
+        out.extend(
+            times.into_iter().map(|time| (round.key, Output::Notice(Notice::Violation { property, time }))),
+        );
+    })
+}
+
+impl Alarm {
+    /// Takes the next chunk of `p` or of the root, and gives the starts of the new violations.
+    fn step(&mut self, chunk: &Chunk, now: i64) -> Vec<Time> {
+        let Some(settled) = &mut self.settled else {
+            let values = judged(chunk.tail().unwrap_or(&chunk.settled), chunk.start);
+            let time = values.iter().zip([0, chunk.start]).find(|(value, _)| value.truth() == Truth::False);
+            let time = time.map(|(_, time)| Time::from_nanos(time)).filter(|_| self.announced.is_empty());
+            self.announced.extend(time.map(|time| Span { start: time, end: time }));
+            return time.into_iter().collect();
+        };
+        settled.step(chunk.settled.upper(), chunk.start, now);
+        let mut certain = settled.clone();
+        settled.drop_ended();
+        if let Some(tail) = chunk.tail() {
+            certain.step(tail.upper(), chunk.start, now);
+        }
+        // Spans only grow, so one that is not new contains the start of one that was announced.
+        let mut earlier = self.announced.iter().map(|span| span.start).peekable();
+        let mut is_new = |span: &Span| {
+            while earlier.next_if(|&start| start < span.start).is_some() {}
+            earlier.peek().is_none_or(|&start| start > span.start && start >= span.end)
+        };
+        let new = certain.spans.iter().filter(|span| is_new(span)).map(|span| span.start).collect();
+        self.announced = certain.spans;
+        new
+    }
+}

@@ -1,0 +1,67 @@
+//! A trace's findings, with what else was learnt in judging it.
+
+use tracegate_traces::Summary;
+
+use super::arrivals::Arrivals;
+use super::lookalikes::{Lookalikes, short_window};
+use crate::program::Program;
+use crate::results::Findings;
+use crate::words::counted;
+
+/// One trace, judged at the points of one block.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct TraceResult {
+    /// Its number in its input.
+    pub(crate) trace: usize,
+    /// Its first instant, on its own clock.
+    pub(crate) origin: i64,
+    /// Its last instant, counted from the first.
+    pub(crate) last: i64,
+    pub(crate) summary: Summary,
+    pub(super) arrivals: Arrivals,
+    pub(super) lookalikes: Lookalikes,
+    /// The point of the first findings. The others follow.
+    pub(crate) first_point: usize,
+    pub(crate) findings: Vec<Findings>,
+    /// The positions of the findings with a verdict that a second reading may clear of doubt.
+    pub(super) unsure: Vec<usize>,
+}
+
+impl TraceResult {
+    /// What the user should know about the trace at its first point, a sentence each.
+    pub(crate) fn warnings(&self, program: &Program) -> Vec<String> {
+        let mut warnings = of_reading(&self.summary, program);
+        warnings.extend(self.lookalikes.warnings(program));
+        let properties = || program.properties.iter().zip(&self.findings[0].properties);
+        warnings.extend(
+            properties()
+                .filter_map(|(it, result)| self.arrivals.warning(program, it, result.start, self.last)),
+        );
+        for (_, property) in properties().filter(|(_, result)| result.doubts.is_empty()) {
+            let flaws = property.explanation.iter().flat_map(|it| &it.warnings);
+            warnings.extend(flaws.map(|flaw| format!("`{}` passes, but {flaw}", property.name)));
+        }
+        warnings
+    }
+
+    /// For each check that is in doubt at any point: its name, and its doubts at the first such.
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = (&str, &[String])> {
+        let all = self.findings.iter().flat_map(|findings| {
+            let scenarios = findings.scenarios.iter().map(|it| (&*it.name, &*it.doubts));
+            findings.properties.iter().map(|it| (&*it.name, &*it.doubts)).chain(scenarios)
+        });
+        let mut seen = foldhash::HashSet::default();
+        all.filter(move |(name, doubts)| !doubts.is_empty() && seen.insert(*name))
+    }
+}
+
+/// What the user should know about how a trace was read for `program`.
+pub(crate) fn of_reading(summary: &Summary, program: &Program) -> Vec<String> {
+    let mut warnings = summary.warnings.clone();
+    if summary.replaced > 0 {
+        warnings
+            .push(format!("later rows with the same time replaced {}", counted(summary.replaced, "sample")));
+    }
+    warnings.extend(summary.assumed_step.and_then(|step| short_window(program, &program.point(), step)));
+    warnings
+}
