@@ -1,5 +1,6 @@
 mod clocks;
 mod gaps;
+mod limits;
 mod logs;
 mod run;
 
@@ -219,4 +220,15 @@ fn a_payloads_time_is_exact_in_every_form() {
     assert!(time(r#"{"sec": 1, "fraction": 5}"#).unwrap_err().contains("neither `nanosec`"));
     assert!(time("1700000000123").unwrap_err().contains("time_unit"));
     assert!(time("NaN").unwrap_err().contains("no time"));
+}
+
+#[test]
+fn a_decoder_tells_what_it_has_heard_and_where_each_trace_began() {
+    let mut run = Run::new(&request(&[("r", "r.{id}"), ("gate", "gate")], &["r.value"]), Timing::Arrival);
+    run.say(3, "r.b", "1").say(4, "gate", "1").say(5, "r.a", "1").push(6, "lab", What::Garbled(b"?"));
+    assert_eq!(Vec::from_iter(run.receipts.iter().map(|receipt| receipt.time)), [3, 4, 5, 6].map(Some));
+    assert_eq!(run.decoder.counts(), Counts { messages: 4, dropped: 1, late: 0 });
+    assert_eq!(Vec::from_iter(run.decoder.entities()), [("r", 2), ("gate", 1)]);
+    let origins = [0, 1, 2].map(|trace| run.decoder.origin(trace));
+    assert_eq!(origins, [Some((Some("b"), 3)), Some((Some("a"), 5)), None]);
 }

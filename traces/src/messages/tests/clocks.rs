@@ -78,6 +78,38 @@ fn an_outage_keeps_its_place_behind_a_stamp_that_waits() {
 }
 
 #[test]
+fn each_kind_of_loss_keeps_its_place_behind_a_stamp_that_waits() {
+    let mut run = Run::new(&request(&[("r", "r")], &["r.x"]), stamped_with(0, Some(100), false));
+    run.stamps("r", &[10]).lose(5, 4).say(6, "r", "{").stamps("r", &[20]);
+    assert_eq!(run.only().asides, "Unheard r.x 11..19, Untimed r.x 11..19");
+}
+
+#[test]
+fn a_stamp_that_its_clock_has_reached_while_it_waited_counts_if_the_next_is_near_it() {
+    for (others, next, late, dropped, asides) in [
+        (&[110, 200][..], 190, 1, 0, "Late r.x 190..199"),
+        (&[110, 200, 210], 220, 1, 0, "Late r.x 200..219"),
+        (&[110, 200, 300, 400], 410, 0, 1, "Untimed r.x 21..409"),
+    ] {
+        let mut run = one_robot(100);
+        let seen = run.stamps("r", &[10, 20, 200]).stamps("s", others).stamps("r", &[next]).only();
+        let counts = run.decoder.counts();
+        assert_eq!((counts.late, counts.dropped, &*seen.asides), (late, dropped, asides));
+    }
+}
+
+#[test]
+fn only_stamps_that_rise_from_far_behind_show_a_reset() {
+    let notice = |seconds: &[i64]| {
+        let mut run = one_robot(3600 * SECOND);
+        run.stamps("r", &Vec::from_iter(seconds.iter().map(|time| time * SECOND)));
+        run.receipts.into_iter().find_map(|receipt| receipt.notice)
+    };
+    assert_eq!([notice(&[60, 70, 1, 1]), notice(&[60, 70, 5, 1])], [None, None]);
+    assert!(notice(&[60, 70, 5, 1, 2]).unwrap().contains("went back by 69 s"));
+}
+
+#[test]
 fn a_reset_is_told_once_and_the_old_values_are_in_doubt_from_then_on() {
     let mut run = one_robot(3600 * SECOND);
     run.stamps("r", &[50, 60, 58, 70, 1, 2, 3].map(|time| time * SECOND));
@@ -99,6 +131,8 @@ fn a_reset_is_told_once_and_the_old_values_are_in_doubt_from_then_on() {
 fn a_late_stamp_that_is_astray_says_nothing_of_when_it_was_sent() {
     for (stray, asides) in [
         (1005, "Late r.x 1005..1009"),
+        (920, "Late r.x 920..999"),
+        (919, "Late r.x 919..999, Late r.x 1011..1029"),
         (0, "Late r.x 0..999, Late r.x 1011..1029"),
         (7, "Late r.x 7..999, Late r.x 1011..1029"),
     ] {
@@ -161,6 +195,26 @@ fn a_shared_stamp_that_is_astray_or_forgotten_leaves_a_new_id_in_doubt() {
 }
 
 #[test]
+fn a_new_id_takes_over_no_stamp_that_is_over_half_a_century_ahead() {
+    for (years, asides) in [(49, ""), (51, "Untimed g.x 20..")] {
+        let mut run = fleet(stamped(0));
+        run.stamps("g", &[10, years * 365 * 86_400 * SECOND]).stamps("r.a", &[20, 30]);
+        assert_eq!(run.only().asides, asides);
+    }
+}
+
+#[test]
+fn a_shared_message_is_counted_as_late_if_it_is_for_any_id_and_left_out_if_for_all() {
+    let mut run = fleet(stamped(0));
+    run.stamps("r.a", &[10]).stamps("r.b", &[30]);
+    let told = [5, 20, 40].map(|stamp| {
+        run.stamps("g", &[stamp]);
+        (run.receipts.last().unwrap().late, run.decoder.counts().late)
+    });
+    assert_eq!(told, [(true, 1), (false, 2), (false, 2)]);
+}
+
+#[test]
 fn with_a_shared_clock_a_silent_id_moves_on_while_the_run_does() {
     let mut run = fleet(stamped_with(0, Some(100), true));
     run.stamps("r.b", &[10]).stamps("r.a", &[10, 50]).push(9, "", What::Clock);
@@ -197,7 +251,7 @@ fn the_usual_step_is_given_only_for_numbers_with_no_unit() {
         let timing =
             Timing::Payload { field: "t".into(), unit, lateness: 0, max_jump: None, is_shared: false };
         let mut run = Run::new(&request(&[("r", "r")], &["r.x"]), timing);
-        run.stamps("r", &[0, 0, 0, 0, 100, 200, 201, 900, 1000]);
+        run.stamps("r", &[0, 0, 0, 0, 0, 0, 0, 100, 200, 201, 900, 1000]);
         assert_eq!(run.only().summary.assumed_step, step);
     }
 }

@@ -205,3 +205,65 @@ fn silence_at_the_end_is_measured_by_arrival_and_by_the_other_ids() {
     assert_eq!(silence(stamped(0), 1004), [(vec![(600, 1000)], a.clone()), (vec![(30, 1002)], b)]);
     assert_eq!(silence(stamped_with(0, None, true), 5), [(vec![(600, 1)], a), (vec![(30, 1)], "600".into())]);
 }
+
+#[test]
+fn only_its_own_samples_end_the_gap_of_an_entity_that_is_read_whole() {
+    let mut request = request(&[("r", "r"), ("s", "s")], &["r.x"]);
+    request.prefixes.extend(["r".into(), "s".into()]);
+    let mut run = Run::new(&request, Timing::Arrival);
+    run.say(0, "r", "{").say(1, "s", "{").say(2, "s", "{}").say(4, "s", r#"{"y": 1}"#).say(7, "r", &x_at(7));
+    assert_eq!(run.only().asides, "Unheard s 1..3, Unheard r.x 0..6, Unheard r 0..6");
+}
+
+#[test]
+fn an_outage_concerns_an_entity_that_a_prefix_reaches_before_it_has_spoken() {
+    for (prefix, asides) in [("", "Unheard r 5..6"), ("r.pose", "Unheard r 5..6"), ("rover", "")] {
+        let mut request = request(&[("r", "r")], &[]);
+        request.prefixes.push(prefix.into());
+        let mut run = Run::new(&request, Timing::Arrival);
+        run.push(0, "", What::Start).lose(5, 4).say(7, "r", r#"{"pose": {"x": 1}}"#);
+        assert_eq!(run.only().asides, asides, "{prefix}");
+    }
+}
+
+#[test]
+fn a_later_ids_ties_are_given_early_only_once_the_ids_before_it_have_appeared() {
+    for is_flushed in [false, true] {
+        let request = Request { batch_rows: 1024, ..request(&[("r", "r.{id}")], &["r.value"]) };
+        let mut run = Run::new(&request, Timing::Arrival);
+        run.say(4, "r.a", "1");
+        if is_flushed {
+            run.decoder.flush();
+            assert!(matches!(run.decoder.next_event(), Some(Event::Rows { trace: 0, .. })));
+        }
+        (0..1025).for_each(|_| _ = run.say(5, "r.b", "1"));
+        assert_eq!(run.decoder.next_event().map(|event| event.trace()), is_flushed.then_some(1));
+    }
+}
+
+#[test]
+fn an_untimed_message_does_not_begin_a_trace_before_its_first_stamp() {
+    let mut run = Run::new(&request(&[("r", "r"), ("s", "s")], &["r.x", "s.x"]), stamped(20));
+    let seen = run.stamps("r", &[35]).say(1, "s", "{").only();
+    assert_eq!((&*seen.rows, &*seen.asides), ("35 r.x=35 s.x=?", "Untimed s.x 35.."));
+}
+
+#[test]
+fn an_untimed_shared_message_goes_after_all_that_a_new_id_took_over() {
+    for (latest, rows, asides) in [
+        (40, "35 r.x=35 g.x=10, 40 g.x=40, 41 g.x=?, 70 r.x=70", "Untimed g.x 41.."),
+        (30, "35 r.x=35 g.x=?, 70 r.x=70", "Untimed g.x 35.."),
+    ] {
+        let mut run = Run::new(&request(&[("r", "r.{id}"), ("g", "g")], &["r.x", "g.x"]), stamped(20));
+        run.stamps("g", &[10, latest]).stamps("r.a", &[35]).say(3, "g", "{").stamps("r.a", &[70]);
+        let seen = run.only();
+        assert_eq!((&*seen.rows, &*seen.asides), (rows, asides));
+    }
+}
+
+#[test]
+fn the_time_that_a_trace_has_run_through_is_no_silence() {
+    let mut run = Run::new(&request(&[("r", "r"), ("s", "s")], &["r.x", "s.x"]), stamped(0));
+    // Only `s` is silent, for the two nanoseconds of arrival since its message.
+    assert_eq!(run.stamps("s", &[10]).stamps("r", &[10, 600]).only().silence, [(10, 2)]);
+}

@@ -86,6 +86,7 @@ fn a_stamp_of_zero_is_a_time_only_where_the_log_begins_there() {
         is_time(vec![x(1, 0), x(2, hour)]) && is_time(vec![x(1, hour), x(2, 0)]) && is_time(vec![x(1, 0)])
     );
     assert!(!is_time(vec![x(1, 0), x(2, hour + 1)]) && !is_time(vec![x(1, hour + 1), x(2, 0)]));
+    assert!(!is_time(vec![x(1, 0), x(2, hour + 1), x(3, 1)]));
     assert!(is_time(vec![ros(1, 0), ros(2, 10)]));
     assert!(!is_time(vec![ros(1, 0), ros(2, 11)]) && !is_time(vec![ros(1, 1), ros(2, 0)]));
     assert_eq!(
@@ -96,9 +97,52 @@ fn a_stamp_of_zero_is_a_time_only_where_the_log_begins_there() {
 }
 
 #[test]
+fn ten_thousand_zeros_wait_for_another_stamp_and_the_rest_are_dropped() {
+    let mut run = Run::of(Decoder::in_order(&request(&[("r", "r")], &[]), stamped(0), Order::Any));
+    run.stamps("r", &[0; 10_002]).stamps("r", &[1]);
+    assert_eq!(run.decoder.counts().dropped, 2);
+}
+
+#[test]
+fn an_entity_with_no_message_is_not_said_to_lack_the_field() {
+    let request = request(&[("r", "r"), ("s", "s")], &["r.x"]);
+    let mut run = Run::of(Decoder::in_order(&request, stamped(0), Order::Any));
+    assert_eq!(run.stamps("r", &[10]).only().summary.warnings, [""; 0]);
+}
+
+#[test]
+fn a_fleet_wants_its_own_topics_and_those_whose_id_does_not_fit() {
+    let mut decoder = Decoder::new(&request(&[("r", "r.{id}")], &["r.x"]), Timing::Arrival);
+    assert_eq!(["r.a", "r.a.b", "camera"].map(|topic| decoder.topic(topic).is_wanted()), [true, true, false]);
+}
+
+#[test]
+fn a_decoder_stands_in_for_a_later_parts_if_that_keeps_time_in_the_same_way() {
+    let request = request(&[], &["r.x"]);
+    let decoder = |timing, order, ties| {
+        let mut decoder = Decoder::in_order(&request, timing, order);
+        decoder.ties(ties);
+        decoder
+    };
+    let mut run = Run::new(&request, Timing::Arrival);
+    assert!(!run.decoder.take_over(decoder(stamped(0), Order::AsGiven, None)));
+    assert!(!run.decoder.take_over(decoder(Timing::Arrival, Order::Any, None)));
+    assert!(!run.decoder.take_over(decoder(Timing::Arrival, Order::AsGiven, Some(Ties::Last))));
+    let mut alike = decoder(Timing::Arrival, Order::AsGiven, None);
+    alike.warn("It is cut short.".into());
+    run.decoder.name_part(Some("second.mcap"));
+    assert!(run.decoder.take_over(alike));
+    assert_eq!(run.stamps("r", &[1]).only().summary.warnings, ["second.mcap: It is cut short."]);
+}
+
+#[test]
 fn stamps_that_are_no_seconds_are_refused_and_a_reset_is_told() {
     let options = Options::default().with(|it| it.time = Some("t".into()));
     assert!(read(vec![x(1, 4000), x(2, 8000)], true, &options).unwrap_err().contains("--time-unit"));
+    for (next, step) in [("4999", 999 * SECOND), ("8000.5", 4000 * SECOND + SECOND / 2)] {
+        let seen = read(vec![x(1, 4000), x(2, next)], true, &options).unwrap();
+        assert_eq!(seen.summary.assumed_step, Some(step));
+    }
     let resets = |count| {
         let lines = [x(0, 100)].into_iter().chain((1..=count).map(|step| x(step, step))).collect();
         read(lines, true, &options).unwrap().summary.warnings[0].contains("seems to have been reset")
@@ -134,6 +178,15 @@ fn lines_need_no_time_of_their_own_beside_their_payloads() {
     assert_eq!(read_lines(text, &by("t")).unwrap().rows, "5 r.x=2, 7 r.x=1");
     assert!(read_lines(text, &Options::default()).unwrap_err().contains("--time"));
     assert!(read_lines(text, &by("t").with(|it| it.by = Some("x".into()))).unwrap_err().contains("--by"));
+}
+
+#[test]
+fn lines_tell_their_topics_and_the_usual_step_of_times_with_no_unit() {
+    let line = |time, topic| format!(r#"{{"time": {time}, "topic": "{topic}", "payload": {{"x": 1}}}}"#);
+    let text = [line(0, "r"), line(20, "/lab/door"), line(40, "r")].join("\n");
+    let summary = read_lines(&text, &Options::default()).unwrap().summary;
+    assert_eq!(summary.topics, ["/lab/door", "r"]);
+    assert_eq!(summary.assumed_step, Some(20 * SECOND));
 }
 
 #[test]
