@@ -6,6 +6,7 @@ mod blocks;
 mod formulas;
 mod readers;
 mod samples;
+mod shortcuts;
 mod state;
 mod values;
 
