@@ -9,6 +9,7 @@ nanosecond of each message to the one before the next. All must be satisfied.
 
 import json
 import math
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,7 @@ from mcap_ros2.decoder import DecoderFactory as Ros2
 from ros_samples import humble, write_all
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Reader
+from rosbags.typesys import get_types_from_msg
 
 # So many messages of a topic, and so many elements of a list, are compared.
 MESSAGES = 40
@@ -77,10 +79,15 @@ def by_rosbags(path: Path) -> Iterator[Logged]:
 
 
 def by_humble(path: Path) -> Iterator[Logged]:
-    """A `.db3` file that is named by itself, whose own definitions may be wrong."""
+    """A `.db3` file that is named by itself. Its own definitions may be wrong, so Humble's come first."""
     store = humble()
     with Reader(path) as reader:
         for connection, time, data in reader.messages():
+            if connection.msgtype not in store.fielddefs:
+                # rosbags takes ROS 2's `byte` as signed, which it is not.
+                text = re.sub(r"(?m)^byte\b", "uint8", connection.msgdef.data)
+                types = get_types_from_msg(text, connection.msgtype)
+                store.register({name: it for name, it in types.items() if name not in store.fielddefs})
             yield time, connection.topic, store.deserialize_cdr(data, connection.msgtype)
 
 
