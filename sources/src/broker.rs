@@ -180,9 +180,14 @@ impl Broker {
         let family = self.family();
         let hint = match self.is_secure() {
             false if is_abrupt => format!(" (if this port is for TLS, write `{family}s://`)"),
-            true if is_abrupt || text == SILENT => {
-                format!(" (if this port is not for TLS, write `{family}://`)")
+            // A server that hangs up on a client's certificate may not get to say why.
+            true if is_abrupt => {
+                let cause = self.option("cert").map_or("wants a", |_| "refused the");
+                format!(
+                    " (perhaps it {cause} client certificate; if this port is not for TLS, write `{family}://`)"
+                )
             }
+            true if text == SILENT => format!(" (if this port is not for TLS, write `{family}://`)"),
             _ => String::new(),
         };
         Error::Connect { broker, cause: text + &hint }
