@@ -202,6 +202,9 @@ impl Log {
         read_log(about, options, request, move |decoder| {
             let before = log.line;
             let Some(Logged { time, topic, payload }) = log.next()? else {
+                if let Some(latest) = latest.filter(|_| log.marks_losses && log.lines.number > log.line + 1) {
+                    decoder.damage(i64::saturating_add(latest, 1), &mosquitto::left_out(log.line + 1))?;
+                }
                 if is_stamped {
                     log.clock = None;
                 }

@@ -41,7 +41,7 @@ pub(crate) fn scan(file: &mut Window, catalog: &mut Catalog) -> Result<Scan> {
             _ if is_finished => return Err(damaged(at, "a record runs past the end of the file").into()),
             Some((CHUNK, body)) => {
                 scanner.cut_chunk(file, at, body.start..end, catalog)?;
-                break Some(at);
+                break Some(end);
             }
             _ => break Some(at),
         };

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::Problem;
 use crate::error::Result;
 use crate::formats::bag::{
-    self, Catalog, Channel, Container, Description, MAX_RECORD_BYTES, Message, Packing, Sink, Window,
+    self, Catalog, Channel, Container, Description, MAX_RECORD_BYTES, Message, Packing, Sink, Span, Window,
     too_large,
 };
 use crate::formats::schemas::Schema;
@@ -108,6 +108,8 @@ pub(super) struct Place {
 pub(super) struct Records {
     pub(super) places: Vec<Place>,
     pub(super) connections: HashMap<u64, Channel>,
+    /// For each place, once all have been found: the times that its indexes give.
+    pub(super) spans: Vec<Span>,
 }
 
 impl Records {
@@ -137,6 +139,7 @@ impl Container for Records {
             packing.map(|packing| packing.chunk(file, &records, size, FORMAT, offset)).transpose()?;
         let Range { start: mut at, end } = unpacked.as_ref().map_or(records, |window| 0..window.size);
         let window = unpacked.as_mut().unwrap_or(file);
+        let indexed = self.spans.get(stretch).and_then(|span| span.0).map(|(first, last)| first..=last);
         while at < end {
             let offset = if packing.is_some() { offset } else { at };
             let Some((header, data)) = record(window, at, end, offset)?.filter(|(_, data)| data.end <= end)
@@ -149,6 +152,11 @@ impl Container for Records {
                     let (id, log_time) =
                         (header.number::<4>("conn")?, Some(time(header.number::<8>("time")?)));
                     if !sink.only_measures(log_time) {
+                        if indexed.as_ref().zip(log_time).is_some_and(|(all, time)| !all.contains(&time)) {
+                            return Err(
+                                damaged(offset, "a message's time is not in its chunk's index").into()
+                            );
+                        }
                         let channel = self.connections.get(&id);
                         let channel =
                             *channel.ok_or_else(|| damaged(offset, "a message has no connection"))?;

@@ -163,6 +163,7 @@ impl Scanner {
             };
             stretches.push(Stretch { span, channels });
         }
+        self.records.spans = stretches.iter().map(|stretch| stretch.span).collect();
         let total = |(id, [summed, indexed]): (u64, [u64; 2])| {
             Some((*self.records.connections.get(&id)?, summed.max(indexed)))
         };

@@ -19,13 +19,14 @@ const DEFINITIONS: [&str; 5] =
 const MESSAGES: [&str; 5] = ["messages", "id", "topic_id", "timestamp", "data"];
 
 /// Whether a SQLite file is a bag. After a crash, even its tables may be only in its write-ahead log.
-pub(super) fn is_in(mut file: Window) -> bool {
+/// It cannot be told of one whose list of tables is damaged.
+pub(super) fn is_in(mut file: Window) -> Option<bool> {
     let mut is_bag = || -> Result<bool> {
         let mut database = Database::open(&mut file, None)?;
         let tables = database.rows(&mut file, 1)?;
         Ok(root(&tables, &TOPICS).is_some() || tables.is_empty() && database.has_log)
     };
-    is_bag().unwrap_or(false)
+    is_bag().ok()
 }
 
 /// The first page of a table, if it is there with these columns.

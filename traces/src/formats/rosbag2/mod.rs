@@ -27,8 +27,10 @@ pub(super) struct Rosbag2;
 impl super::Format for Rosbag2 {
     fn is_in_file(&self, start: &[u8], file: &Handle) -> bool {
         match start.starts_with(bag::ZSTD_MAGIC) {
-            true => messages::is_in(Window::of(bag::start_within(file, 1 << 18))),
-            false => start.starts_with(SQLITE_MAGIC) && messages::is_in(Window::on(file.clone())),
+            true => messages::is_in(Window::of(bag::start_within(file, 1 << 18))) == Some(true),
+            false => {
+                start.starts_with(SQLITE_MAGIC) && messages::is_in(Window::on(file.clone())) != Some(false)
+            }
         }
     }
 

@@ -202,7 +202,9 @@ fn mosquitto_subs_payloads_are_read_quoted_or_not() {
     for text in [quoted, plain] {
         assert_eq!(read_lines(&text, &Options::default()).unwrap().rows, "1000 r.x=1, 2000 mode.value=1.5");
     }
-    let lost = line("1", "r", 8, r#"{"x":1}"#) + "\n" + &line("2", "r", 8, r#"{"x":2}"#) + "\n";
+    let lost = line("1", "r", 8, r#"{"x":1}"#) + "\n" + &line("2", "r", 8, r#"{"x":2}"#);
+    let seen = read_lines(&(lost.clone() + "\n"), &Options::default()).unwrap();
+    assert!(seen.rows.contains("2000000000 r.x=2, 2000000001 r.x=?"), "{seen:?}");
     let seen = read_lines(&lost, &Options::default()).unwrap();
     assert!(seen.asides.contains("Unheard r.x 1000000001..1999999999"), "{seen:?}");
     assert!(seen.rows.ends_with("2000000000 r.x=2") && seen.summary.warnings[0].contains("line 2 is empty"));

@@ -104,6 +104,10 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     let packed = bytes.windows(3).position(|magic| magic == b"BZh").unwrap();
     bytes[packed + 60] ^= 1;
     refuses(bytes, &["t.data"], &["at byte 94", "chunk"]);
+    let mut bytes = bag("none", &[&[1, 2]], true);
+    let last_time = bytes.windows(6).position(|field| field == b"time=\x02").unwrap();
+    bytes[last_time + 8] = 1;
+    refuses(bytes, &["t.data"], &["at byte", "time is not in its chunk's index"]);
 }
 
 proptest! {

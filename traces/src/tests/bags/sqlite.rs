@@ -94,6 +94,13 @@ fn a_file_cut_short_is_read_as_far_as_it_goes() {
     assert!(trace.rows.len() > 10 && trace.rows.iter().all(|row| row.len() > 1_500));
 }
 
+#[test]
+fn a_damaged_list_of_tables_is_named_as_damage() {
+    let mut bytes = db3(1..3);
+    bytes[100] = 0;
+    refuses(bytes, &["t.data"], &["SQLite", "at byte"]);
+}
+
 /// A file and its write-ahead log, which has three transactions.
 static CRASHED: LazyLock<(Vec<u8>, Vec<u8>)> = LazyLock::new(|| {
     let root = TempDir::new().unwrap();
