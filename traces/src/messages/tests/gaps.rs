@@ -267,3 +267,24 @@ fn the_time_that_a_trace_has_run_through_is_no_silence() {
     // Only `s` is silent, for the two nanoseconds of arrival since its message.
     assert_eq!(run.stamps("s", &[10]).stamps("r", &[10, 600]).only().silence, [(10, 2)]);
 }
+
+#[test]
+fn a_trace_might_be_longer_if_a_message_that_was_left_out_may_lie_beyond_its_ends() {
+    let [before, first, within] = [5, 10, 15].map(x_at);
+    // What comes after so many of the id's three good messages, and which ends are then in doubt.
+    for (good, what, expected) in [
+        (3, says("r.a", &before), (true, false)),
+        (3, says("r.a", &first), (false, false)),
+        (3, says("r.a", &within), (false, false)),
+        (3, says("g", &before), (false, false)),
+        (0, says("r.a", "{"), (true, false)),
+        (1, says("r.a", "{"), (false, false)),
+        (3, says("r.a", "{"), (false, true)),
+        (3, GONE, (false, false)),
+    ] {
+        let mut run = Run::new(&request(&[("r", "r.{id}"), ("g", "g")], &["r.x", "g.x"]), stamped(0));
+        let (earlier, later) = [10, 20, 30].split_at(good);
+        let summary = run.stamps("r.a", earlier).push(9, "lab", what).stamps("r.a", later).only().summary;
+        assert_eq!((summary.may_begin_earlier, summary.may_end_later), expected, "{what:?} after {good}");
+    }
+}
