@@ -3,6 +3,7 @@
 //! Turn a stream of [`Event`]s into [`Traces`], compare their [`Signal`]s, combine the [`Formula`]s
 //! that this gives, and read the [`Change`]s of their value. Each method adds one operator, whose
 //! state is keyed by trace. The timely timestamp is only an epoch: signal time is in the data.
+//! Formulas also make [`Goal`]s, and goals make [`Scenario`]s, which [`Traces::judge`] runs.
 //!
 //! ```
 //! use tracegate_operators::timely::dataflow::operators::capture::{Capture, Extract};
@@ -37,7 +38,10 @@ pub mod scoreboard;
 mod streams;
 mod verdict;
 
-pub use streams::{Change, Event, Formula, IntoTraces, Signal, Traces};
+pub use streams::{
+    Change, Event, Formula, Goal, GoalChange, GoalResult, IntoTraces, Scenario, ScenarioError,
+    ScenarioResult, Signal, Traces,
+};
 pub use timely;
 #[doc(hidden)]
 pub use tracegate_vocabulary::{Aggregate, math};

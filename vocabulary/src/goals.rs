@@ -1,4 +1,22 @@
-//! The named alternatives of goals and scenarios.
+//! The named alternatives of goals and scenarios, and their limits.
+
+/// How deep goals may nest.
+pub const MAX_DEPTH: usize = 64;
+
+/// The most that scenarios may run together, once each use of a goal is counted.
+pub const MAX_SIZE: usize = 200_000;
+
+/// The most rounds of a `repeat`.
+pub const MAX_TIMES: usize = 1_000_000_000;
+
+/// The most rounds of a `repeat` that a result lists.
+pub const LISTED_ROUNDS: usize = 100;
+
+/// How many messages a `rate` goal judges at once, unless it says.
+pub const USUAL_WINDOW: usize = 20;
+
+/// The most that it may.
+pub const MAX_WINDOW: usize = 1_000_000;
 
 /// Where a goal is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -79,6 +97,30 @@ pub enum Run {
     Concurrent,
     /// One after another, going on after a failure.
     Sequential,
+}
+
+impl Tag {
+    /// Whether a goal with it may complete by what does not happen.
+    #[doc(hidden)]
+    pub fn rewards_silence(self) -> bool {
+        matches!(self, Self::Avoid | Self::Stay)
+    }
+}
+
+impl Strategy {
+    /// Whether a goal with it may complete by what does not happen.
+    #[doc(hidden)]
+    pub fn rewards_silence(self) -> bool {
+        matches!(self, Self::None | Self::JustOne | Self::ExactlyX | Self::ExactlyXOrdered)
+    }
+}
+
+impl Algorithm {
+    /// Whether a goal with it may complete by what does not happen.
+    #[doc(hidden)]
+    pub fn rewards_silence(self) -> bool {
+        matches!(self, Self::None | Self::ExactlyX | Self::ExactlyXOrdered)
+    }
 }
 
 impl std::fmt::Display for State {

@@ -1,24 +1,13 @@
 //! The tree of goals: names, cycles, limits, and the goals that are made of other goals.
 
 use foldhash::{HashMap, HashSet};
-use tracegate_vocabulary::goals::Algorithm;
+use tracegate_vocabulary::goals::{Algorithm, LISTED_ROUNDS, MAX_DEPTH, MAX_SIZE, MAX_TIMES};
 
 use super::field::{Field, Table};
 use super::keys::{Choice, GoalType};
 use crate::diagnostics::{Place, Problem, listed, quoted};
 use crate::formulas::Checker;
 use crate::program::{Goal, GoalId, GoalKind, Quantity, Rule};
-
-/// How deep goals may nest.
-const MAX_DEPTH: usize = 64;
-
-/// The most that a spec's scenarios may run, once each use of a goal is counted.
-pub(super) const MAX_SIZE: usize = 200_000;
-
-/// The most rounds of a `repeat` that a result lists.
-const LISTED_ROUNDS: usize = 100;
-
-const MAX_TIMES: usize = 1_000_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) enum Progress {

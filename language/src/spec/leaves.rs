@@ -1,7 +1,7 @@
 //! Goals that have no children.
 
 use tracegate_vocabulary::Comparison;
-use tracegate_vocabulary::goals::Strategy;
+use tracegate_vocabulary::goals::{MAX_WINDOW, Strategy, USUAL_WINDOW};
 
 use super::clock::clock_times;
 use super::document::Item;
@@ -11,9 +11,6 @@ use super::keys::GoalType;
 use super::numbers::param_name;
 use crate::diagnostics::{Problem, quoted};
 use crate::program::{Formula, FormulaId, GoalKind, Literal, Quantity, Rule, Shape, Value, ValueId};
-
-/// The most messages that a `rate` goal judges at once.
-const MAX_WINDOW: usize = 1_000_000;
 
 // Each reads all its keys before it gives up on any, so that all problems are found at once.
 impl Goals<'_, '_> {
@@ -120,8 +117,9 @@ impl Goals<'_, '_> {
         let jitter = table.get("jitter").and_then(|field| self.length(field));
         // A spacing takes two messages, and a standard deviation two spacings.
         let rule = Rule::Count(2 + usize::from(jitter.is_some()), MAX_WINDOW);
-        let window =
-            table.get("window").map_or(Some(Quantity::Fixed(20.0)), |field| self.quantity(field, rule))?;
+        let window = table
+            .get("window")
+            .map_or(Some(Quantity::Fixed(USUAL_WINDOW as f64)), |field| self.quantity(field, rule))?;
         Some(GoalKind::Rate { entity: entity?, interval: interval?, tolerance: tolerance?, jitter, window })
     }
 

@@ -1,10 +1,10 @@
 //! Scenarios: which goals run, in which role, and what they are worth.
 
 use foldhash::HashSet;
-use tracegate_vocabulary::goals::{Run, Tag};
+use tracegate_vocabulary::goals::{MAX_SIZE, Run, Tag};
 
 use super::field::{Field, Table};
-use super::goals::{Goals, MAX_SIZE, too_large};
+use super::goals::{Goals, too_large};
 use super::keys::{Choice, SCENARIO};
 use crate::diagnostics::{Place, Problem, quoted};
 use crate::program::{GoalId, GoalKind, Quantity, Rule, Scenario};

@@ -1,4 +1,4 @@
-//! Goals and scenarios.
+//! The choices and the states of a [`Goal`](crate::Goal) and a [`Scenario`](crate::Scenario).
 //!
 //! The state machines are hidden: they serve the `tracegate` crate, which is released together with
 //! this one, and are no part of the stable interface. Their time is nanoseconds since the trace's

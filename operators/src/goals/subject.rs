@@ -18,6 +18,8 @@ pub enum Subject {
     Signal(String),
     /// Every signal that has this name, or begins with it and a dot.
     Entity(String),
+    /// The signals of these names, of which there is at least one.
+    Group(Vec<String>),
 }
 
 impl Subject {
@@ -27,6 +29,14 @@ impl Subject {
             Self::Entity(name) => signal
                 .strip_prefix(name.as_str())
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+            Self::Group(names) => names.iter().any(|name| name == signal),
+        }
+    }
+
+    fn name(&self) -> &String {
+        match self {
+            Self::Signal(name) | Self::Entity(name) => name,
+            Self::Group(names) => &names[0],
         }
     }
 }
@@ -154,7 +164,7 @@ impl Followed {
 
     /// Ends a round. Nothing before `present` is still to happen.
     pub(super) fn end_round(&mut self, present: i64, source: &Part) {
-        if present <= source.round.clock.now && matches!(self.subject, Subject::Entity(_)) {
+        if present <= source.round.clock.now && !matches!(self.subject, Subject::Signal(_)) {
             self.load_changes(source);
             self.load_messages(source);
         }
@@ -183,10 +193,9 @@ impl Followed {
 
     /// A signal that has had no value by `time`, or the subject's own name if it has no signal.
     fn missing(&self, time: i64) -> Option<&String> {
-        let (Subject::Signal(name) | Subject::Entity(name)) = &self.subject;
         let signals = || self.signals.iter().filter(|signal| signal.exists);
         let late = signals().filter(|signal| signal.first_known > time).map(|signal| &signal.name).min();
-        late.or(signals().next().is_none().then_some(name))
+        late.or(signals().next().is_none().then_some(self.subject.name()))
     }
 
     #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The Boolean and temporal operators.
 
+use std::collections::BTreeSet;
 use std::ops::Not;
 
 use timely::dataflow::StreamVec;
@@ -7,7 +8,7 @@ use timely::progress::Timestamp;
 
 use super::apply;
 use crate::dataflow::{Parts, keyed};
-use crate::kernels::{Extreme, Interval, Intervals, Op, Steps};
+use crate::kernels::{Extreme, FOREVER, Interval, Intervals, Op, Steps};
 use crate::{AtEnd, Robustness, Time, Truth, UntilMode, Window};
 
 /// A truth and a robustness at every instant of every trace. `!` negates it, and a clone shares its
@@ -27,6 +28,10 @@ pub struct Formula<'scope, T: Timestamp> {
     pub(super) at_end: AtEnd,
     /// The sum of the windows along the deepest chain.
     pub(super) reach: i64,
+    /// The same for future windows alone, if it has any. It is [`FOREVER`] if one is unbounded.
+    pub(super) horizon: Option<i64>,
+    /// The signals that it reads.
+    pub(super) signals: BTreeSet<usize>,
 }
 
 /// A formula's value from an instant of a trace until its next change.
@@ -119,8 +124,14 @@ impl<'scope, T: Timestamp> Formula<'scope, T> {
         let reach = self.reach.max(other.as_ref().map_or(0, |it| it.reach))
             + window.map_or(0, |it| it.to.unwrap_or(it.from));
         assert!(reach <= Time::LONGEST.nanos(), "the nested windows add up to more than 100 years");
+        let mut horizon = self.horizon.max(other.as_ref().and_then(|it| it.horizon));
+        if let Op::Future(_, window, _) | Op::Until(window, ..) = op {
+            horizon = Some(horizon.unwrap_or(0).saturating_add(window.to.unwrap_or(FOREVER)));
+        }
+        let mut signals = self.signals;
+        signals.extend(other.iter().flat_map(|it| &it.signals));
         let inputs = [self.parts].into_iter().chain(other.map(|it| it.parts)).map(|parts| (parts, 0));
-        Self { parts: apply(name, op, inputs.collect()), at_end: self.at_end, reach }
+        Self { parts: apply(name, op, inputs.collect()), at_end: self.at_end, reach, horizon, signals }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The operators as methods, for anyone's dataflow.
 
 mod formula;
+mod scenarios;
 mod signal;
 #[cfg(test)]
 mod tests;
 mod traces;
 
 pub use formula::{Change, Formula};
+pub use scenarios::{Goal, GoalChange, GoalResult, Scenario, ScenarioError, ScenarioResult};
 pub use signal::Signal;
 use timely::progress::Timestamp;
 pub use traces::{Event, IntoTraces, Traces};

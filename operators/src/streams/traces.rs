@@ -58,15 +58,17 @@ pub trait IntoTraces<'scope, T: Timestamp> {
 /// Traces with the same signals.
 #[derive(Clone)]
 pub struct Traces<'scope, T: Timestamp> {
-    parts: Parts<'scope, T>,
+    pub(super) parts: Parts<'scope, T>,
     refused: StreamVec<'scope, T, Event>,
-    signals: usize,
+    pub(super) signals: usize,
     at_end: AtEnd,
+    pub(super) start_grace: Option<i64>,
 }
 
 impl<'scope, T: Timestamp + TotalOrder> IntoTraces<'scope, T> for StreamVec<'scope, T, Event> {
     fn traces(self, signals: usize) -> Traces<'scope, T> {
         let mut open = BTreeMap::<u64, Open>::new();
+        let names: Rc<[String]> = (0..signals).map(|signal| signal.to_string()).collect();
         let both = by_epoch("Traces", self, Exchange::new(Event::trace), move |events, out| {
             let mut events = events.unwrap_or_else(|| open.keys().copied().map(Event::end).collect());
             events.sort_by_key(|event| match *event {
@@ -75,9 +77,11 @@ impl<'scope, T: Timestamp + TotalOrder> IntoTraces<'scope, T> for StreamVec<'sco
             });
             for events in events.chunk_by(|a, b| a.trace() == b.trace()) {
                 let key = events[0].trace();
-                let trace = open
-                    .entry(key)
-                    .or_insert_with(|| Open { span: None, lanes: vec![Chunk::default(); signals] });
+                let trace = open.entry(key).or_insert_with(|| Open {
+                    span: None,
+                    names: names.clone(),
+                    lanes: vec![Chunk::default(); signals],
+                });
                 out.extend(events.iter().filter(|event| !trace.take(event)).map(|&event| Err(event)));
                 if let Some(Event::End { .. }) = events.last() {
                     out.extend(
@@ -90,7 +94,7 @@ impl<'scope, T: Timestamp + TotalOrder> IntoTraces<'scope, T> for StreamVec<'sco
             }
         });
         let (parts, refused) = (both.clone().flat_map(Result::ok), both.flat_map(Result::err));
-        Traces { parts, refused, signals, at_end: AtEnd::default() }
+        Traces { parts, refused, signals, at_end: AtEnd::default(), start_grace: None }
     }
 }
 
@@ -99,6 +103,13 @@ impl<'scope, T: Timestamp> Traces<'scope, T> {
     #[must_use]
     pub fn at_end(self, at_end: AtEnd) -> Self {
         Self { at_end, ..self }
+    }
+
+    /// Sets how soon after a trace's first instant a signal needs a value, for a [`Scenario`](crate::Scenario)
+    /// to pass on what that signal did not do. The default is 10 s, or a hundredth of the trace if more.
+    #[must_use]
+    pub fn start_grace(self, grace: Time) -> Self {
+        Self { start_grace: Some(grace.nanos().max(0)), ..self }
     }
 
     /// One of the signals, in which each sample holds until the next.
@@ -122,6 +133,8 @@ impl<'scope, T: Timestamp> Traces<'scope, T> {
 struct Open {
     /// The first instant, and the latest counted from it.
     span: Option<(i64, i64)>,
+    /// Goals find a signal by name, which here is its number.
+    names: Rc<[String]>,
     /// The samples that have not been sent on.
     lanes: Vec<Chunk>,
 }
@@ -159,7 +172,7 @@ impl Open {
             block: 0,
             origin,
             clock: Clock { now, closed },
-            signals: Rc::default(),
+            signals: self.names.clone(),
             texts: Vec::new(),
             firsts: Vec::new(),
         };

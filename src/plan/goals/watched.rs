@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use tracegate_operators::goals::{Algorithm, Strategy, Subject, Tag};
+use tracegate_operators::goals::Subject;
 
 use crate::program::{GoalKind, Program, Scenario};
 
@@ -36,16 +36,10 @@ pub(super) fn subjects(program: &Program, scenario: &Scenario) -> Vec<Subject> {
 }
 
 fn rewards_silence(kind: &GoalKind) -> bool {
-    matches!(
-        kind,
-        GoalKind::Condition { tag: Tag::Avoid | Tag::Stay, .. }
-            | GoalKind::Stream {
-                strategy: Strategy::None | Strategy::JustOne | Strategy::ExactlyX | Strategy::ExactlyXOrdered,
-                ..
-            }
-            | GoalKind::Complex {
-                algorithm: Algorithm::None | Algorithm::ExactlyX | Algorithm::ExactlyXOrdered,
-                ..
-            }
-    )
+    match kind {
+        GoalKind::Condition { tag, .. } => tag.rewards_silence(),
+        GoalKind::Stream { strategy, .. } => strategy.rewards_silence(),
+        GoalKind::Complex { algorithm, .. } => algorithm.rewards_silence(),
+        _ => false,
+    }
 }

@@ -1,12 +1,11 @@
 //! How `complex` and `repeat` goals start their children and count them.
 
+use tracegate_vocabulary::goals::LISTED_ROUNDS;
+
 use super::Tree;
 use super::node::{Life, Node};
 use crate::goals::searches::Absence;
 use crate::goals::{Algorithm, Cause, Ending, Kind, Progress, State};
-
-/// How many of a repeat's rounds are kept.
-const LISTED_ROUNDS: usize = 100;
 
 fn is_ordered(algorithm: Algorithm) -> bool {
     matches!(algorithm, Algorithm::AllOrdered | Algorithm::ExactlyXOrdered)

@@ -1,0 +1,4 @@
+//! The library and the operators, as a program that depends on them sees them.
+
+mod scenarios;
+mod twins;
