@@ -124,7 +124,7 @@ impl Line {
     async fn listen(&self, topics: &[Topic], outlet: &mut Outlet) -> Result<(), Cause> {
         let mut consumer = self.subscribe(topics).await?;
         outlet.subscribed();
-        let (queue, mut closing, mut pulse) = (consumer.queue(), outlet.closing.clone(), Pulse::new());
+        let (queue, mut closing, mut pulse) = (consumer.queue(), outlet.closing.subscribe(), Pulse::new());
         let (mut request, mut answer) = (None::<Pin<Box<_>>>, None);
         let (mut delivered, mut acknowledged) = (0, 0);
         let mut glance = pin!(sleep(Pulse::glance(outlet)));

@@ -1,14 +1,13 @@
 //! A broker's address, checked once and printed without its credentials.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::{fmt, io};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
-use crate::protocol::{Cause, Protocol, SILENT};
-use crate::{Error, tls};
+use crate::Error;
+use crate::protocol::{Cause, Protocol, SILENT, chain};
 
 /// A named broker. It prints without its credentials.
 #[derive(Clone)]
@@ -18,7 +17,8 @@ pub struct Broker {
     pub(crate) protocol: &'static dyn Protocol,
     /// The URL's options, each of which applies to its scheme.
     options: BTreeMap<String, String>,
-    pub(crate) tls: Option<Arc<rustls::ClientConfig>>,
+    #[cfg(feature = "network")]
+    pub(crate) tls: Option<std::sync::Arc<rustls::ClientConfig>>,
 }
 
 impl Broker {
@@ -55,7 +55,14 @@ impl Broker {
                     .into());
             }
         };
-        let mut broker = Self { name: name.to_owned(), url, protocol, options: BTreeMap::new(), tls: None };
+        let mut broker = Self {
+            name: name.to_owned(),
+            url,
+            protocol,
+            options: BTreeMap::new(),
+            #[cfg(feature = "network")]
+            tls: None,
+        };
         // An `@` past the host means that part of a password was taken for the address.
         let stray = broker.url[url::Position::BeforePath..].contains(['@', '#']);
         if stray || (!broker.is_stdin() && broker.url.host_str().is_none_or(str::is_empty)) {
@@ -63,8 +70,10 @@ impl Broker {
         }
         broker.check_parts()?;
         broker.options = broker.read_options()?;
+        #[cfg(feature = "network")]
         if broker.is_secure() {
-            broker.tls = Some(tls::config(broker.option("ca"), broker.option("cert"), broker.option("key"))?);
+            broker.tls =
+                Some(crate::tls::config(broker.option("ca"), broker.option("cert"), broker.option("key"))?);
         }
         Ok(broker)
     }
@@ -159,7 +168,7 @@ impl Broker {
 
     /// `cause` as text. Some servers quote a command that they refuse, password and all.
     pub(crate) fn describe(&self, cause: &Cause) -> String {
-        let (text, password) = (tls::explain(cause).unwrap_or_else(|| cause.to_string()), self.password());
+        let (text, password) = (tls_failure(cause).unwrap_or_else(|| cause.to_string()), self.password());
         if password.is_empty() { text } else { text.replace(&format!("'{password}'"), "'…'") }
     }
 
@@ -167,16 +176,15 @@ impl Broker {
     pub(crate) fn unusable(&self, cause: &Cause) -> Error {
         use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, UnexpectedEof};
         let (broker, text) = (self.to_string(), self.describe(cause));
-        if tls::explain(cause).is_some() {
+        if tls_failure(cause).is_some() {
             return Error::Tls { broker, cause: text };
         }
-        let is_abrupt =
-            tls::chain(cause).filter_map(|error| error.downcast_ref::<io::Error>()).any(|error| {
-                matches!(
-                    error.kind(),
-                    BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | UnexpectedEof
-                )
-            });
+        let is_abrupt = chain(cause).filter_map(|error| error.downcast_ref::<io::Error>()).any(|error| {
+            matches!(
+                error.kind(),
+                BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | UnexpectedEof
+            )
+        });
         let family = self.family();
         let hint = match self.is_secure() {
             false if is_abrupt => format!(" (if this port is for TLS, write `{family}s://`)"),
@@ -203,6 +211,17 @@ impl fmt::Display for Broker {
 impl fmt::Debug for Broker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+/// What went wrong and what to do about it, if `cause` comes from TLS.
+fn tls_failure(cause: &Cause) -> Option<String> {
+    cfg_select! {
+        feature = "network" => crate::tls::explain(cause),
+        _ => {
+            let _ = cause;
+            None
+        }
     }
 }
 

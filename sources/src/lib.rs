@@ -10,14 +10,18 @@
 #[cfg(feature = "amqp")]
 mod amqp;
 mod broker;
+mod closing;
 mod error;
 mod inbox;
 mod links;
 mod listener;
 #[cfg(feature = "mqtt")]
 mod mqtt;
+#[cfg(not(feature = "network"))]
+mod offline;
 mod outlet;
 mod protocol;
+#[cfg(feature = "network")]
 mod publisher;
 mod pulse;
 #[cfg(feature = "redis")]
@@ -25,6 +29,7 @@ mod redis;
 #[cfg(any(feature = "redis", feature = "mqtt"))]
 mod socket;
 mod stdin;
+#[cfg(feature = "network")]
 mod tls;
 mod topic;
 
@@ -32,4 +37,7 @@ pub use broker::Broker;
 pub use error::Error;
 pub use inbox::{Arrival, Batch, News};
 pub use listener::{Listener, Waker};
+#[cfg(not(feature = "network"))]
+pub use offline::Publisher;
+#[cfg(feature = "network")]
 pub use publisher::Publisher;

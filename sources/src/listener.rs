@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::watch;
-
+use crate::closing::Closing;
 use crate::inbox::{BATCH_BYTES, Batch};
 use crate::links::{Link, Phase, Shared, State};
 use crate::outlet::Outlet;
@@ -26,7 +25,7 @@ const BEHIND: &str = "it had not delivered all its messages when the run ended";
 /// Subscriptions on any number of brokers, as one stream in the order of arrival.
 pub struct Listener {
     shared: Arc<Shared>,
-    closing: watch::Sender<bool>,
+    closing: Arc<Closing>,
     start: i64,
 }
 
@@ -43,12 +42,12 @@ impl Listener {
     pub fn connect_at_pace(brokers: &[(Broker, Vec<String>)], pace: Duration) -> Result<Self, Error> {
         let stdin = brokers.iter().position(|(broker, _)| broker.is_stdin());
         let shared = Arc::new(Shared::new(brokers.len(), stdin));
-        let mut listener = Self { shared, closing: watch::Sender::new(false), start: 0 };
+        let mut listener = Self { shared, closing: Arc::default(), start: 0 };
         for (index, (broker, topics)) in brokers.iter().enumerate() {
             if broker.is_stdin() && stdin != Some(index) {
                 return Err(broker.unusable(&"another broker already reads standard input".into()));
             }
-            let (shared, closing) = (Arc::clone(&listener.shared), listener.closing.subscribe());
+            let (shared, closing) = (Arc::clone(&listener.shared), Arc::clone(&listener.closing));
             let outlet = Outlet { shared, closing, index, pace, subscriptions: 0 };
             let (broker, topics) = (broker.clone(), Topic::subscriptions(topics, broker.protocol)?);
             std::thread::spawn(move || outlet.serve(&broker, &topics));
@@ -126,7 +125,7 @@ impl Listener {
     /// there until then has an outage.
     pub fn close(&mut self) {
         let asked = self.shared.lock().inbox.now();
-        if self.closing.send_replace(true) {
+        if self.closing.raise() {
             return;
         }
         self.shared.changed.notify_all();
@@ -164,7 +163,7 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.closing.send_replace(true);
+        self.closing.raise();
         self.end();
     }
 }
@@ -189,9 +188,9 @@ mod tests {
     use crate::outlet::OVERLOAD;
 
     fn subscribed<const N: usize>() -> (Listener, [Outlet; N]) {
-        let (shared, closing) = (Arc::new(Shared::new(N, None)), watch::Sender::new(false));
+        let (shared, closing) = (Arc::new(Shared::new(N, None)), Arc::<Closing>::default());
         let mut outlets = std::array::from_fn(|index| {
-            let (shared, closing) = (Arc::clone(&shared), closing.subscribe());
+            let (shared, closing) = (Arc::clone(&shared), Arc::clone(&closing));
             Outlet { shared, closing, index, pace: USUAL_PACE, subscriptions: 0 }
         });
         outlets.iter_mut().for_each(Outlet::subscribed);

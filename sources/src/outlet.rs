@@ -6,9 +6,8 @@
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::watch;
-
 use crate::Broker;
+use crate::closing::Closing;
 use crate::inbox::{BATCH_BYTES, MAX_WAITING_BYTES, News};
 use crate::links::{Phase, Shared, State};
 use crate::protocol::back_off;
@@ -18,7 +17,7 @@ pub(crate) const OVERLOAD: &str = "messages came faster than they could be judge
 
 pub(crate) struct Outlet {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) closing: watch::Receiver<bool>,
+    pub(crate) closing: Arc<Closing>,
     pub(crate) index: usize,
     /// The silence after which the broker is asked whether it is there.
     pub(crate) pace: Duration,
@@ -60,7 +59,7 @@ impl Outlet {
     }
 
     pub(crate) fn is_closing(&self) -> bool {
-        *self.closing.borrow()
+        self.closing.is_raised()
     }
 
     /// Whether the listener has no more use for it.

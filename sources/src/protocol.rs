@@ -3,10 +3,12 @@
 //! A protocol deals with one connection from its opening to its end. Reconnecting is left to the
 //! [`Listener`](crate::Listener) and the [`Publisher`](crate::Publisher).
 
+use std::error::Error as StdError;
 use std::time::Duration;
 
 use crate::Broker;
 use crate::outlet::Outlet;
+#[cfg(feature = "network")]
 use crate::publisher::Outbox;
 use crate::topic::Topic;
 
@@ -20,7 +22,17 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 pub(crate) const SILENT: &str = "it does not answer";
 
 /// Why a connection ended.
-pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Cause = Box<dyn StdError + Send + Sync>;
+
+/// An error and all that it wraps. `io::Error::source` would skip the one that it holds.
+pub(crate) fn chain(cause: &Cause) -> impl Iterator<Item = &(dyn StdError + 'static)> {
+    std::iter::successors(Some(&**cause as &(dyn StdError + 'static)), |&error| {
+        match error.downcast_ref::<std::io::Error>() {
+            Some(error) => error.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
+            None => error.source(),
+        }
+    })
+}
 
 pub(crate) trait Protocol: Sync {
     /// Subscribes, tells `outlet` once the broker has confirmed it, and passes on every message.
@@ -29,6 +41,7 @@ pub(crate) trait Protocol: Sync {
     fn listen(&self, broker: &Broker, topics: &[Topic], outlet: &mut Outlet) -> Result<(), Cause>;
 
     /// Connects, tells `outbox`, and publishes until it has no more and the broker has it all.
+    #[cfg(feature = "network")]
     fn publish(&self, broker: &Broker, outbox: &mut Outbox) -> Result<(), Cause>;
 
     /// What stands between the segments of a topic that a spec writes with dots.
@@ -53,6 +66,7 @@ pub(crate) fn back_off(failures: u32) -> Duration {
 }
 
 /// Runs an asynchronous client on the calling thread.
+#[cfg(feature = "network")]
 pub(crate) fn block_on(client: impl Future<Output = Result<(), Cause>>) -> Result<(), Cause> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(client);

@@ -5,11 +5,14 @@ use std::io::{BufRead, Read};
 use crate::Broker;
 use crate::outlet::Outlet;
 use crate::protocol::{Cause, Protocol};
+#[cfg(feature = "network")]
 use crate::publisher::Outbox;
 use crate::topic::Topic;
 
 /// The longest line, in bytes. A longer one is cut there, which leaves it unreadable.
 const MAX_LINE_BYTES: u64 = 32 << 20;
+
+pub(crate) const READ_ONLY: &str = "nothing can be published to standard input";
 
 pub(crate) struct Stdin;
 
@@ -32,7 +35,8 @@ impl Protocol for Stdin {
         Ok(())
     }
 
+    #[cfg(feature = "network")]
     fn publish(&self, _: &Broker, _: &mut Outbox) -> Result<(), Cause> {
-        Err("nothing can be published to standard input".into())
+        Err(READ_ONLY.into())
     }
 }

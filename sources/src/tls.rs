@@ -1,6 +1,5 @@
 //! Whom a TLS connection trusts, how it proves who it is, and why it failed.
 
-use std::error::Error as StdError;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -15,7 +14,7 @@ use rustls::{
     InconsistentKeys, RootCertStore, SignatureScheme,
 };
 
-use crate::protocol::Cause;
+use crate::protocol::{Cause, chain};
 
 /// The settings for a URL's `ca`, `cert` and `key`. An error goes on from "the URL of the broker".
 ///
@@ -149,16 +148,6 @@ impl ServerCertVerifier for Verifier {
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.usual.supported_verify_schemes()
     }
-}
-
-/// An error and all that it wraps. `io::Error::source` would skip the one that it holds.
-pub(crate) fn chain(cause: &Cause) -> impl Iterator<Item = &(dyn StdError + 'static)> {
-    std::iter::successors(Some(&**cause as &(dyn StdError + 'static)), |&error| {
-        match error.downcast_ref::<std::io::Error>() {
-            Some(error) => error.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
-            None => error.source(),
-        }
-    })
 }
 
 /// What went wrong and what to do about it, if `cause` comes from TLS.
