@@ -31,7 +31,7 @@ pub use commands::eval::{Series, eval, eval_batches};
 pub use commands::mine::{Mined, Search, mine};
 pub use commands::monitor::{Monitor, MonitorBuilder, MonitorError, Sample, Verdicts};
 pub use commands::sweep::{Combinations, sweep};
-pub use error::Error;
+pub use error::{Error, Refusal};
 pub use options::{Algorithm, Options, Progress};
 #[cfg(any(test, feature = "testing"))]
 pub use reference::testing;
@@ -46,7 +46,9 @@ pub use tracegate_operators::goals::State;
 pub use tracegate_operators::{
     AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window, WindowError,
 };
-pub use tracegate_traces::{Error as TraceError, Input, Options as ReadOptions, Ties, TimeUnit, expand};
+pub use tracegate_traces::{
+    Error as TraceError, Input, Options as ReadOptions, Ties, TimeUnit, expand, quiet_decoder_panics,
+};
 pub use {arrow_array, timely};
 
 #[cfg(doctest)]

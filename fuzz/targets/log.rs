@@ -3,12 +3,14 @@
 
 #![no_main]
 
-use tracegate_traces::{Input, Kind, Options, Request, Ties, Wanted, inspect, open};
+use tracegate_traces::{Input, Kind, Options, Request, Ties, Wanted, inspect, open, quiet_decoder_panics};
 
 /// Signals of a log that are asked for by name, as well as read whole.
 const NAMED: usize = 8;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    // The fuzzer's own hook aborts at any panic, even one that the reader catches.
+    quiet_decoder_panics();
     let Some((&choices, content)) = data.split_last() else { return };
     let chosen = |bit: u8| choices & (1 << bit) != 0;
     let mut options = Options::default();

@@ -2,9 +2,11 @@
 
 #![no_main]
 
-use tracegate_traces::{Input, Kind, Options, Request, Wanted, inspect, open};
+use tracegate_traces::{Input, Kind, Options, Request, Wanted, inspect, open, quiet_decoder_panics};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    // The fuzzer's own hook aborts at any panic, even one that the reader catches.
+    quiet_decoder_panics();
     let Some((&choices, content)) = data.split_first() else { return };
     let chosen = |bit: u8| choices & (1 << bit) != 0;
     let mut options = Options::default();

@@ -73,6 +73,7 @@ enum Command {
 
 /// Runs the command with these arguments, the first of which is its name, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    crate::quiet_decoder_panics();
     let command = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments.command,
         Err(error) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::commands::nearest::add_nearest;
-use crate::error::{Error, Result};
+use crate::error::{Error, Refusal, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
 use crate::report::Origin;
@@ -45,9 +45,7 @@ pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report>
 pub(crate) fn arranged(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Vec<Input>> {
     let (mut inputs, merge) = (inputs.to_vec(), spec.merge()?);
     if inputs.is_empty() && merge.is_empty() {
-        return Err(Error::Invalid(
-            "there is no trace to check; name a file or a directory that has one".into(),
-        ));
+        return Err(Error::refused(Refusal::NoTraces, "check; name a file or a directory that has one"));
     } else if inputs.is_empty() {
         inputs = Input::merged_runs(merge)?;
     } else if !merge.is_empty() && !inputs.iter().any(Input::is_merge) {

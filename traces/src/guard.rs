@@ -11,13 +11,13 @@ thread_local! {
     static IS_DECODING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `decode`, whose error or panic means that the file is not valid `format`.
+/// Keeps the process from printing the panics of the Parquet and Arrow decoders.
 ///
-/// Such a panic is not printed. Every other one goes to the hook that was there before.
-pub(crate) fn guarded<T, E: Display>(
-    format: &'static str,
-    decode: impl FnOnce() -> Result<T, E>,
-) -> Result<T, Problem> {
+/// They panic on some damaged files. That is always caught and reported as an error, but Rust prints
+/// a panic first. This installs a [hook](std::panic::set_hook) that passes over those, and gives
+/// every other to the hook that was there before. The hook is the whole process's, so call this
+/// from `main`. Later calls do nothing.
+pub fn quiet_decoder_panics() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
@@ -27,6 +27,13 @@ pub(crate) fn guarded<T, E: Display>(
             }
         }));
     });
+}
+
+/// Runs `decode`, whose error or panic means that the file is not valid `format`.
+pub(crate) fn guarded<T, E: Display>(
+    format: &'static str,
+    decode: impl FnOnce() -> Result<T, E>,
+) -> Result<T, Problem> {
     let was_decoding = IS_DECODING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
     IS_DECODING.set(was_decoding);

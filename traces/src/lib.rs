@@ -35,6 +35,7 @@ mod time;
 pub use directory::expand;
 pub use error::{Error, Problem};
 pub use event::{Aside, Cause, Event, Gap, Summary};
+pub use guard::quiet_decoder_panics;
 pub use input::Input;
 pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
 pub use reader::{Reader, cells, open};

@@ -12,7 +12,7 @@ use serde_json::json;
 use tracegate_operators::{Time, Verdict};
 
 use crate::commands::sweep::{decimal, position};
-use crate::error::{Error, Result};
+use crate::error::{Error, Refusal, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::{ParamId, Program};
 use crate::runtime::Job;
@@ -106,8 +106,11 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let (param, property) = (position(&program, name)?, program.properties[0].name.clone());
     let ways = direction::of(&program, program.properties[0].formula, ParamId(param), (*low, *high));
     if ways.up && ways.down {
-        return refuse(format!(
-            "`{property}` is not monotone in `{name}`, as far as its formula shows; sweep it instead"
+        return Err(Error::refused(
+            Refusal::NotMonotone,
+            format!(
+                "`{property}` is not monotone in `{name}`, as far as its formula shows; sweep it instead"
+            ),
         ));
     } else if !ways.up && !ways.down {
         return refuse(format!("`{property}` does not depend on `{name}`"));
@@ -127,14 +130,18 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         match trial.last_failure(tried.iter().map(|&k| value(k)))? {
             None => {
                 let end = value(0);
-                return refuse(format!(
-                    "`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range"
+                return Err(Error::refused(
+                    Refusal::EveryValueWorks,
+                    format!(
+                        "`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range"
+                    ),
                 ));
             }
             Some(index) if index + 1 == tried.len() => {
                 let (end, trace) = (value(passes), trial.inputs[0].name());
-                return refuse(format!(
-                    "no value in the range works: `{property}` is not satisfied on {trace} even at `{name}` = {end}"
+                return Err(Error::refused(
+                    Refusal::NoValueWorks,
+                    format!("`{property}` is not satisfied on {trace} even at `{name}` = {end}"),
                 ));
             }
             Some(index) => (fails, passes) = (tried[index], tried[index + 1]),
@@ -145,8 +152,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
     let mut report =
         crate::commands::check::check_program(&Arc::new(program), &spec, &trial.inputs[..1], options)?;
     let Some(run) = report.runs.iter().find(|run| run.verdict() != Verdict::Satisfied) else {
-        let changed =
-            || Error::Invalid(format!("{}: changed while it was being read", trial.inputs[0].name()));
+        let changed = || Error::refused(Refusal::InputChanged, trial.inputs[0].name());
         return Err(report.errors.pop().unwrap_or_else(changed));
     };
     let explanation = run.properties[0].explanation.as_deref();
@@ -175,7 +181,7 @@ fn only_property(spec: &Spec, name: Option<&str>) -> Result<Program> {
             Err(Error::Invalid("the spec has no property to mine; sweep a scenario instead".into()))
         }
         (_, Some(name)) => {
-            Err(Error::Invalid(format!("there is no property `{name}`; the spec has {names}")))
+            Err(Error::refused(Refusal::NoSuchProperty, format!("`{name}`; the spec has {names}")))
         }
         (_, None) => Err(Error::Invalid(format!("name one of {names} with --property"))),
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::values::{self, MOST_COMBINATIONS};
-use crate::error::{Error, Result};
+use crate::error::{Error, Refusal, Result};
 use crate::plan::Points;
 use crate::program::Program;
 use crate::{Input, Spec};
@@ -72,9 +72,7 @@ impl Combinations {
         }
         let count = axes.iter().try_fold(1usize, |count, axis| count.checked_mul(axis[0].1.len()));
         let count = count.filter(|&count| count <= MOST_COMBINATIONS).ok_or_else(|| {
-            Error::Invalid(format!(
-                "there are more combinations than the limit of {MOST_COMBINATIONS}; take larger steps"
-            ))
+            Error::refused(Refusal::TooManyCombinations, format!("{MOST_COMBINATIONS}; take larger steps"))
         })?;
 
         axes.iter().flatten().for_each(|(name, values)| spec.set_param(name, &values[0].to_string()));
