@@ -36,9 +36,8 @@ pub use options::{Algorithm, Options, Progress};
 #[cfg(any(test, feature = "testing"))]
 pub use reference::testing;
 pub use report::{Report, Run, Sweep};
-pub use results::{GoalResult, Nearest, PropertyResult, ScenarioResult, Violations};
+pub use results::{Explanation, GoalResult, Nearest, PropertyResult, ScenarioResult, Violations};
 pub use runtime::Compiled;
-pub use runtime::explain::Explanation;
 pub use semantics::{Answer, Semantics, Step};
 use tracegate_language::program;
 pub use tracegate_language::{DurationError, Formula, Settings, Spec, SpecError, builder, parse_duration};

@@ -5,8 +5,6 @@
 use tracegate_operators::goals::State;
 use tracegate_operators::{Robustness, Span, Time, Verdict};
 
-use crate::Explanation;
-
 /// The results of one trace at one parameter point, in the spec's order.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Findings {
@@ -43,6 +41,26 @@ pub struct Violations {
     pub count: u64,
     /// The first 100.
     pub spans: Vec<Span>,
+}
+
+/// What decides a property, or what is missing if it is inconclusive.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The instant, counted from the trace's first.
+    pub time: Time,
+    /// What was wanted there: a comparison, or an operator whose window is empty, open, or too long
+    /// to look into.
+    pub formula: String,
+    /// Its robustness there, which is the property's: the upper bound if it is violated, and the
+    /// lower if it is satisfied. `None` if it is unknown, and under linear interpolation.
+    pub robustness: Option<f64>,
+    /// The numbers and Booleans that it reads, by name. `None` is unknown.
+    pub values: Vec<(String, Option<f64>)>,
+    /// All this as a sentence.
+    pub text: String,
+    /// What else the user should know about the property on this trace.
+    pub(crate) warnings: Vec<String>,
 }
 
 /// How a scenario fared on a trace.
