@@ -4,6 +4,10 @@
 //! [`eval()`] gives a formula's value over time, [`sweep()`] and [`mine()`] vary parameters, and
 //! [`live::watch`] listens to brokers. A [`Monitor`] follows a formula a sample at a time, and
 //! [`Compiled`] adds one to a timely dataflow. A result depends only on the spec and the timestamped data.
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "only the command uses some parts")
+)]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
