@@ -99,6 +99,19 @@ pub(crate) struct Plan {
     pub(crate) symbols: Symbols,
 }
 
+impl Plan {
+    /// `roots` and all that they read, in order.
+    pub(crate) fn under(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let (mut pending, mut found) = (BTreeSet::from_iter(roots), Vec::new());
+        while let Some(id) = pending.pop_last() {
+            pending.extend(&self.nodes[id].inputs);
+            found.push(id);
+        }
+        found.reverse();
+        found
+    }
+}
+
 /// What a formula is planned under.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode<'a> {
@@ -179,6 +192,15 @@ impl Atom {
 }
 
 impl Task {
+    /// The window that it slides, with −1 if it looks ahead and 1 if it looks back. A fold slides none.
+    pub(crate) fn window(&self) -> Option<(Bounds, i64)> {
+        match *self {
+            Self::Future(_, bounds, _) | Self::Until(bounds, ..) => Some((bounds, -1)),
+            Self::Past(_, bounds) | Self::Since(bounds, _) => Some((bounds, 1)),
+            _ => None,
+        }
+    }
+
     /// The parameters that it reads itself.
     fn params(&self, program: &Program) -> Vec<ParamId> {
         let in_values = |roots: &[ValueId], leaves: &[ValueId]| {

@@ -1,11 +1,12 @@
 //! What a live run has announced of one trace, kept so that a later doubt can withdraw it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 use tracegate_operators::{Span, Time, Verdict};
 
 use super::Notice;
+use super::timers::{self, Timer};
 use crate::program::{Formula, Program};
 use crate::results::{Findings, ScenarioResult};
 use crate::runtime::doubts::{Grounds, Ledger};
@@ -25,6 +26,8 @@ pub(super) struct Announced {
     violations: VecDeque<Violation>,
     /// The scenarios that have ended with a verdict that is not inconclusive, by position.
     scenarios: Vec<(usize, ScenarioResult)>,
+    /// How far the grounds of the violations in doubt reached at the last review.
+    reaches: Vec<Time>,
 }
 
 /// The whole stretch around `time` in which any part of a property is false, if that is still known.
@@ -88,6 +91,19 @@ impl Announced {
             }
             result.doubts.is_empty()
         });
+        if timers::is_fleet(&program.entities) && self.may_change_in_silence(ledger, grounds) {
+            notify(Notice::Timer(Timer::Doubts, ledger.next_instant()));
+        }
+    }
+
+    /// Whether a violation that is in doubt is still growing, or the doubts against any word are.
+    fn may_change_in_silence(&mut self, ledger: &Ledger, grounds: &HashMap<usize, Vec<Grounds>>) -> bool {
+        let doubted = self.violations.iter().filter(|it| !it.stands).map(|it| it.property);
+        let parts = BTreeSet::from_iter(doubted).into_iter().filter_map(|property| grounds.get(&property));
+        let reaches = parts.flat_map(|it| &it[0].parts).filter_map(|part| Some(part.spans.last()?.end));
+        let before = std::mem::replace(&mut self.reaches, reaches.collect());
+        let any_stands = !self.scenarios.is_empty() || self.violations.iter().any(|it| it.stands);
+        before != self.reaches || (any_stands && ledger.widens_in_silence())
     }
 
     /// Withdraws every violation of a property that is in doubt in the end.

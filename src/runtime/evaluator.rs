@@ -10,7 +10,9 @@ use super::announced::Announced;
 use super::arrivals::Arrivals;
 use super::driver::Driver;
 use super::lookalikes::Lookalikes;
-use super::{Graph, JobPlan, Notice, Output, Rounds, TraceResult, grounds, properties, rounds, scenarios};
+use super::{
+    Graph, JobPlan, Notice, Output, Rounds, TraceResult, grounds, properties, rounds, scenarios, timers,
+};
 use crate::error::{Error, Result};
 use crate::plan::Purpose;
 use crate::reference::naive;
@@ -56,6 +58,7 @@ impl Evaluator {
             Driver::new(|source| {
                 let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), block_size);
                 let mut outputs = scenarios::judge(&graph, &planned);
+                outputs.extend(timers::follow(&graph, &planned));
                 let (judged, alarms) =
                     (planned.properties.iter().enumerate(), planned.alarms.iter().enumerate());
                 outputs.extend(judged.map(|(index, &outlet)| properties::judge(&graph, index, outlet)));

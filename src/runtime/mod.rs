@@ -29,6 +29,7 @@ mod result;
 mod rounds;
 mod scenarios;
 mod series;
+pub(crate) mod timers;
 mod worker;
 
 use std::sync::Arc;
@@ -151,4 +152,6 @@ pub(crate) enum Notice {
     ViolationWithdrawn { property: usize, time: Time, reason: String },
     /// So does the verdict with which a scenario was announced to have ended.
     ScenarioWithdrawn { scenario: usize, reason: String },
+    /// In a fleet: a timer is set to this instant on the trace's own clock, or is stopped.
+    Timer(timers::Timer, Option<i64>),
 }

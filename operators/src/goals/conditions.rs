@@ -3,7 +3,7 @@
 use super::track::Track;
 use crate::Truth;
 use crate::dataflow::Part;
-use crate::kernels::{Chunk, Extreme, Inputs, Interval, Intervals, Kernel, Predicate, Steps};
+use crate::kernels::{Chunk, Extreme, FOREVER, Inputs, Interval, Intervals, Kernel, Predicate, Steps};
 
 /// A position among the operator's inputs, and a lane of that input.
 pub type LaneAt = (usize, usize);
@@ -128,6 +128,11 @@ impl Conditions {
             }
             track.skip_through(clock.now);
         }
+    }
+
+    /// The first instant from `time` on at which any is known to change, or [`FOREVER`].
+    pub(super) fn first_from(&self, time: i64) -> i64 {
+        self.tracks.iter().filter_map(|track| track.first_from(time)).min().unwrap_or(FOREVER)
     }
 
     #[cfg(test)]

@@ -9,7 +9,7 @@ use super::subject::Followed;
 use super::tree::Tree;
 use super::{Change, Condition, Ground, Judgement, Kind, Scenario, Sight, Subject};
 use crate::dataflow::{Part, Parts, Round, keyed};
-use crate::kernels::FOREVER;
+use crate::kernels::{Clock, FOREVER};
 
 /// All that is to be judged on one trace.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Setup {
     pub start_grace: Option<i64>,
     /// Whether to give [`Event::Changed`] and [`Event::Over`].
     pub with_changes: bool,
+    /// Whether to give [`Event::Awaits`].
+    pub with_waits: bool,
 }
 
 /// What happens to a scenario. Each is given once it is certain, in the order of time.
@@ -40,6 +42,9 @@ pub enum Event {
     Over,
     /// Its verdict. That follows its end at once, unless a pass depends on a watched subject.
     Judged(Judgement),
+    /// At the end of each round before its verdict. Until a condition or a subject gives something new,
+    /// nothing happens before all that it reads has reached this instant, which may be [`FOREVER`].
+    Awaits(i64),
 }
 
 /// Runs scenarios on each trace. The first input is the source, whose lanes are the samples of
@@ -82,6 +87,7 @@ pub(super) struct Court {
     subjects: Vec<Followed>,
     stale_after: Option<i64>,
     start_grace: Option<i64>,
+    with_waits: bool,
 }
 
 impl Court {
@@ -102,6 +108,7 @@ impl Court {
             subjects: setup.subjects.into_iter().map(|subject| Followed::new(subject, &setup.init)).collect(),
             stale_after: setup.stale_after,
             start_grace: setup.start_grace,
+            with_waits: setup.with_waits,
         }
     }
 
@@ -127,7 +134,29 @@ impl Court {
             self.conditions.end_round(present, parts);
             self.subjects.iter_mut().for_each(|subject| subject.end_round(present, source));
         }
+        if self.with_waits {
+            events.extend(
+                self.cases.iter().map(|case| (case.position, Event::Awaits(self.awaited(case, clock)))),
+            );
+        }
         events
+    }
+
+    fn awaited(&self, case: &Case, clock: Clock) -> i64 {
+        if case.tree.end.is_some() {
+            let watched = case.scenario.watched.iter().map(|&id| &self.subjects[id]);
+            return watched
+                .map(|subject| subject.next_grace(self.start_grace, clock))
+                .min()
+                .unwrap_or(FOREVER);
+        }
+        let (present, own) = (case.tree.present(), case.tree.next_instant());
+        if present > clock.now {
+            return own;
+        }
+        // A condition lags, so some of what has come is still to be acted on.
+        let unread = self.subjects.iter().map(|subject| subject.first_from(present));
+        unread.fold(own.min(self.conditions.first_from(present)), i64::min)
     }
 
     /// How many runs and instants it is holding on to.

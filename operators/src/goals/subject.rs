@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::signal::Signal;
 use crate::dataflow::Part;
-use crate::kernels::Clock;
+use crate::kernels::{Clock, FOREVER};
 
 /// By when a watched signal needs a value. The default is 10 s, or a hundredth of the trace if more.
 fn grace(start_grace: Option<i64>, clock: Clock) -> i64 {
@@ -189,6 +189,20 @@ impl Followed {
     /// Whether it lacks a value for which there is still time.
     pub(super) fn is_awaited(&self, start_grace: Option<i64>, clock: Clock) -> bool {
         clock.now < grace(start_grace, clock) && self.missing(clock.now).is_some()
+    }
+
+    /// The next instant at which the grace ends or, as the default grows, takes in a signal that came late.
+    pub(super) fn next_grace(&self, start_grace: Option<i64>, clock: Clock) -> i64 {
+        let late = self.signals.iter().filter(|_| start_grace.is_none());
+        let ends =
+            late.map(|signal| signal.first_known.saturating_mul(100)).chain([grace(start_grace, clock)]);
+        ends.filter(|&end| end > clock.now).min().unwrap_or(FOREVER)
+    }
+
+    /// Its first loss, change or message from `time` on, or [`FOREVER`].
+    pub(super) fn first_from(&self, time: i64) -> i64 {
+        let all = [&self.losses, &self.changes, &self.messages];
+        all.iter().filter_map(|it| it.within(time, FOREVER).first().copied()).min().unwrap_or(FOREVER)
     }
 
     /// A signal that has had no value by `time`, or the subject's own name if it has no signal.

@@ -61,6 +61,11 @@ impl Track {
         self.stretches(time, self.through).next().expect("the instant is known")
     }
 
+    /// Where the first run from `time` on begins.
+    pub(super) fn first_from(&self, time: i64) -> Option<i64> {
+        self.runs.get(self.runs.partition_point(|&(first, _)| first < time)).map(|&(first, _)| first)
+    }
+
     /// Lets go of what is before `time`, once that is half of all.
     pub(super) fn forget_before(&mut self, time: i64) {
         let past = self.position(time);

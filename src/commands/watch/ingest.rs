@@ -18,6 +18,7 @@ use tracegate_traces::recording::{ARRIVAL, Recorder};
 use super::Event;
 use crate::error::Result;
 use crate::runtime::live::Session;
+use crate::runtime::timers::Queue;
 use crate::runtime::{Notice, TraceResult};
 
 /// So many bad or late messages are told of at once, and after that one a second.
@@ -74,6 +75,8 @@ pub(super) struct Ingest {
     recorder: Option<Recorder>,
     session: Option<Session>,
     words: SyncSender<Word>,
+    /// The workers set these.
+    timers: Arc<Mutex<Queue>>,
     pub(super) traffic: Arc<Mutex<Traffic>>,
     /// The events of this turn, and how many traces the caller knows of.
     untold: Vec<Event>,
@@ -90,6 +93,7 @@ impl Ingest {
         recorder: Option<Recorder>,
         session: Option<Session>,
         words: SyncSender<Word>,
+        timers: Arc<Mutex<Queue>>,
     ) -> Self {
         let (traffic, untold, traces, complaints, last_complaint, latest) = Default::default();
         Self {
@@ -97,6 +101,7 @@ impl Ingest {
             recorder,
             session,
             words,
+            timers,
             traffic,
             untold,
             traces,
@@ -127,6 +132,7 @@ impl Ingest {
             if now >= next_tick && (!batch.is_empty() || batch.until() > self.latest) {
                 next_tick = now + intake.tick;
                 self.enter(batch.until(), "", What::Clock)?;
+                self.timers.lock().unwrap_or_else(PoisonError::into_inner).wake(&mut self.decoder);
                 self.publish_traffic();
             }
             self.decoder.flush();

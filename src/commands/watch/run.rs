@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::program::Program;
 use crate::report::Origin;
 use crate::runtime::live::Session;
+use crate::runtime::timers::Queue;
 use crate::runtime::{self, Notice};
 use crate::{Input, Options, Report, Run, Spec, Verdict};
 
@@ -90,8 +91,14 @@ impl Watch {
         request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
 
         let (words, heard) = sync_channel(UNREAD);
-        let notices = words.clone();
-        let notify = Arc::new(move |trace, notice| drop(notices.send(Word::Notice(trace, notice))));
+        let timers = Arc::new(Mutex::new(Queue::default()));
+        let (notices, queue) = (words.clone(), timers.clone());
+        let notify = Arc::new(move |trace, notice| match notice {
+            Notice::Timer(timer, time) => {
+                queue.lock().unwrap_or_else(PoisonError::into_inner).set(trace, timer, time)
+            }
+            notice => drop(notices.send(Word::Notice(trace, notice))),
+        });
         let workers = if setup.is_fleet() {
             Options { workers: options.workers, ..Options::default() }.workers()
         } else {
@@ -111,7 +118,8 @@ impl Watch {
 
         let mut decoder = Decoder::new(&request, setup.timing.clone());
         decoder.ties(setup.ties);
-        let mut ingest = Ingest::new(decoder, recorder, session, words);
+        decoder.let_keys_rest();
+        let mut ingest = Ingest::new(decoder, recorder, session, words, timers);
         ingest.start(listener.start())?;
         let (stopper, traffic) = (Stopper::new(&listener), ingest.traffic.clone());
         let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();

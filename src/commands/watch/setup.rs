@@ -9,6 +9,7 @@ use tracegate_traces::{Encoding, Entity, Ties};
 use super::timing::timing;
 use crate::error::{Error, Result};
 use crate::program::{Formula, FormulaId, Program};
+use crate::runtime::timers;
 use crate::{Interpolation, Spec};
 use tracegate_language::Live;
 
@@ -95,10 +96,7 @@ impl Setup {
     }
 
     pub(super) fn is_fleet(&self) -> bool {
-        self.entities
-            .iter()
-            .flat_map(|entity| &entity.topic)
-            .any(|topic| topic.split_once('{').is_some_and(|(_, rest)| rest.contains('}')))
+        timers::is_fleet(&self.entities)
     }
 }
 

@@ -159,6 +159,7 @@ impl Status {
                 self.traces[trace].ended[scenario] = true;
                 return None;
             }
+            Notice::Timer(..) => return None,
         })
     }
 }

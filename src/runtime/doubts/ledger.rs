@@ -249,6 +249,16 @@ impl Ledger {
         self.span.map_or(0, |(first, last)| last - first)
     }
 
+    /// The instant after the last, on the trace's own clock.
+    pub(crate) fn next_instant(&self) -> Option<i64> {
+        self.span.map(|(_, last)| last.saturating_add(1))
+    }
+
+    /// Whether doubts reach further for as long as no sample comes.
+    pub(crate) fn widens_in_silence(&self) -> bool {
+        self.atoms.readers.iter().any(|readers| readers.needs_spacing)
+    }
+
     /// What a goal that reads an entity whole is exposed to. Only changes can hide in replaced samples.
     pub(super) fn of_entity<'a>(&'a self, entity: &'a str, sees_changes: bool) -> Vec<Doubt<'a>> {
         let gaps = self.gaps.iter().filter(|((_, name), _)| is_under(name, entity) || is_under(entity, name));

@@ -11,7 +11,9 @@ use timely::dataflow::StreamVec;
 use tracegate_operators::Time;
 use tracegate_operators::dataflow::Round;
 use tracegate_operators::goals::{self, Change, Event, Judgement, Outcome, Role, Setup, State};
+use tracegate_operators::kernels::NEVER;
 
+use super::timers::{self, Delays, Setting, Timer};
 use super::{Graph, JobPlan, Notice, Output};
 use crate::plan::{Cases, Purpose};
 use crate::results::{GoalResult, ScenarioResult};
@@ -25,6 +27,8 @@ pub(super) fn judge<'scope>(
     if planned.plan.program.scenarios.is_empty() {
         return Vec::new();
     }
+    let with_waits = timers::are_wanted(planned);
+    let delays = Delays::of(&planned.plan, &planned.scenarios.inputs, planned.points.get(0));
     let (planned, purpose) = (Arc::clone(&planned.scenarios), planned.purpose);
     let nodes = planned.inputs.iter().map(|&node| graph.stream(node));
     let inputs = [graph.source.clone()].into_iter().chain(nodes).collect();
@@ -34,32 +38,40 @@ pub(super) fn judge<'scope>(
         let (setup, cases) =
             planned.bind(&context.plan, &context.points, &context.block(round), round.origin);
         let results = vec![None; cases.origins.len()];
-        (Setup { with_changes: purpose == Purpose::Alarm, ..setup }, (cases, results))
+        let setup = Setup { with_changes: purpose == Purpose::Alarm, with_waits, ..setup };
+        (setup, (cases, results, Setting::new(Timer::Goals)))
     };
     let context = graph.context.clone();
-    vec![goals::judge(inputs, begin, move |(cases, results): &mut (Cases, Vec<_>), round, events, out| {
-        let mut give = |output| out.push((round.key, output));
-        for (case, event) in events {
-            let (scenario, point) = cases.origins[case];
-            let teller = Teller { program: &context.plan.program, point: context.points.get(point) };
-            match event {
-                Event::Changed(change) => give(Output::Notice(teller.notice(scenario, change))),
-                Event::Over => give(Output::Notice(Notice::ScenarioOver { scenario })),
-                Event::Judged(judgement) => {
-                    let result = results[case].insert(teller.result(scenario, &judgement, purpose));
-                    if purpose == Purpose::Alarm {
-                        give(Output::Notice(Notice::ScenarioEnded { scenario, result: result.clone() }));
+    vec![goals::judge(
+        inputs,
+        begin,
+        move |(cases, results, timer): &mut (Cases, Vec<_>, Setting), round, events, out| {
+            let (mut give, mut next) = (|output| out.push((round.key, output)), NEVER);
+            for (case, event) in events {
+                let (scenario, point) = cases.origins[case];
+                let teller = Teller { program: &context.plan.program, point: context.points.get(point) };
+                match event {
+                    Event::Changed(change) => give(Output::Notice(teller.notice(scenario, change))),
+                    Event::Over => give(Output::Notice(Notice::ScenarioOver { scenario })),
+                    Event::Awaits(time) => next = next.min(delays.after(time, round.clock.now)),
+                    Event::Judged(judgement) => {
+                        let result = results[case].insert(teller.result(scenario, &judgement, purpose));
+                        if purpose == Purpose::Alarm {
+                            give(Output::Notice(Notice::ScenarioEnded { scenario, result: result.clone() }));
+                        }
                     }
                 }
             }
-        }
-        if round.clock.closed {
-            for (scenario, positions) in cases.positions.iter().enumerate() {
-                let result = |&case: &usize| results[case].clone().expect("the close judges every scenario");
-                give(Output::Scenario(scenario, positions.iter().map(result).collect()));
+            if round.clock.closed {
+                for (scenario, positions) in cases.positions.iter().enumerate() {
+                    let result =
+                        |&case: &usize| results[case].clone().expect("the close judges every scenario");
+                    give(Output::Scenario(scenario, positions.iter().map(result).collect()));
+                }
             }
-        }
-    })]
+            out.extend(timer.set(next, round));
+        },
+    )]
 }
 
 impl Teller<'_> {

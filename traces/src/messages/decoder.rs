@@ -2,6 +2,7 @@
 
 mod logs;
 mod message;
+mod ticks;
 
 pub(crate) use logs::Topic;
 
@@ -48,6 +49,8 @@ pub struct Decoder {
     span: Option<(i64, i64)>,
     /// Whether the rows of the latest arrival have been given out.
     is_flushed: bool,
+    /// How many messages there had been at the latest tick.
+    messages_at_tick: u64,
 }
 
 /// In what order entries come, and what becomes of those that are out of it.
@@ -107,7 +110,19 @@ impl Decoder {
         };
         let (found, update, history, counts) = Default::default();
         let log = logs::State::new(order);
-        Self { timing, traces, clocks, found, update, history, counts, log, span: None, is_flushed: false }
+        Self {
+            timing,
+            traces,
+            clocks,
+            found,
+            update,
+            history,
+            counts,
+            log,
+            span: None,
+            is_flushed: false,
+            messages_at_tick: 0,
+        }
     }
 
     /// Says what to make of samples of one signal at one instant. Call it before the first entry.
@@ -158,6 +173,7 @@ impl Decoder {
     pub fn finish(&mut self, arrival: &str) {
         let Some((first, last)) = self.span else { return };
         self.close_clocks();
+        self.traces.ticked = None;
         let end = self.clocks.as_ref().map_or(Some(last), Clocks::common_end);
         for index in 0..self.traces.all.len() {
             if let Some(clocks) = &mut self.clocks {
@@ -249,17 +265,6 @@ impl Decoder {
     fn begin(&mut self, arrival: i64) {
         if !self.traces.is_fleet && self.clocks.is_none() {
             self.traces.send(Some(0), arrival, &Update::default());
-        }
-    }
-
-    /// Moves each trace's clock as far as is certain.
-    fn tick(&mut self) {
-        for index in 0..self.traces.all.len() {
-            let certain = match &self.clocks {
-                None => self.span.map(|(_, latest)| latest),
-                Some(clocks) => clocks.last_final(index),
-            };
-            certain.into_iter().for_each(|time| self.traces.advance(index, time));
         }
     }
 

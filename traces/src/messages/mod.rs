@@ -43,7 +43,7 @@ const MAX_NAME_BYTES: usize = 1024;
 /// The distinct fields of the entities that are read whole.
 const MAX_FIELDS: usize = 10_000;
 /// The keys of a fleet that get a trace of their own.
-const MAX_FLEET_KEYS: usize = 10_000;
+const MAX_FLEET_KEYS: usize = 100_000;
 /// The bytes of samples that may wait for `lateness` to pass.
 const MAX_HELD_BYTES: usize = 256 << 20;
 

@@ -10,7 +10,7 @@ use crate::Entity;
 use crate::tables::is_under;
 
 /// The routes of so many topics are remembered, if the topics are short.
-const REMEMBERED_TOPICS: usize = 50_000;
+const REMEMBERED_TOPICS: usize = 250_000;
 const REMEMBERED_BYTES: usize = 256;
 
 /// An entity, or a topic that stands for one where none is declared.

@@ -168,7 +168,7 @@ fn keys_past_the_limit_share_one_trace_in_which_nothing_is_known() {
     let entries: Vec<_> = topics.iter().map(|topic| says(topic, "1")).collect();
     let (traces, counts) = decode(&request(&[("r", "r.{id}")], &["r.value"]), Timing::Arrival, &entries);
     assert_eq!((traces.len(), counts.dropped), (MAX_FLEET_KEYS + 1, 2));
-    assert_eq!(traces[MAX_FLEET_KEYS].0, "10000 r.value=?, 10001 r.value=?");
+    assert_eq!(traces[MAX_FLEET_KEYS].0, "100000 r.value=?, 100001 r.value=?");
 }
 
 #[test]

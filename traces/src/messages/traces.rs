@@ -1,6 +1,6 @@
 //! The traces of a run: one, or one for each key of a fleet.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
@@ -42,6 +42,14 @@ pub(super) struct Traces {
     pub(super) sorter: Option<Spill>,
     /// Why they could not.
     pub(super) failure: Option<Problem>,
+    /// Whether a tick passes over the traces that have nothing new.
+    pub(super) keys_rest: bool,
+    /// The instant of the latest such tick.
+    pub(super) ticked: Option<i64>,
+    /// The traces that had updates postponed when they were last flushed, which a tick must write.
+    ahead: BTreeSet<usize>,
+    /// By number: each trace's place in `all`.
+    numbered: Vec<usize>,
     by_key: HashMap<Box<str>, usize>,
     other_keys: Option<usize>,
     shared: Shared,
@@ -74,6 +82,10 @@ impl Traces {
             can_be_late: is_stamped && sorter.is_none(),
             sorter,
             failure: None,
+            keys_rest: false,
+            ticked: None,
+            ahead: BTreeSet::new(),
+            numbered: Vec::new(),
             by_key: HashMap::default(),
             other_keys: None,
             shared: Shared::default(),
@@ -203,6 +215,7 @@ impl Traces {
         let trace = &mut self.all[index];
         trace.number = Some(self.origins.len());
         self.origins.push((trace.key.clone(), time));
+        self.numbered.push(index);
         if !self.is_stamped {
             self.missed.values().for_each(|loss| trace.miss(loss, &self.layout));
         }
@@ -240,6 +253,29 @@ impl Traces {
     pub(super) fn advance(&mut self, index: usize, time: i64) {
         if self.all[index].span.is_some_and(|(_, last)| last < time) {
             self.write(index, time, &Update::default());
+        }
+    }
+
+    /// Moves the one clock of a fleet whose keys rest, and with it the traces that have something new.
+    pub(super) fn tick(&mut self, time: Option<i64>) {
+        self.ticked = time;
+        let Some(time) = time else { return };
+        for index in self.waiting.clone().into_iter().chain(std::mem::take(&mut self.ahead)) {
+            self.advance(index, time);
+            self.note_ahead(index);
+        }
+    }
+
+    /// Moves the trace with this number on to the latest such tick.
+    pub(super) fn wake(&mut self, number: usize) {
+        if let Some((&index, time)) = self.numbered.get(number).zip(self.ticked) {
+            self.advance(index, time);
+        }
+    }
+
+    fn note_ahead(&mut self, index: usize) {
+        if self.keys_rest && self.all[index].is_ahead() {
+            self.ahead.insert(index);
         }
     }
 
@@ -282,6 +318,11 @@ impl Traces {
 
     pub(super) fn flush(&mut self) {
         for index in std::mem::take(&mut self.waiting) {
+            // A gap is weighed against all that has been judged, so its trace must not lag behind.
+            if let Some(time) = self.ticked.filter(|_| self.all[index].rows.len() == 0) {
+                self.advance(index, time);
+            }
+            self.note_ahead(index);
             self.give_asides(index);
             let Trace { number, rows, is_waiting, .. } = &mut self.all[index];
             let trace = number.expect("a trace that waits has a number");

@@ -152,6 +152,7 @@ impl Recording {
         let order = if options.include_late && field.is_some() { Order::WithLate } else { Order::AsGiven };
         let mut decoder = Decoder::in_order(request, self.timing.clone(), order);
         decoder.ties(options.ties.or(self.ties));
+        decoder.let_keys_rest();
         let clock = field.map_or(ARRIVAL.to_owned(), |field| format!("the field {}", quote(field)));
         let keeps_clock = format!("a recording keeps its own clock, which here is {clock}");
         let is_in_order = "a recording is in order of time; --include-late adds its late messages";

@@ -50,6 +50,10 @@ impl Search for Quiet {
         None
     }
 
+    fn appointment(&self, _: i64) -> Option<i64> {
+        self.candidate.map(|change| change + self.duration)
+    }
+
     fn progress(&self) -> Progress {
         if self.changed { Progress::Begun } else { Progress::None }
     }

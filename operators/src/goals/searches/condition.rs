@@ -69,6 +69,10 @@ impl Search for Timers {
         }
     }
 
+    fn appointment(&self, _: i64) -> Option<i64> {
+        self.timers.iter().filter_map(|timer| timer.since).min().map(|since| since + self.duration)
+    }
+
     fn is_content(&self) -> bool {
         matches!(self.tag, Tag::Avoid | Tag::Stay)
     }

@@ -23,6 +23,11 @@ pub(super) trait Search {
     /// How far it has come, with no ending.
     fn progress(&self) -> Progress;
 
+    /// The next instant at which it may end although nothing that it reads changes, given its cursor.
+    fn appointment(&self, _cursor: i64) -> Option<i64> {
+        None
+    }
+
     /// Whether it completes if its time runs out.
     fn is_content(&self) -> bool {
         false

@@ -24,6 +24,10 @@ impl Search for Appointment {
         }
     }
 
+    fn appointment(&self, cursor: i64) -> Option<i64> {
+        Some(if cursor <= self.after { self.after.min(self.by) } else { self.by })
+    }
+
     fn progress(&self) -> Progress {
         Progress::None
     }
@@ -43,6 +47,10 @@ impl Search for Latency {
         let after = self.triggered?;
         let mut response = Appointment { when: self.response, after, by: after + self.max_latency };
         Some(Ending { progress: self.progress(), ..response.advance(scene, cursor, limit)? })
+    }
+
+    fn appointment(&self, _: i64) -> Option<i64> {
+        self.triggered.map(|after| after + self.max_latency)
     }
 
     fn progress(&self) -> Progress {

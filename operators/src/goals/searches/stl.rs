@@ -36,6 +36,10 @@ impl Search for Answer {
         Some(Ending { state, time: *cursor, cause, progress: Progress::Truth(truth) })
     }
 
+    fn appointment(&self, _: i64) -> Option<i64> {
+        Some(self.end)
+    }
+
     fn progress(&self) -> Progress {
         Progress::None
     }

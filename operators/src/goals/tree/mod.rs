@@ -72,6 +72,24 @@ impl Tree {
         self.agenda.first().map_or(FOREVER, |&(time, _)| time)
     }
 
+    /// The first instant from the present on at which a goal starts, or may end with no news.
+    pub(super) fn next_instant(&self) -> i64 {
+        let (present, mut next) = (self.present(), FOREVER);
+        for &(time, id) in &self.agenda {
+            let Some(Node { life, children, .. }) = self.nodes.get(id).filter(|it| it.life.ending.is_none())
+            else {
+                next = next.min(time);
+                continue;
+            };
+            // The wait of a fresh repeat starts where its last round ended.
+            let waits = children.first().and_then(|&round| self.nodes[round].life.ending).map(|it| it.time);
+            let own = life.search.as_ref().and_then(|search| search.appointment(time));
+            let instants = [Some(life.start), Some(life.deadline), waits, own].into_iter().flatten();
+            next = instants.filter(|&instant| instant >= present).fold(next, i64::min);
+        }
+        next
+    }
+
     /// Lets all happen that is certain.
     pub(super) fn advance(&mut self, scene: &mut Scene) {
         self.clock = scene.clock;

@@ -8,6 +8,7 @@ mod mishaps;
 mod runs;
 mod specs;
 mod tables;
+mod timers;
 
 use std::fmt;
 

@@ -15,14 +15,14 @@ const HOUR: i64 = 3_600_000_000_000;
 
 /// An entry of a run.
 #[derive(Clone)]
-enum Heard {
+pub(super) enum Heard {
     Message { topic: String, payload: String },
     Other(What<'static>),
 }
 
 /// All that a run hears: when, from which broker, and what.
 #[derive(Clone)]
-pub(super) struct Script(Vec<(i64, &'static str, Heard)>);
+pub(super) struct Script(pub(super) Vec<(i64, &'static str, Heard)>);
 
 impl fmt::Debug for Script {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,7 +78,7 @@ impl Setup {
         spec
     }
 
-    fn timing(&self) -> Timing {
+    pub(super) fn timing(&self) -> Timing {
         self.lateness.map_or(Timing::Arrival, |lateness| Timing::Payload {
             field: "at".into(),
             unit: None,

@@ -120,6 +120,11 @@ impl Clocks {
         }
     }
 
+    /// Whether all the traces of a fleet have one clock.
+    pub(super) fn is_shared(&self) -> bool {
+        self.rules.is_shared
+    }
+
     /// The line that has the target's clock.
     fn timekeeper(&self, target: Target) -> usize {
         if self.rules.is_shared { 0 } else { slot(target) }
