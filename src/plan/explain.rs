@@ -40,7 +40,7 @@ impl Plan {
         text
     }
 
-    fn label(&self, node: NodeId) -> String {
+    pub(crate) fn label(&self, node: NodeId) -> String {
         let program = &self.program;
         let value = |id| program.show_value(id, &[]);
         let bound = |length| match length {

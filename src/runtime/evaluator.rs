@@ -10,6 +10,7 @@ use super::announced::Announced;
 use super::arrivals::Arrivals;
 use super::driver::Driver;
 use super::lookalikes::Lookalikes;
+use super::memory::Guard;
 use super::{
     Graph, JobPlan, Notice, Output, Rounds, TraceResult, grounds, properties, rounds, scenarios, timers,
 };
@@ -50,13 +51,16 @@ pub(crate) struct Evaluator {
     /// may bear on what has been announced.
     ended: Vec<(usize, Summary)>,
     to_review: Vec<usize>,
+    guard: Guard,
 }
 
 impl Evaluator {
     pub(crate) fn new(planned: Arc<JobPlan>, block_size: usize, options: &Options) -> Self {
+        let mut guard = Guard::default();
         let dataflow = || {
             Driver::new(|source| {
                 let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), block_size);
+                guard.held = graph.context.held.clone();
                 let mut outputs = scenarios::judge(&graph, &planned);
                 outputs.extend(timers::follow(&graph, &planned));
                 let (judged, alarms) =
@@ -64,7 +68,10 @@ impl Evaluator {
                 outputs.extend(judged.map(|(index, &outlet)| properties::judge(&graph, index, outlet)));
                 outputs.extend(alarms.map(|(index, &outlet)| properties::alarm(&graph, index, outlet)));
                 let witnesses = planned.witnesses.iter().cloned().enumerate();
-                outputs.extend(witnesses.map(|(index, witness)| properties::explain(&graph, index, witness)));
+                outputs
+                    .extend(witnesses.map(|(index, witness)| {
+                        properties::explain(&graph, index, witness, &planned.budget)
+                    }));
                 outputs.extend(planned.obligations.iter().enumerate().map(|(index, parts)| {
                     let is_live = planned.purpose == Purpose::Alarm;
                     grounds::follow(&graph, (index, planned.properties[index].root), parts, is_live)
@@ -81,6 +88,7 @@ impl Evaluator {
             open: HashMap::default(),
             ended: Vec::new(),
             to_review: Vec::new(),
+            guard,
         }
     }
 
@@ -169,6 +177,9 @@ impl Evaluator {
             if let Some(Open { announced, ledger, grounds, .. }) = self.open.get_mut(&trace) {
                 announced.review((program, ledger, grounds), &mut |notice| notify(trace, notice));
             }
+        }
+        if self.ended.is_empty() {
+            self.guard.check(&self.planned, name, self.open.len())?;
         }
         let ended = std::mem::take(&mut self.ended).into_iter();
         ended

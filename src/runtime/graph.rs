@@ -5,8 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use timely::progress::Timestamp;
-use tracegate_operators::dataflow::{Lane, Parts, Round, lanes};
+use tracegate_operators::dataflow::{Lane, Parts, Round, weighed_lanes};
 
+use super::memory::Held;
 use crate::plan::{Block, NodeId, Plan, Points, Task};
 
 /// What an operator needs to set up its state for a trace.
@@ -14,6 +15,8 @@ use crate::plan::{Block, NodeId, Plan, Points, Task};
 pub(crate) struct Context {
     pub(crate) plan: Arc<Plan>,
     pub(crate) points: Arc<Points>,
+    /// By node.
+    pub(super) held: Rc<[Held]>,
     block_size: usize,
     /// A worker finishes with one block before it takes another.
     latest: Rc<RefCell<Option<Rc<Block>>>>,
@@ -45,7 +48,8 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         points: Arc<Points>,
         block_size: usize,
     ) -> Self {
-        let context = Context { plan: plan.clone(), points, block_size, latest: Rc::default() };
+        let held = plan.nodes.iter().map(|_| Held::default()).collect();
+        let context = Context { plan: plan.clone(), points, held, block_size, latest: Rc::default() };
         let mut graph = Self { context, source, streams: Vec::new() };
         for (id, node) in plan.nodes.iter().enumerate() {
             let stream =
@@ -67,7 +71,9 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
             // A constant still needs the clock.
             inputs.push(self.source.clone());
         }
-        lanes(&format!("Node{id}"), inputs, move |round| {
+        let held = context.held.clone();
+        let weigh = move |before, now| held[id].change(before, now);
+        weighed_lanes(&format!("Node{id}"), inputs, weigh, move |round| {
             let (block, Context { plan, points, .. }) = (context.block(round), &context);
             let lane = |&point: &usize| Lane {
                 kernel: plan.bind(id, points.get(point)).kernel(),

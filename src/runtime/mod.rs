@@ -19,6 +19,7 @@ mod graph;
 mod grounds;
 pub(crate) mod live;
 mod lookalikes;
+mod memory;
 mod order;
 mod plugin;
 mod pool;
@@ -75,6 +76,8 @@ pub(crate) struct JobPlan {
     alarms: Vec<Outlet>,
     /// By property, unless only verdicts are wanted.
     witnesses: Vec<Arc<Witness>>,
+    /// What explanations may keep.
+    budget: Arc<explain::Budget>,
     /// By property, if the grounds of violations are wanted.
     obligations: Vec<Vec<Obligation>>,
     scenarios: Arc<Scenarios>,
@@ -111,6 +114,7 @@ impl JobPlan {
             properties,
             alarms,
             witnesses,
+            budget: Arc::default(),
             obligations,
             scenarios,
             atoms: Arc::new(Atoms::of(program)),

@@ -11,7 +11,7 @@ use super::{Graph, Notice, Output};
 use crate::plan::{Outlet, Witness};
 use crate::program::Program;
 use crate::results::{self, PropertyResult};
-use crate::runtime::explain::Tracker;
+use crate::runtime::explain::{Budget, Crowd, Tracker};
 
 /// How many violations are listed.
 const LISTED: usize = 100;
@@ -63,13 +63,14 @@ pub(super) fn explain<'scope>(
     graph: &Graph<'scope, u64>,
     index: usize,
     witness: Arc<Witness>,
+    budget: &Arc<Budget>,
 ) -> StreamVec<'scope, u64, (u64, Output)> {
     let inputs = witness.nodes.iter().map(|&node| graph.stream(node)).collect();
-    let program = graph.context.plan.program.clone();
+    let (program, crowd) = (graph.context.plan.program.clone(), Crowd::new(budget));
     keyed(
         "Explanation",
         inputs,
-        move |_| Tracker::new(&program, index, &witness),
+        move |_| Tracker::new(&program, index, &witness, &crowd),
         move |tracker, parts, out| {
             out.extend(
                 tracker.step(parts).map(|it| (parts[0].round.key, Output::Explanation(index, Box::new(it)))),

@@ -19,17 +19,36 @@ pub fn lanes<'scope, T: Timestamp>(
     inputs: Vec<Parts<'scope, T>>,
     begin: impl FnMut(&Round) -> Vec<Lane> + 'static,
 ) -> Parts<'scope, T> {
-    keyed(name, inputs, begin, |lanes, parts, out| {
-        let round = parts[0].round.clone();
-        let mut inputs = Vec::new();
-        let chunks = lanes.iter_mut().map(|Lane { kernel, reads }| {
-            inputs.clear();
-            inputs.extend(reads.iter().map(|&(input, lane)| &parts[input].lanes[lane]));
-            let mut chunk = Chunk::default();
-            kernel.step(Inputs::All(&inputs), round.clock, &mut chunk);
-            chunk
-        });
-        let lanes = chunks.collect();
-        out.push(Part { round, lanes });
-    })
+    weighed_lanes(name, inputs, |_, _| (), begin)
+}
+
+/// The same, and it tells `weigh` how much a trace's lanes [held](Kernel::held) before each round, and
+/// how much after.
+pub fn weighed_lanes<'scope, T: Timestamp>(
+    name: &str,
+    inputs: Vec<Parts<'scope, T>>,
+    weigh: impl Fn(usize, usize) + 'static,
+    mut begin: impl FnMut(&Round) -> Vec<Lane> + 'static,
+) -> Parts<'scope, T> {
+    keyed(
+        name,
+        inputs,
+        move |round| (begin(round), 0),
+        move |(lanes, held), parts, out| {
+            let before = std::mem::take(held);
+            let round = parts[0].round.clone();
+            let mut inputs = Vec::new();
+            let chunks = lanes.iter_mut().map(|Lane { kernel, reads }| {
+                inputs.clear();
+                inputs.extend(reads.iter().map(|&(input, lane)| &parts[input].lanes[lane]));
+                let mut chunk = Chunk::default();
+                kernel.step(Inputs::All(&inputs), round.clock, &mut chunk);
+                *held += if round.clock.closed { 0 } else { kernel.held() };
+                chunk
+            });
+            let lanes = chunks.collect();
+            weigh(before, *held);
+            out.push(Part { round, lanes });
+        },
+    )
 }

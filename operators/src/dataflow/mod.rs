@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 pub use epochs::by_epoch;
 pub use keyed::keyed;
-pub use lanes::{Lane, lanes};
+pub use lanes::{Lane, lanes, weighed_lanes};
 use timely::WorkerConfig;
 use timely::communication::allocator::Allocator;
 use timely::dataflow::StreamVec;

@@ -40,7 +40,13 @@ impl Margin {
     /// The robustness, never −0.
     #[inline(always)]
     pub fn value(self) -> f64 {
-        f64::from_bits(Self::reorder(self.0) as u64) + 0.0
+        self.signed() + 0.0
+    }
+
+    /// The float that it was made from, whose sign is the truth.
+    #[inline(always)]
+    pub fn signed(self) -> f64 {
+        f64::from_bits(Self::reorder(self.0) as u64)
     }
 
     /// The truth.

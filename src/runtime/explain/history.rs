@@ -1,94 +1,103 @@
-//! The latest chunks of some nodes.
+//! The latest steps of some nodes.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use tracegate_operators::dataflow::Part;
-use tracegate_operators::kernels::{Chunk, Interval, View};
+use tracegate_operators::kernels::{Chunk, FOREVER, Interval, Margin};
 
-/// What a chunk costs beyond its steps, in steps.
-const OVERHEAD: usize = 24;
+use super::page::{Before, Line, Page};
 
-/// For each round, a chunk for each slot.
+/// Each slot's steps, from where they were last let go.
 #[derive(Default)]
 pub(super) struct History {
-    rounds: VecDeque<Vec<Rc<[Chunk]>>>,
-    /// For each slot, the last instant of what has been let go, and the values there.
-    before: Vec<(i64, Interval, f64)>,
+    pages: VecDeque<Page>,
+    /// By slot.
+    before: Vec<Before>,
     /// Roughly, in steps.
     pub(super) size: usize,
 }
 
-fn size(round: &[Rc<[Chunk]>]) -> usize {
-    round
-        .iter()
-        .map(|lanes| OVERHEAD + lanes[0].numbers.times.len() + lanes[0].settled.lower().times.len())
-        .sum()
-}
-
-fn reach(chunk: &Chunk) -> i64 {
-    chunk.numbers.through.max(chunk.settled.lower().through).max(chunk.settled.upper().through)
-}
-
 impl History {
     pub(super) fn push(&mut self, parts: &[Part]) {
-        self.before.resize(parts.len(), (0, Interval::UNKNOWN, f64::NAN));
-        self.rounds.push_back(parts.iter().map(|part| part.lanes.clone()).collect());
-        self.size += size(&self.rounds[self.rounds.len() - 1]);
+        self.before.resize(parts.len(), Before::NOTHING);
+        self.add(Page::Shared(parts.iter().map(|part| part.lanes.clone()).collect()));
     }
 
+    fn add(&mut self, page: Page) {
+        self.size += page.size();
+        self.pages.push_back(page);
+    }
+
+    /// A chunk of the round that was pushed last, until the history is packed or cut.
     pub(super) fn latest(&self, slot: usize) -> &Chunk {
-        &self.rounds[self.rounds.len() - 1][slot][0]
+        let Some(Page::Shared(round)) = self.pages.back() else {
+            unreachable!("a round has just been pushed")
+        };
+        &round[slot][0]
     }
 
-    /// Lets go of the rounds that end before `time`, and of as many more as it takes to get down to
+    /// Copies the latest round if it is small, as those of a live run are.
+    pub(super) fn pack(&mut self) {
+        let Some(round) = self.pages.pop_back_if(|page| page.is_worth_copying()) else { return };
+        let mut page = self.pages.pop_back_if(|page| page.has_room()).unwrap_or(Page::EMPTY);
+        self.size -= round.size() + page.size();
+        page.append(&round);
+        self.add(page);
+    }
+
+    /// Lets go of the pages that end before `time`, and of as many more as it takes to get down to
     /// `most` steps. The latest stays.
     pub(super) fn trim(&mut self, time: i64, most: usize) {
-        while self.rounds.len() > 1
-            && let Some(round) = self
-                .rounds
-                .pop_front_if(|round| self.size > most || round.iter().all(|lanes| reach(&lanes[0]) < time))
-        {
-            self.size -= size(&round);
-            for ((through, interval, number), lanes) in self.before.iter_mut().zip(round) {
-                *through = reach(&lanes[0]);
-                *interval = lanes[0].settled.at(i64::MAX, *interval);
-                *number = lanes[0].numbers.view().last_or(*number);
-            }
+        while self.pages.len() > 1 && (self.size > most || self.pages[0].ends_before(time)) {
+            self.cut_oldest(FOREVER);
         }
+    }
+
+    /// Lets go of the steps up to `time` wherever they are half of a page, even the latest.
+    pub(super) fn cut(&mut self, time: i64) {
+        while self.pages.front().is_some_and(|page| 2 * page.count_after(time) <= page.count_after(-1))
+            && self.cut_oldest(time)
+        {}
+    }
+
+    /// Lets go of as many pages as it takes to get down to `most` steps, even of the latest.
+    pub(super) fn shed(&mut self, most: usize) {
+        while self.size > most {
+            self.cut_oldest(FOREVER);
+        }
+    }
+
+    /// Says whether the whole page has gone.
+    fn cut_oldest(&mut self, time: i64) -> bool {
+        let page = &mut self.pages[0];
+        self.size -= page.size();
+        page.cut(time, &mut self.before);
+        if page.count_after(-1) == 0 {
+            return self.pages.pop_front().is_some();
+        }
+        self.size += page.size();
+        false
     }
 
     /// A value's steps from `from` to `to`, as far as they are kept.
     pub(super) fn numbers(&self, slot: usize, from: i64, to: i64) -> Vec<(i64, f64)> {
-        self.steps(slot, (from, to), self.before[slot].2, |chunk| chunk.numbers.view())
+        self.steps(slot, Line::Numbers, from, to)
     }
 
     /// The same for a formula.
     pub(super) fn intervals(&self, slot: usize, from: i64, to: i64) -> Vec<(i64, Interval)> {
-        let Interval { lower, upper } = self.before[slot].1;
-        let lower = self.steps(slot, (from, to), lower, |chunk| chunk.settled.lower());
-        let upper = self.steps(slot, (from, to), upper, |chunk| chunk.settled.upper());
-        zip(&lower, &upper, |lower, upper| Interval { lower, upper })
+        let [lower, upper] = [Line::Lower, Line::Upper].map(|line| self.steps(slot, line, from, to));
+        zip(&lower, &upper, |lower, upper| Interval { lower: Margin::new(lower), upper: Margin::new(upper) })
     }
 
-    fn steps<V: Copy>(
-        &self,
-        slot: usize,
-        (from, to): (i64, i64),
-        before: V,
-        of: impl Fn(&Chunk) -> View<V>,
-    ) -> Vec<(i64, V)> {
-        let from = from.max(self.before[slot].0);
+    fn steps(&self, slot: usize, line: Line, from: i64, to: i64) -> Vec<(i64, f64)> {
+        let from = from.max(self.before[slot].time);
         if from > to {
             return Vec::new();
         }
-        let mut steps = vec![(from, before)];
-        for round in &self.rounds {
-            let mut rest = of(&round[slot][0]);
-            steps[0].1 = rest.take(from).last_or(steps[0].1);
-            let within = rest.take(to);
-            steps.extend(within.times.iter().copied().zip(within.values.iter().copied()));
-            if rest.through >= to {
+        let mut steps = vec![(from, self.before[slot].value(line))];
+        for page in &self.pages {
+            if !page.read(slot, line, to, &mut steps) {
                 break;
             }
         }

@@ -7,6 +7,7 @@ use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Extreme, Interval, NEVER, Peak};
 
 use super::Explanation;
+use super::budget::{Crowd, Share};
 use super::descent::{Aim, FormulaAt, Found, Scene, negated_if, operands};
 use super::history::History;
 use super::wording::Wording;
@@ -33,7 +34,10 @@ pub(crate) struct Tracker {
     point: Vec<f64>,
     /// How far back from an instant a descent may go.
     behind: i64,
+    /// Whether a past window has no such bound, so that whatever happens to be kept may be of use.
+    reads_all_kept: bool,
     history: History,
+    share: Share,
     /// The steps that the last trimming left. The next comes when there are half as many again.
     left: usize,
     /// By leaf, placement and bound.
@@ -44,8 +48,17 @@ pub(crate) struct Tracker {
     rises: Vec<(FormulaId, Option<bool>)>,
 }
 
+fn is_unbounded(formula: Formula) -> bool {
+    formula.past().is_some_and(|bounds| bounds.to.is_none())
+}
+
 impl Tracker {
-    pub(crate) fn new(program: &Arc<Program>, property: usize, witness: &Arc<Witness>) -> Self {
+    pub(crate) fn new(
+        program: &Arc<Program>,
+        property: usize,
+        witness: &Arc<Witness>,
+        crowd: &Crowd,
+    ) -> Self {
         let (point, terms) = (program.point(), &program.terms);
         let (mut behind, mut premises, mut rises) = (0i64, Vec::new(), Vec::new());
         for &id in witness.formulas.keys() {
@@ -70,7 +83,9 @@ impl Tracker {
             witness: witness.clone(),
             point,
             behind: behind.saturating_add(rises.len() as i64),
+            reads_all_kept: witness.formulas.keys().any(|&id| is_unbounded(terms[id])),
             history: History::default(),
+            share: crowd.join(),
             left: 0,
             leads: leads.collect(),
             premises,
@@ -86,12 +101,27 @@ impl Tracker {
         if round.clock.closed {
             return Some(self.explain(round));
         }
-        if self.history.size > self.left + self.left / 2 || self.history.size > MOST_KEPT {
-            let needed = self.descend(round.clock.now, false);
-            self.history.trim(needed.saturating_sub(self.behind), MOST_KEPT / 2);
+        self.let_go(round.clock.now);
+        None
+    }
+
+    /// Ends a round, and keeps what a later descent may need, as far as there is room.
+    fn let_go(&mut self, now: i64) {
+        let allowance = self.share.allowance();
+        if self.history.size > (self.left + self.left / 2).min(allowance.unwrap_or(MOST_KEPT)).min(MOST_KEPT)
+        {
+            let needed = self.descend(now, false).saturating_sub(self.behind);
+            self.history.trim(needed, MOST_KEPT / 2);
+            self.history.pack();
+            // Cutting may copy, which a trace that has the worker to itself is spared.
+            if allowance.is_some_and(|allowance| !self.reads_all_kept || self.history.size > allowance) {
+                self.history.cut(needed);
+            }
+            self.history.shed(allowance.unwrap_or(usize::MAX));
             self.left = self.history.size;
         }
-        None
+        self.history.pack();
+        self.share.spend(allowance.map_or(0, |_| self.history.size));
     }
 
     fn scene(&self, now: i64) -> Scene<'_> {
