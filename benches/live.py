@@ -22,6 +22,11 @@ FLEET_KEYS = 1_000
 FLEET_BURSTS = 10
 DELAY_TRIALS = 41
 IDLE_SECONDS = 10
+# Keys, and for how many seconds each speaks. The first run outlasts its window, so that memory levels off.
+STEADY_FLEETS = [(1_000, 600), (10_000, 10), (100_000, 3)]
+
+LIMIT = "G(robot.speed < 2)"
+RESPONSE = "G(robot.d > 5 -> F[0,5min](robot.v < 0.5))"
 
 SPEC = """
 [brokers.lab]
@@ -29,13 +34,16 @@ url = "redis://127.0.0.1:{port}"
 [entities.robot]
 topic = "{topic}"
 [properties]
-limit = "G(robot.speed < 2)"
+check = "{formula}"
 """
 
 
-def publish_command(topic: str, speed: float) -> bytes:
-    payload = json.dumps({"speed": speed, "battery": 87})
+def publication(topic: str, payload: str) -> bytes:
     return f"*3\r\n$7\r\nPUBLISH\r\n${len(topic)}\r\n{topic}\r\n${len(payload)}\r\n{payload}\r\n".encode()
+
+
+def publish_command(topic: str, speed: float) -> bytes:
+    return publication(topic, json.dumps({"speed": speed, "battery": 87}))
 
 
 class Monitor:
@@ -85,9 +93,9 @@ class Lab:
         self.random = random.Random(1)
 
     @contextmanager
-    def tracegate(self, topic: str = "robot") -> Iterator[Monitor]:
+    def tracegate(self, topic: str = "robot", formula: str = LIMIT) -> Iterator[Monitor]:
         spec = self.folder / "spec.toml"
-        spec.write_text(SPEC.format(port=self.port, topic=topic))
+        spec.write_text(SPEC.format(port=self.port, topic=topic, formula=formula))
         with tempfile.TemporaryDirectory(dir=self.folder) as recording:
             command = [self.binary, "watch", "-s", str(spec), "--record", recording, "--format", "json"]
             with running(command) as monitor:
@@ -176,8 +184,47 @@ class Lab:
         print(f"fleet: {messages:,} messages, {len(result['runs']):,} keys, {messages / seconds:,.0f}/s")
         print(f"fleet: resident MB after each million: {' '.join(sizes)}")
 
+    def speak(self, keys: int) -> None:
+        """A message from each key, spread over a second."""
+        began, replies = time.perf_counter(), self.connection.makefile("rb")
+        for turn in range(100):
+            time.sleep(max(0, began + turn / 100 - time.perf_counter()))
+            commands = []
+            for key in range(turn, keys, 100):
+                payload = json.dumps({"d": self.random.uniform(0, 10), "v": self.random.random()})
+                commands.append(publication(f"robots.{key}", payload))
+            self.connection.sendall(b"".join(commands))
+            for _ in commands:
+                replies.readline()
+        time.sleep(max(0, began + 1 - time.perf_counter()))
 
-def live(bench: Bench) -> None:
+    def steady_fleet(self, keys: int, seconds: int) -> None:
+        with self.tracegate("robots.{id}", RESPONSE) as monitor:
+            sizes = []
+            for second in range(1, seconds + 1):
+                self.speak(keys)
+                if second % 60 == 0 and second < seconds:
+                    sizes.append(monitor.resident_megabytes())
+            # The warning for an unreadable message tells that all before it have been taken in.
+            self.connection.sendall(publication("robots.0", "{"))
+            self.connection.recv(64)
+            if monitor.wait_for("warning", "outage")["event"] == "outage":
+                raise RuntimeError("tracegate lost messages")
+            time.sleep(2)
+            sizes.append(monitor.resident_megabytes())
+            busy = monitor.cpu_seconds()
+            time.sleep(IDLE_SECONDS)
+            silent = (monitor.cpu_seconds() - busy) / IDLE_SECONDS
+            result = monitor.result()
+        if (len(result["runs"]), result["messages"]) != (keys, keys * seconds + 1):
+            raise RuntimeError("tracegate lost keys or messages")
+        print(f"{keys:,} keys at 1 Hz for {seconds} s: {busy / keys / seconds * 1e6:.0f} µs of CPU a message")
+        print(f"  resident MB after each minute and at the end: {' '.join(f'{size:.0f}' for size in sizes)}")
+        print(f"  then silent: {silent:.1%} of a core", flush=True)
+
+
+@contextmanager
+def private_lab(bench: Bench) -> Iterator[Lab]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     server = [
@@ -194,6 +241,16 @@ def live(bench: Bench) -> None:
     with running(server) as redis:
         assert redis.process.stdout
         next(line for line in redis.process.stdout if b"Ready to accept" in line)
-        lab = Lab(str(bench.programs / "tracegate"), bench.folder, port)
+        yield Lab(str(bench.programs / "tracegate"), bench.folder, port)
+
+
+def live(bench: Bench) -> None:
+    with private_lab(bench) as lab:
         for measure in (lab.burst, lab.delay, lab.idle, lab.fleet):
             measure()
+
+
+def fleets(bench: Bench) -> None:
+    with private_lab(bench) as lab:
+        for keys, seconds in STEADY_FLEETS:
+            lab.steady_fleet(keys, seconds)

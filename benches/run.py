@@ -15,7 +15,7 @@ SECTIONS = {
     "ros": "ros_logs",
     "sweep": "sweeps",
     "goals": "goals",
-    "live": "live",
+    **dict.fromkeys(["live", "fleets"], "live"),
 }
 
 
