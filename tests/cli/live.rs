@@ -217,6 +217,17 @@ fn it_warns_of_a_formula_whose_memory_can_grow() {
 }
 
 #[test]
+fn it_names_the_keys_that_it_does_not_use() {
+    let keys = "[trace]\ntime = 'at'\nties = 'last'\nsort = true\n[live]\ntime = 't'\nclock = 'shared'\n";
+    let scratch = scratch("robot", &format!("{keys}[properties]\np = 'G robot.a'\n"));
+    let stderr = scratch.run(&["watch", "-s", "spec.toml"]).stderr;
+    assert!(
+        stderr.contains("use `time`, `sort` under [trace]") && stderr.contains("`clock` under"),
+        "{stderr}"
+    );
+}
+
+#[test]
 fn a_message_log_is_refused_out_of_order_unless_it_is_sorted() {
     let line = |(time, flow)| {
         format!("{{\"time_ms\": {time}, \"topic\": \"lab/pump\", \"payload\": {{\"flow\": {flow}}}}}\n")

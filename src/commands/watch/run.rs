@@ -124,7 +124,13 @@ impl Watch {
         let (stopper, traffic) = (Stopper::new(&listener), ingest.traffic.clone());
         let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();
         let intake = Intake { listener, brokers, stopper: stopper.clone(), tick: setup.tick, deadline };
-        let warnings = program.warnings.iter().cloned().chain(growth_warnings(&program)).map(Event::Warning);
+        let warnings = program
+            .warnings
+            .iter()
+            .chain(&setup.warnings)
+            .cloned()
+            .chain(growth_warnings(&program))
+            .map(Event::Warning);
         let recording = options.record.as_ref().map(Input::file);
         Ok(Self {
             running: Some((heard, thread::spawn(move || ingest.run(intake)))),

@@ -22,11 +22,39 @@ pub(super) struct Setup {
     /// How often the clock moves on in silence.
     pub(super) tick: Duration,
     pub(super) live: Live,
+    /// About the keys that this run has no use for.
+    pub(super) warnings: Vec<String>,
     brokers: Vec<(String, String)>,
 }
 
 pub(super) fn invalid<T>(problem: impl Into<String>) -> Result<T> {
     Err(Error::Invalid(problem.into()))
+}
+
+/// A warning of the keys under `[trace]` that apply only to files, if there are any.
+fn keys_for_files(spec: &Spec) -> Result<Option<String>> {
+    let keys = spec.trace_options()?;
+    let given = [
+        ("time", keys.time.is_some()),
+        ("time_unit", keys.time_unit.is_some()),
+        ("time_format", keys.time_format.is_some()),
+        ("time_zone", keys.time_zone.is_some()),
+        ("by", keys.by.is_some()),
+        ("long", keys.long.is_some()),
+        ("merge", !spec.merge()?.is_empty()),
+        ("join", keys.join),
+        ("sort", keys.sort),
+        ("delimiter", keys.delimiter.is_some()),
+        ("encoding", keys.encoding.is_some()),
+        ("missing", !keys.missing.is_empty()),
+        ("max_dropout", keys.max_dropout.is_some()),
+        ("msg_path", !keys.msg_path.is_empty()),
+        ("include_late", keys.include_late),
+    ];
+    let names = Vec::from_iter(given.iter().filter(|key| key.1).map(|key| format!("`{}`", key.0)));
+    Ok((!names.is_empty()).then(|| {
+        format!("a live run does not use {} under [trace]; its clock is set under [live]", names.join(", "))
+    }))
 }
 
 impl Setup {
@@ -43,6 +71,7 @@ impl Setup {
             ties: spec.trace_options()?.ties,
             tick: tick()?,
             live,
+            warnings: Vec::from_iter(keys_for_files(spec)?),
             entities,
             brokers,
         };
@@ -71,6 +100,11 @@ impl Setup {
             return invalid(
                 "there is nothing to subscribe to; add an entity, such as [entities.robot] with its `topic`",
             );
+        }
+        if setup.live.shares_clock && !setup.is_fleet() {
+            setup
+                .warnings
+                .push("`clock` under [live] does nothing without a topic that has a placeholder".into());
         }
         Ok(setup)
     }
