@@ -39,6 +39,12 @@ impl Packing {
     }
 
     fn unpack(self, packed: &[u8], size: Option<usize>) -> Result<Window, String> {
+        // This needs no window of its own to copy from. If it fails, the slower way says why.
+        if let (Self::Zstd, Some(size)) = (self, size)
+            && let Some(bytes) = zstd::bulk::decompress(packed, size).ok().filter(|bytes| bytes.len() == size)
+        {
+            return Ok(Window::of(bytes));
+        }
         let reader: Box<dyn Read> = match self {
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(packed).map_err(|error| error.to_string())?),
             Self::Lz4 => Box::new(lz4_flex::frame::FrameDecoder::new(packed)),

@@ -1,10 +1,11 @@
 //! The tables of a `.db3` file: `topics`, `messages` and, since ROS 2 Iron, `message_definitions`.
 
+use std::ops::Range;
 use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::sqlite::{Database, FORMAT, Leaves, Row, Value, damaged};
+use super::sqlite::{Cell, Database, FORMAT, Leaves, Row, Value, damaged};
 use crate::Problem;
 use crate::error::Result;
 use crate::formats::bag::{
@@ -45,17 +46,20 @@ struct Messages {
     stretches: Vec<Leaves>,
 }
 
-/// A message's topic and time, from the first columns of its row.
-#[inline]
-fn header(
-    columns: &[Value; 4],
-    channels: &HashMap<i64, Channel>,
-    offset: u64,
-) -> Result<(Channel, i64), Problem> {
-    let [_, Value::Whole(topic), Value::Whole(time), Value::Bytes(_)] = *columns else {
-        return Err(damaged(offset, "a message lacks its topic, its time or its data"));
-    };
-    Ok((*channels.get(&topic).ok_or_else(|| damaged(offset, "a message has no topic"))?, time))
+/// A message's channel, its time, and where in its row its data is.
+#[inline(always)]
+fn header(cell: &Cell<'_>, channels: &HashMap<i64, Channel>) -> Result<(Channel, i64, Range<u64>), Problem> {
+    let (topic, time, data) = cell.usual_message().map_or_else(|| any_header(cell), Ok)?;
+    Ok((*channels.get(&topic).ok_or_else(|| damaged(cell.offset, "a message has no topic"))?, time, data))
+}
+
+fn any_header(cell: &Cell<'_>) -> Result<(i64, i64, Range<u64>), Problem> {
+    match cell.columns()? {
+        [_, Value::Whole(topic), Value::Whole(time), Value::Bytes((start, end))] => {
+            Ok((topic, time, start..end))
+        }
+        _ => Err(damaged(cell.offset, "a message lacks its topic, its time or its data")),
+    }
 }
 
 pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Result<Scan> {
@@ -85,7 +89,7 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
             let present = present.get_or_insert_default();
             for cell in cells {
                 let cell = cell?;
-                let (channel, time) = header(&cell.columns()?, &channels, cell.offset)?;
+                let (channel, time, _) = header(&cell, &channels)?;
                 span.add(Some(time));
                 if let Err(place) = present.binary_search(&channel) {
                     present.insert(place, channel);
@@ -106,11 +110,9 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
 impl Container for Messages {
     fn read(&mut self, stretch: usize, file: &mut Window, sink: &mut Sink<'_>) -> Result<()> {
         self.database.cells(file, &self.stretches[stretch], |cell, rest| {
-            let columns = cell.columns()?;
-            let (channel, time) = header(&columns, &self.channels, cell.offset)?;
-            let [.., Value::Bytes((start, end))] = columns else { unreachable!("the header was read") };
+            let (channel, time, data) = header(cell, &self.channels)?;
             let message = Message { channel, log_time: Some(time), publish_time: None, offset: cell.offset };
-            sink.put_with(message, end - start, |payloads| rest.append(cell, start..end, payloads))
+            sink.put_with(message, data.end - data.start, |payloads| rest.append(cell, data, payloads))
         })
     }
 }

@@ -3,6 +3,8 @@
 //! SQLite has no checksums. But every byte of a page belongs to a cell or is listed as free, so a
 //! cell that damage has hidden shows as bytes that nothing accounts for.
 
+use std::ops::Range;
+
 use super::damaged;
 use crate::Problem;
 
@@ -20,7 +22,7 @@ fn half(bytes: &[u8], at: usize) -> Option<usize> {
     Some(u16::from_be_bytes(*bytes.get(at..)?.first_chunk()?).into())
 }
 
-#[inline]
+#[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut whole = 0;
     for _ in 0..8 {
@@ -115,7 +117,7 @@ pub(crate) struct Cell<'a> {
 }
 
 impl<'a> Cells<'a> {
-    #[inline]
+    #[inline(always)]
     fn cell(&mut self, at: usize) -> Option<Cell<'a>> {
         let all = self.page.bytes.get(at..)?;
         let mut rest = all;
@@ -153,7 +155,7 @@ impl<'a> Cells<'a> {
 impl<'a> Iterator for Cells<'a> {
     type Item = Result<Cell<'a>, Problem>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let at = u16::from_be_bytes(*self.rest.next()?);
         Some(self.cell(at.into()).ok_or_else(|| unsound(self.page.offset)))
@@ -170,6 +172,19 @@ pub(crate) enum Value {
 }
 
 impl Cell<'_> {
+    /// A message's topic, time and data, in the form that nearly every row has: a header of single
+    /// bytes but for the data's size, a null, a topic of up to a byte, and a time of eight.
+    #[inline(always)]
+    pub(crate) fn usual_message(&self) -> Option<(i64, i64, Range<u64>)> {
+        let &[size @ 5..=9, 0, topic @ (1 | 9), 6, ..] = self.local else { return None };
+        let (mut kind, mut rest) = self.local[4..].split_at_checked(usize::from(size) - 4)?;
+        let length = varint(&mut kind).filter(|_| kind.is_empty())?.checked_sub(12)? / 2;
+        let topic = if topic == 9 { 1 } else { *rest.split_off_first()? as i8 };
+        let time = i64::from_be_bytes(*rest.first_chunk()?);
+        let start = (self.local.len() - rest.len() + 8) as u64;
+        (start + length == self.size).then_some((topic.into(), time, start..self.size))
+    }
+
     /// Its first columns.
     #[inline]
     pub(crate) fn columns<const N: usize>(&self) -> Result<[Value; N], Problem> {
