@@ -92,17 +92,15 @@ fn a_dropout_withholds_a_pass_and_hides_no_violation() {
 }
 
 #[test]
-fn a_dropout_before_a_topics_first_sample_is_no_pass() {
+fn a_topic_that_begins_after_a_dropout_is_only_late() {
     let scratch = flights();
     scratch.write(
         "b.ulg",
         [&BATTERIES[..SECOND_BATTERY], b"\x02\0O\x1e\0", &BATTERIES[SECOND_BATTERY..]].concat(),
     );
-    let status =
-        |formula, flags: &[&str]| scratch.run(&[&["check", "-f", formula, "b.ulg"], flags].concat()).status;
-    assert_eq!(status("G(battery_status_1.voltage_v > 10)", &[]), 3);
-    assert_eq!(status("G(battery_status_1.voltage_v > 10)", &["--max-dropout", "30ms"]), 0);
-    assert_eq!(status("F(battery_status_1.voltage_v > 10)", &[]), 0);
+    let status = |formula| scratch.run(&["check", "-f", formula, "b.ulg"]).status;
+    assert_eq!(status("G(battery_status_1.voltage_v > 10)"), 0);
+    assert_eq!(status("G(battery_status.voltage_v > 10)"), 3);
 }
 
 #[test]

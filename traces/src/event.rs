@@ -88,6 +88,9 @@ pub enum Cause {
     /// An outage, a dropout, or a message that was unreadable or that `strict` refused. The rows
     /// have the signals unknown throughout.
     Unheard,
+    /// A logger dropped data before the signal's first sample, as it may when it starts. The signal
+    /// only begins later.
+    Unstarted,
     /// An outage began before rows that were already given, in which the old values still hold.
     Backdated,
     /// A message came too late to be judged.

@@ -188,8 +188,10 @@ impl Ledger {
     }
 
     fn doubt<'a>(&self, reason: Reason, name: &'a str, spans: &'a Spans, reach: (i64, i64)) -> Doubt<'a> {
-        let (origin, is_unknown) =
-            (self.span.map_or(0, |span| span.0), reason == Reason::Gap(Cause::Unheard));
+        let (origin, is_unknown) = (
+            self.span.map_or(0, |span| span.0),
+            matches!(reason, Reason::Gap(Cause::Unheard | Cause::Unstarted)),
+        );
         Doubt { reason, name, spans, origin, reach, is_unknown }
     }
 

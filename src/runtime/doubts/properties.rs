@@ -1,6 +1,7 @@
 //! What doubts leave of a property's verdict.
 
 use tracegate_operators::{Span, Time, Verdict};
+use tracegate_traces::Cause;
 
 use super::Ledger;
 use super::ledger::{Doubt, Reason, has_firm_instant};
@@ -73,7 +74,9 @@ impl Ledger {
         let only_waits =
             matches!(self.program().terms[formula], Formula::Eventually(Bounds { to: None, .. }, _));
         let is_early = |doubt: &Doubt| {
-            doubt.is_unknown && !only_waits && start.is_some_and(|start| doubt.first().0 < start.nanos())
+            doubt.reason == Reason::Gap(Cause::Unheard)
+                && !only_waits
+                && start.is_some_and(|start| doubt.first().0 < start.nanos())
         };
         let mut doubts = self.of_formula(formula, settings, point);
         doubts.retain(|doubt| doubt.spoils_any_pass(settings) || doubt.moves(start) || is_early(doubt));

@@ -259,7 +259,7 @@ impl Ledger {
                 let end = cast.all().filter_map(|it| Some(it.life?.1)).max().unwrap_or(0);
                 let spoils = |doubt: &Doubt| match doubt.reason {
                     Reason::Replaced(_) => false,
-                    Reason::Gap(Cause::Unheard | Cause::Backdated)
+                    Reason::Gap(Cause::Unheard | Cause::Unstarted | Cause::Backdated)
                         if doubt.touches(i64::MIN, end).is_none() =>
                     {
                         false

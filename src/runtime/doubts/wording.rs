@@ -69,7 +69,7 @@ impl Ledger {
                  really jumped raise `max_jump` under [live]",
                 since("after")
             ),
-            Reason::Gap(Cause::Unheard | Cause::Backdated) => format!(
+            Reason::Gap(Cause::Unheard | Cause::Unstarted | Cause::Backdated) => format!(
                 "{name} was not heard {}, in an outage or through a dropped message, and what it did then could have \
                  changed the result; repeat the run without the gap",
                 since("from")

@@ -34,8 +34,8 @@ pub(super) struct Playback {
 #[derive(Clone, Copy, Default)]
 struct State {
     has_sample: bool,
-    /// The first instant of the outage that it has had no sample since.
-    lost: Option<i64>,
+    /// The first instant of the outage that it has had no sample since, and what kind that is.
+    lost: Option<(i64, Cause)>,
     is_narrow: bool,
     flaw: Option<Flaw>,
 }
@@ -129,8 +129,8 @@ impl Playback {
         trace.advance(self.end);
         trace.flush();
         for column in 0..trace.states.len() {
-            if let Some(from) = trace.states[column].lost {
-                trace.gap(Cause::Unheard, column, from, i64::MAX);
+            if let Some((from, cause)) = trace.states[column].lost {
+                trace.gap(cause, column, from, i64::MAX);
             }
         }
         let mut summary = self.summary.take().expect("a trace ends once");
@@ -250,9 +250,9 @@ impl Trace {
             };
             let earlier = self.rows.put(column, cell);
             self.states[column].has_sample = true;
-            if let Some(from) = self.states[column].lost.take() {
+            if let Some((from, cause)) = self.states[column].lost.take() {
                 self.heard.push(column);
-                self.gap(Cause::Unheard, column, from, (time - 1).max(from));
+                self.gap(cause, column, from, (time - 1).max(from));
             } else if let Some(earlier) = earlier {
                 self.replace(column, earlier, &mut has_replaced);
             }
@@ -293,9 +293,9 @@ impl Trace {
         self.advance(time);
         for column in self.heard.drain(..) {
             let state = &mut self.states[column];
-            state.lost = Some(time);
-            // Loggers drop data as they start. The gap tells of that, and the signal begins later.
-            if state.has_sample || tag == DAMAGE {
+            let is_unknown = state.has_sample || tag == DAMAGE;
+            state.lost = Some((time, if is_unknown { Cause::Unheard } else { Cause::Unstarted }));
+            if is_unknown {
                 self.rows.put(column, Cell::UNKNOWN);
             }
         }

@@ -91,7 +91,7 @@ fn a_dropout_is_an_outage_unless_it_is_short() {
     assert_eq!(trace.rows, ["1 1 -", "1.000000001 NaN -", "2 2 -", "3 - 5", "3.000000001 NaN NaN", "4 - 6"]);
     let gaps = [
         "Unheard a.x 1.000000001..1.999999999",
-        "Unheard b.x 1.000000001..2.999999999",
+        "Unstarted b.x 1.000000001..2.999999999",
         "Unheard b.x 3.000000001..3.999999999",
         "Unheard a.x 3.000000001..",
     ];
