@@ -18,7 +18,7 @@ pub struct DurationError(String);
 ///
 /// assert_eq!(parse_duration("250ms")?, parse_duration("0.25")?);
 /// assert_eq!(parse_duration("1.5 min")?.nanos(), 90_000_000_000);
-/// # Ok::<(), tracegate::DurationError>(())
+/// # Ok::<(), tracegate_language::DurationError>(())
 /// ```
 ///
 /// # Errors

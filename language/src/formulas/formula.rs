@@ -18,7 +18,8 @@ use crate::diagnostics::{Place, Source, SpecError};
 /// convert into it.
 ///
 /// ```
-/// use tracegate_language::{Formula, Time, Window};
+/// use tracegate_language::{Formula, Time};
+/// use tracegate_vocabulary::Window;
 ///
 /// let soon = Window::new(Time::ZERO, Time::from_millis(500))?;
 /// let stops = Formula::signal("speed").less(0.01).eventually(soon);

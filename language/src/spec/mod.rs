@@ -55,7 +55,7 @@ const MAX_BYTES: usize = 4 << 20;
 /// assert!(spec.check().unwrap_err().to_string().contains("unknown parameter `limit`"));
 /// spec.set_param("limit", "1.5");
 /// assert!(spec.check()?.is_empty());
-/// # Ok::<(), tracegate::SpecError>(())
+/// # Ok::<(), tracegate_language::SpecError>(())
 /// ```
 #[derive(Clone, Default)]
 pub struct Spec {

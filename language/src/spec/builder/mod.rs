@@ -15,7 +15,7 @@
 //!     .with_goal("bump", Goal::condition("robot.bumper"))
 //!     .with_scenario("delivery", Scenario::sequential(["dock"]).fatal_goals(["bump"]));
 //! assert!(spec.check()?.is_empty());
-//! # Ok::<(), tracegate::SpecError>(())
+//! # Ok::<(), tracegate_language::SpecError>(())
 //! ```
 
 /// Methods that each set the key of their name, to a scalar or to a list of them.
