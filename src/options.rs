@@ -33,6 +33,9 @@ pub struct Options {
     pub workers: Option<NonZeroUsize>,
     /// The most rows that are evaluated at a time.
     pub batch_size: Option<NonZeroUsize>,
+    /// About how many rows are in a slice, the part of a trace that one worker takes at a time. If
+    /// it is given, every input is cut. By default only large ones are, into slices of a size that suits them.
+    pub slice_size: Option<NonZeroUsize>,
     /// Which evaluator gives the results.
     pub algorithm: Algorithm,
     /// Whether to run both evaluators, and fail if they differ.
@@ -46,7 +49,7 @@ pub struct Options {
 
 impl Options {
     /// More threads than this would only wait for one another.
-    const MOST_WORKERS: usize = 1024;
+    pub(crate) const MOST_WORKERS: usize = 256;
 
     pub(crate) fn workers(&self) -> usize {
         let workers = self.workers.or_else(|| std::thread::available_parallelism().ok());
@@ -72,6 +75,7 @@ impl fmt::Debug for Options {
             .field("reading", &self.reading)
             .field("workers", &self.workers)
             .field("batch_size", &self.batch_size)
+            .field("slice_size", &self.slice_size)
             .field("algorithm", &self.algorithm)
             .field("cross_check", &self.cross_check)
             .finish_non_exhaustive()

@@ -9,7 +9,9 @@ use super::flags::{Meaning, Reading, Running, Source, spare};
 use super::sharing::Sharing;
 use super::{FAILED, status, terminal};
 use crate::cli::output::Pending;
+use crate::commands::check::{explain, runnable};
 use crate::error::Result;
+use crate::plan::{Points, Purpose};
 
 #[derive(Args)]
 #[command(after_help = AFTER)]
@@ -28,6 +30,9 @@ pub(super) struct Check {
     /// Exit with 0 instead of 3 when the verdict is inconclusive
     #[arg(long)]
     allow_inconclusive: bool,
+    /// Print the operators, and how the work would be divided, instead of checking
+    #[arg(long, conflicts_with_all = ["html", "format", "hosts"])]
+    explain: bool,
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
@@ -60,6 +65,12 @@ impl Check {
             (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
         let (reports, inputs) =
             (self.sharing.apply(&mut options)?, self.reading.inputs(&self.traces, &spec)?);
+        if self.explain {
+            let program = runnable(&spec)?;
+            let job = (&program, Points::single(&program.point()).into(), Purpose::Report);
+            let plan = explain(&spec, job, inputs, &options)?;
+            return terminal::print(|out| out.write_all(plan.as_bytes())).map(|()| 0);
+        }
         let page = self.html.as_deref().filter(|_| reports).map(|path| {
             terminal::stop_cleanly();
             spare(path, &inputs).and_then(|()| Pending::create(path))

@@ -248,6 +248,9 @@ pub(super) struct Running {
     /// The most rows evaluated at a time
     #[arg(long, value_name = "ROWS")]
     batch_size: Option<NonZeroUsize>,
+    /// Cut every input into slices of about so many rows [default: only large inputs]
+    #[arg(long, value_name = "ROWS")]
+    slice_size: Option<NonZeroUsize>,
     /// The dataflow, or the slow evaluator that follows the definitions
     #[arg(long, default_value = "incremental", value_parser = one_of(&[
         ("incremental", Algorithm::Incremental), ("naive", Algorithm::Naive),
@@ -261,11 +264,12 @@ pub(super) struct Running {
 impl Running {
     /// It also sizes rayon's pool, so call it before any work is done.
     pub(super) fn options(&self, reading: &Reading) -> Options {
-        let Self { workers, batch_size, algorithm, cross_check } = *self;
+        let Self { workers, batch_size, slice_size, algorithm, cross_check } = *self;
         let options = Options {
             reading: reading.options(),
             workers,
             batch_size,
+            slice_size,
             algorithm,
             cross_check,
             ..Options::default()

@@ -24,6 +24,9 @@ pub(super) struct Sharing {
     /// Which of the hosts this is, counting from 0; process 0 reports
     #[arg(long, value_name = "I", requires = "hosts")]
     process: Option<usize>,
+    /// Where this process listens, such as 0.0.0.0:7000 [default: its entry in --hosts]
+    #[arg(long, value_name = "ADDRESS:PORT", requires = "hosts")]
+    listen: Option<String>,
     /// How long a process may be absent or silent [default: 30s]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     peer_timeout: Option<Time>,
@@ -55,8 +58,13 @@ impl Sharing {
         }
         let timeout = self.peer_timeout.unwrap_or(PEER_TIMEOUT).nanos().max(100_000_000);
         let timeout = Duration::from_nanos(timeout as u64);
-        options.cluster =
-            (self.hosts.len() > 1).then(|| Cluster { hosts: self.hosts.clone(), process, timeout });
+        options.cluster = (self.hosts.len() > 1).then(|| Cluster {
+            hosts: self.hosts.clone(),
+            process,
+            listen: self.listen.clone(),
+            timeout,
+        });
+        options.cluster.iter().flat_map(Cluster::warnings).for_each(|warning| terminal::warn(&warning));
         Ok(process == 0)
     }
 }

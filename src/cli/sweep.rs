@@ -9,10 +9,10 @@ use super::flags::{Meaning, Reading, Running, Source, TextOrJson, spare};
 use super::sharing::Sharing;
 use super::{FAILED, terminal};
 use crate::cli::output::{Layout, Pending};
+use crate::commands::check::explain;
 use crate::commands::sweep::{Batches, Csv, Grid, Row, stream};
 use crate::error::{Error, Result};
 use crate::plan::Purpose;
-use crate::runtime::JobPlan;
 use crate::{Combinations, Input};
 
 #[derive(Args)]
@@ -74,8 +74,10 @@ impl Sweep {
             if self.out.is_some() || self.html.is_some() || self.format != TextOrJson::Text {
                 terminal::warn("--explain only prints the plan, so --out, --html and --format were not used");
             }
+            let inputs =
+                if self.traces.is_empty() { Vec::new() } else { self.reading.inputs(&self.traces, &spec)? };
             let plan =
-                JobPlan::new(&grid.program, grid.points.clone(), Purpose::Verdict).plan.explain(&grid.points);
+                explain(&spec, (&grid.program, grid.points.clone(), Purpose::Verdict), inputs, &options)?;
             return terminal::print(|out| out.write_all(plan.as_bytes())).map(|()| 0);
         }
         let reports = self.sharing.apply(&mut options)?;

@@ -72,6 +72,18 @@ pub(crate) fn check_program(
     Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
 }
 
+/// The operators of a job, and how it would divide the work on `inputs`, of which there may be none.
+pub(crate) fn explain(
+    spec: &Spec,
+    (program, points, purpose): (&Arc<Program>, Arc<Points>, Purpose),
+    inputs: Vec<Input>,
+    options: &Options,
+) -> Result<String> {
+    let reading = options.reading_for(spec)?;
+    let inputs = if inputs.is_empty() { inputs } else { Input::arrange(inputs, &reading) };
+    Ok(Job::new(program, points, purpose, &inputs, &reading, options).explain())
+}
+
 /// The program of a spec that has something to check, at a point that has a meaning.
 pub(crate) fn runnable(spec: &Spec) -> Result<Arc<Program>> {
     let program = spec.compile()?;

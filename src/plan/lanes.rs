@@ -43,6 +43,13 @@ impl Points {
         &self.values[index * self.width..][..self.width]
     }
 
+    /// Each parameter's greatest value.
+    pub(crate) fn greatest(&self) -> Vec<f64> {
+        let greatest =
+            |param: usize| (0..self.count).map(|index| self.get(index)[param]).fold(f64::MIN, f64::max);
+        (0..self.width).map(greatest).collect()
+    }
+
     /// For each parameter, whether it differs between the points.
     pub(crate) fn swept(&self) -> Vec<bool> {
         let differs = |param: usize| {

@@ -7,9 +7,12 @@ mod bind;
 mod explain;
 mod formulas;
 mod goals;
+mod groups;
 mod lanes;
 mod obligations;
 mod properties;
+mod reach;
+mod sites;
 mod symbols;
 mod thresholds;
 mod values;
@@ -20,9 +23,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use goals::{Cases, Scenarios};
+pub(crate) use groups::Group;
 pub(crate) use lanes::{Block, Lanes, Points};
 pub(crate) use obligations::Obligation;
 pub(crate) use properties::{Outlet, Purpose};
+pub(crate) use reach::Reach;
+pub(crate) use sites::Site;
 pub(crate) use symbols::Symbols;
 use tracegate_operators::kernels::{Detail, Extreme, Folded, History};
 use tracegate_operators::{AtEnd, Comparison, UntilMode};
@@ -97,6 +103,8 @@ pub(crate) struct Plan {
     pub(crate) program: Arc<Program>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) symbols: Symbols,
+    /// By signal, whether anything reads it. The program of a [`Group`] has signals that nothing does.
+    pub(crate) reads: Vec<bool>,
 }
 
 impl Plan {
@@ -139,7 +147,7 @@ impl Planner {
         let swept = points.swept();
         let mut planner = Self {
             shared: values::worth_sharing(&program, &swept),
-            plan: Plan { symbols: Symbols::of(&program), program, nodes: Vec::new() },
+            plan: Plan { symbols: Symbols::of(&program), program, nodes: Vec::new(), reads: Vec::new() },
             swept,
             ids: HashMap::default(),
             settings: Vec::new(),
@@ -157,7 +165,15 @@ impl Planner {
         &self.plan.program
     }
 
-    pub(crate) fn finish(self) -> Plan {
+    pub(crate) fn finish(mut self) -> Plan {
+        let Plan { program, nodes, reads, .. } = &mut self.plan;
+        // Goals read signals from the source, and not through nodes.
+        *reads = vec![!program.scenarios.is_empty(); program.signals.len()];
+        for &input in
+            nodes.iter().flat_map(|node| &node.inputs).filter(|&&input| input < program.signals.len())
+        {
+            reads[input] = true;
+        }
         self.plan
     }
 

@@ -5,10 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use timely::progress::Timestamp;
+use tracegate_operators::Window;
 use tracegate_operators::dataflow::{Lane, Parts, Round, weighed_lanes};
+use tracegate_operators::kernels::{Folded, Op};
 
 use super::memory::Held;
-use crate::plan::{Block, NodeId, Plan, Points, Task};
+use super::slices::{self, Spliced};
+use crate::plan::{Block, NodeId, Plan, Points, Site, Task};
 
 /// What an operator needs to set up its state for a trace.
 #[derive(Clone)]
@@ -17,19 +20,18 @@ pub(crate) struct Context {
     pub(crate) points: Arc<Points>,
     /// By node.
     pub(super) held: Rc<[Held]>,
-    block_size: usize,
-    /// A worker finishes with one block before it takes another.
+    /// A worker seldom changes from one block to another.
     latest: Rc<RefCell<Option<Rc<Block>>>>,
 }
 
 impl Context {
     /// The points at which a round is evaluated.
     pub(crate) fn block(&self, round: &Round) -> Rc<Block> {
-        let first = round.block * self.block_size;
         let mut latest = self.latest.borrow_mut();
-        latest.take_if(|block| block.points.start != first);
-        let points = first..self.points.len().min(first + self.block_size);
-        latest.get_or_insert_with(|| Rc::new(Block::new(&self.plan, &self.points, points))).clone()
+        latest.take_if(|block| block.points != round.points);
+        latest
+            .get_or_insert_with(|| Rc::new(Block::new(&self.plan, &self.points, round.points.clone())))
+            .clone()
     }
 }
 
@@ -46,14 +48,17 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         source: Parts<'scope, T>,
         plan: Arc<Plan>,
         points: Arc<Points>,
-        block_size: usize,
+        sites: &[Site],
     ) -> Self {
         let held = plan.nodes.iter().map(|_| Held::default()).collect();
-        let context = Context { plan: plan.clone(), points, held, block_size, latest: Rc::default() };
+        let context = Context { plan: plan.clone(), points, held, latest: Rc::default() };
         let mut graph = Self { context, source, streams: Vec::new() };
         for (id, node) in plan.nodes.iter().enumerate() {
-            let stream =
-                if let Task::Signal(_) = node.task { graph.source.clone() } else { graph.operator(id) };
+            let stream = if let Task::Signal(_) = node.task {
+                graph.source.clone()
+            } else {
+                graph.operator(id, sites)
+            };
             graph.streams.push(stream);
         }
         graph
@@ -64,7 +69,7 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         self.streams[node].clone()
     }
 
-    fn operator(&self, id: NodeId) -> Parts<'scope, T> {
+    fn operator(&self, id: NodeId, sites: &[Site]) -> Parts<'scope, T> {
         let (context, node) = (self.context.clone(), &self.context.plan.nodes[id]);
         let mut inputs: Vec<_> = node.inputs.iter().map(|&input| self.stream(input)).collect();
         if inputs.is_empty() {
@@ -73,10 +78,16 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         }
         let held = context.held.clone();
         let weigh = move |before, now| held[id].change(before, now);
-        weighed_lanes(&format!("Node{id}"), inputs, weigh, move |round| {
+        let begin = move |round: &Round| {
             let (block, Context { plan, points, .. }) = (context.block(round), &context);
+            let op = |point| match (plan.bind(id, points.get(point)), round.interior) {
+                (Op::Fold(folded, Window { to: None, .. }, at_end), Some((from, to))) => {
+                    Op::Fold(folded, Window::of_nanos(from, Some(to)), at_end)
+                }
+                (op, _) => op,
+            };
             let lane = |&point: &usize| Lane {
-                kernel: plan.bind(id, points.get(point)).kernel(),
+                kernel: op(point).kernel(),
                 reads: plan.nodes[id]
                     .inputs
                     .iter()
@@ -85,6 +96,14 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
                     .collect(),
             };
             block.lanes(id).points.iter().map(lane).collect()
-        })
+        };
+        let name = format!("Node{id}");
+        match (Spliced::new(sites, Site::Fold(id)), &node.task) {
+            (Some(spliced), Task::Fold(Folded::One(_), ..)) => {
+                slices::fold(&name, inputs, (spliced, 1), begin)
+            }
+            (Some(spliced), _) => slices::fold(&name, inputs, (spliced, 2), begin),
+            (None, _) => weighed_lanes(&name, inputs, weigh, begin),
+        }
     }
 }

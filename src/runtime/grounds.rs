@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use timely::dataflow::StreamVec;
-use tracegate_operators::dataflow::{Round, keyed};
+use tracegate_operators::dataflow::Round;
 use tracegate_operators::kernels::{Chunk, NEVER, Violations};
 use tracegate_operators::{Span, Time};
 
+use super::kernels::last;
 use super::{Graph, Output};
 use crate::plan::{NodeId, Obligation};
 use crate::runtime::doubts::{Ground, Grounds};
@@ -66,7 +67,7 @@ pub(super) fn follow<'scope>(
         let found: Vec<Vec<_>> = found.collect();
         (block, found)
     };
-    keyed(
+    last(
         "Grounds",
         nodes.map(|node| graph.stream(node)).collect(),
         begin,

@@ -1,84 +1,108 @@
 //! Judges traces whose events are pushed in as they happen.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use tracegate_traces::Event;
 
-use super::{Evaluator, JobPlan, Notice, STACK, TraceResult};
-use crate::Options;
-use crate::error::{Error, Result};
+use super::flow::{Crew, Reply, Shared, Work};
+use super::job::PATIENCE;
+use super::layout::Layout;
+use super::{JobPlan, Notice, TraceResult};
+use crate::error::Result;
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
+use crate::{Options, ReadOptions};
 
-/// How many events may wait for a worker, and so how many share an epoch.
-const WAITING: usize = 256;
-
-/// What errors call a live trace.
-const NAME: &str = "the live trace";
+/// How many events go to a worker together, and how many may wait for it.
+const TOGETHER: usize = 256;
+const WAITING: usize = 2 * TOGETHER;
 
 /// Is told of each notice, with the number of its trace, on a worker's thread. A trace's notices
 /// come in order.
 pub(crate) type Notify = Arc<dyn Fn(usize, Notice) + Send + Sync>;
 
-/// The workers of a live run. Traces are dealt out among them by number.
+/// The dataflow of a live run, whose worker 0 is the calling thread. That one judges nothing, and
+/// traces are exchanged among the others by number.
+///
+/// All events have one epoch. They come from one worker, so they stay in order, and ending an epoch
+/// would wake every worker for each message.
 pub(crate) struct Session {
-    queues: Vec<SyncSender<Event>>,
-    workers: Vec<JoinHandle<Result<Vec<TraceResult>>>>,
+    crew: Crew,
+    /// By worker, from 1: the events that have not been sent, and how many it has yet to judge.
+    queues: Vec<(Vec<Event>, usize)>,
+    /// From the workers that have ended.
+    results: Vec<Vec<TraceResult>>,
 }
 
 impl Session {
     /// Judges `program` at its parameters' own values, which must be valid.
     pub(crate) fn start(program: &Arc<Program>, workers: usize, notify: Notify) -> Result<Self> {
-        let planned =
-            Arc::new(JobPlan::new(program, Arc::new(Points::single(&program.point())), Purpose::Alarm));
-        let mut session = Self { queues: Vec::new(), workers: Vec::new() };
-        for _ in 0..workers {
-            let ((queue, events), planned, notify) = (sync_channel(WAITING), planned.clone(), notify.clone());
-            let worker = thread::Builder::new().name("worker".into()).stack_size(STACK);
-            let worker = worker.spawn(move || work(planned, &events, &*notify));
-            session
-                .workers
-                .push(worker.map_err(|error| Error::Invalid(format!("cannot start a worker: {error}")))?);
-            session.queues.push(queue);
-        }
-        Ok(session)
+        let (points, options) = (Arc::new(Points::single(&program.point())), Options::default());
+        let shared = Shared {
+            planned: Arc::new(JobPlan::new(program, points, Purpose::Alarm)),
+            grounds: None,
+            groups: Vec::new(),
+            layout: Layout::plain(Vec::new(), &options),
+            inputs: Vec::new(),
+            reading: ReadOptions::default(),
+            request: super::request(program),
+            only: None,
+            notify: Some(notify),
+            options,
+        };
+        let crew = Crew::local(&Arc::new(shared), 1 + workers)?;
+        Ok(Self { crew, queues: vec![(Vec::new(), 0); workers], results: Vec::new() })
     }
 
-    /// Waits while the trace's worker is behind. After an error the session is of no more use.
+    /// Nothing need come of the event before [`Self::flush`]. After an error the session is of no more use.
     pub(crate) fn feed(&mut self, event: Event) -> Result<()> {
-        let trace = event.trace();
-        if self.queues[trace % self.queues.len()].send(event).is_err() {
-            Self { queues: std::mem::take(&mut self.queues), workers: std::mem::take(&mut self.workers) }
-                .finish()?;
+        let queue = event.trace() % self.queues.len();
+        self.queues[queue].0.push(event);
+        if self.queues[queue].0.len() < TOGETHER { Ok(()) } else { self.flush() }
+    }
+
+    /// Sends the events on, and waits while a worker is far behind.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        let works = &mut self.crew.ends().works;
+        for (queue, (events, waiting)) in
+            self.queues.iter_mut().enumerate().filter(|(_, it)| !it.0.is_empty())
+        {
+            *waiting += events.len();
+            works.send((1 + queue, Work::Live(std::mem::take(events))));
+        }
+        works.flush();
+        self.step(Duration::ZERO)?;
+        while self.queues.iter().any(|(_, waiting)| *waiting > WAITING) {
+            self.step(PATIENCE)?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, patience: Duration) -> Result<()> {
+        self.crew.step(patience)?;
+        for reply in self.crew.ends().replies.take() {
+            match reply {
+                Reply::Free(worker, events) => self.queues[worker - 1].1 -= events,
+                Reply::Judged(_, results, _) => self.results.push(results),
+                Reply::Failed(_, _, error) => return Err(error),
+                _ => {}
+            }
         }
         Ok(())
     }
 
     /// Waits for all that has been fed, and gives the traces that have ended, in order.
-    pub(crate) fn finish(self) -> Result<Vec<TraceResult>> {
-        drop(self.queues);
-        let mut judged = Vec::new();
-        for worker in self.workers {
-            judged.extend(worker.join().map_err(|panic| Error::of_panic(&*panic))??);
+    pub(crate) fn finish(mut self) -> Result<Vec<TraceResult>> {
+        self.flush()?;
+        let works = &mut self.crew.ends().works;
+        (1..=self.queues.len()).for_each(|worker| works.send((worker, Work::Live(Vec::new()))));
+        works.flush();
+        while self.results.len() < self.queues.len() {
+            self.step(PATIENCE)?;
         }
-        judged.sort_by_key(|judged| judged.trace);
-        Ok(judged)
+        let mut results = Vec::from_iter(self.results.into_iter().flatten());
+        results.sort_by_key(|result| result.trace);
+        Ok(results)
     }
-}
-
-fn work(
-    planned: Arc<JobPlan>,
-    events: &Receiver<Event>,
-    notify: &dyn Fn(usize, Notice),
-) -> Result<Vec<TraceResult>> {
-    let (mut judge, mut judged) = (Evaluator::new(planned, 1, &Options::default()), Vec::new());
-    while let Ok(first) = events.recv() {
-        for event in [first].into_iter().chain(events.try_iter().take(WAITING)) {
-            judge.feed(NAME, event)?;
-        }
-        judged.extend(judge.settle(NAME, notify)?);
-    }
-    Ok(judged)
 }

@@ -63,6 +63,13 @@ impl Lookalikes {
         }
     }
 
+    /// Adds those of later rows.
+    pub(super) fn absorb(&mut self, later: Self) {
+        for (signal, found) in later.0 {
+            self.0.entry(signal).or_insert(found);
+        }
+    }
+
     pub(crate) fn warnings(&self, program: &Program) -> impl Iterator<Item = String> {
         self.0.iter().map(|(&signal, (word, constant))| {
             format!(

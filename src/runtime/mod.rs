@@ -1,60 +1,62 @@
 //! Runs a plan on timely.
 //!
-//! A trace stays on the worker that reads it, and only verdicts leave. So each worker is a timely
-//! worker with no peers, which waits for nobody, and whose panic holds nobody up.
-//!
-//! Rows go through [`ingest`] into the [`driver`], along the [`graph`] of kernels, and into the
-//! operators that judge [`properties`] and [`scenarios`]. A [`judge`] gathers what they give. The
-//! [`pool`] feeds judges from files, and a [`live`] session from brokers.
+//! Every command runs the one dataflow in [`flow`]. A [`job`] feeds it from files, as its [`layout`]
+//! says and through a [`dealer`]; a [`live`] session feeds it from brokers; and [`taps`] follow
+//! formulas through it. On each worker, an [`evaluator`] makes [`rounds`] of the rows, sends them along
+//! the [`graph`] of kernels to the operators that judge [`properties`] and [`scenarios`], and weighs
+//! what they give against the trace's [`doubts`].
 
 mod announced;
 mod arrivals;
 pub(crate) mod cluster;
 mod confirm;
+mod dealer;
 mod doubts;
-mod driver;
 mod evaluator;
 pub(crate) mod explain;
+mod flow;
 mod graph;
 mod grounds;
+mod job;
+mod kernels;
+mod layout;
 pub(crate) mod live;
 mod lookalikes;
 mod memory;
 mod order;
 mod plugin;
-mod pool;
 mod properties;
 pub(crate) mod release;
 mod rescan;
 mod result;
 mod rounds;
 mod scenarios;
-mod series;
+pub(crate) mod slices;
+mod taps;
 pub(crate) mod timers;
-mod worker;
 
 use std::sync::Arc;
 
-pub(crate) use evaluator::Evaluator;
+#[cfg(test)]
+pub(crate) use evaluator::alone::Alone;
 pub(crate) use graph::Graph;
+pub(crate) use job::Job;
 pub use plugin::Compiled;
-pub(crate) use pool::Job;
 pub(crate) use rescan::{Piece, Probe, Reading, rescan};
 pub(crate) use result::{TraceResult, of_reading};
 pub(crate) use rounds::{Rounds, extend};
-pub(crate) use series::{SEVERAL_TRACES, follow};
+pub(crate) use taps::{SEVERAL_TRACES, follow};
 use tracegate_operators::Time;
 use tracegate_operators::goals::State;
 use tracegate_traces::Request;
 
 use crate::Explanation;
-use crate::plan::{Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Witness};
+use crate::plan::{
+    Group, NodeId, Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Site, Witness,
+};
 use crate::program::Program;
 use crate::results::{PropertyResult, ScenarioResult};
 use crate::runtime::doubts::{Atoms, Grounds};
-
-/// The stack of a worker. The naive evaluator recurses as deep as a formula or a goal nests.
-const STACK: usize = 64 << 20;
 
 /// What a program needs from a trace.
 pub(crate) fn request(program: &Program) -> Request {
@@ -86,6 +88,10 @@ pub(crate) struct JobPlan {
     /// How many of each signal's first samples tell whether a start is late.
     first_samples: usize,
     pub(crate) purpose: Purpose,
+    /// If traces are cut in time: what must hear of each slice.
+    sites: Vec<Site>,
+    /// If the plan judges nothing: the nodes whose chunks go to the caller.
+    taps: Vec<NodeId>,
 }
 
 impl JobPlan {
@@ -121,7 +127,25 @@ impl JobPlan {
             constants: lookalikes::Constants::of(program),
             first_samples: arrivals::Arrivals::needed(program),
             purpose,
+            sites: Vec::new(),
+            taps: Vec::new(),
         }
+    }
+
+    /// Makes it the plan of one group in a job, which notes as many first samples as the whole does.
+    fn for_group(mut self, group: &Group, first_samples: usize) -> Self {
+        if group.reach.is_some() {
+            self.sites = Site::all(&self.plan, &self.properties, self.witnesses.iter().map(|it| &**it));
+        }
+        Self { first_samples, ..self }
+    }
+
+    /// A plan that only gives the chunks of some nodes.
+    fn tapping(planner: Planner, points: Arc<Points>, taps: Vec<NodeId>) -> Self {
+        let nothing = Self::new(&Arc::default(), points, Purpose::Verdict);
+        let mut plan = planner.finish();
+        plan.reads.fill(true);
+        Self { plan: Arc::new(plan), taps, ..nothing }
     }
 }
 
@@ -137,6 +161,12 @@ enum Output {
     /// A property's position, and what its violation can rest on at each point.
     Grounds(usize, Vec<Grounds>),
     Notice(Notice),
+    /// At the close of a slice: a site's position, and what it has found.
+    Summary(usize, slices::Summary),
+    /// A tap's node, and its next part.
+    Tapped(NodeId, tracegate_operators::dataflow::Part),
+    /// An operator at the end of the graph has done a round.
+    Stepped,
 }
 
 /// Something that has become certain in a live run. Times count from the trace's first instant.

@@ -1,4 +1,4 @@
-//! Puts the results of tasks, which end in any order, in the order of input, trace and point.
+//! Puts the results of units, which end in any order, in the order of input, trace and point.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,9 +11,9 @@ use crate::error::Result;
 pub(crate) type Verdicts = (usize, Result<TraceResult>);
 
 pub(super) struct Order {
-    /// The tasks in an input.
+    /// The units in an input.
     blocks: usize,
-    /// The tasks whose results have not been given yet.
+    /// The units whose results have not been given yet.
     left: Range<usize>,
     early: BTreeMap<usize, Result<Vec<TraceResult>>>,
     /// The current input's traces after its first, which wait for its last block.
@@ -22,8 +22,8 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub(super) fn new(tasks: Range<usize>, blocks: usize) -> Self {
-        Self { blocks, left: tasks, early: BTreeMap::new(), later: Vec::new(), failed: false }
+    pub(super) fn new(units: Range<usize>, blocks: usize) -> Self {
+        Self { blocks, left: units, early: BTreeMap::new(), later: Vec::new(), failed: false }
     }
 
     pub(super) fn is_complete(&self) -> bool {
@@ -32,10 +32,10 @@ impl Order {
 
     pub(super) fn add(
         &mut self,
-        (task, outcome): (usize, Result<Vec<TraceResult>>),
-        sink: &mut impl FnMut(Verdicts) -> Result<()>,
+        (unit, outcome): (usize, Result<Vec<TraceResult>>),
+        sink: &mut dyn FnMut(Verdicts) -> Result<()>,
     ) -> Result<()> {
-        self.early.insert(task, outcome);
+        self.early.insert(unit, outcome);
         while let Some(outcome) = self.early.remove(&self.left.start) {
             let input = self.left.start / self.blocks;
             match outcome {

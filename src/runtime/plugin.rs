@@ -95,7 +95,7 @@ impl Compiled {
                     out.extend(open.remove(&key).and_then(|(ingest, _)| ingest.close()).map(Ok));
                     continue;
                 };
-                let trace = open.entry(key).or_insert_with(|| (Rounds::new(&this.plan, key, 0), None));
+                let trace = open.entry(key).or_insert_with(|| (Rounds::new(&this.plan, key, 0..1), None));
                 if batch.num_rows() > 0
                     && trace.1 != Some(i64::MAX)
                     && let Err(error) = this.read(key, batch, trace, |part| out.push(Ok(part)))
@@ -114,7 +114,8 @@ impl Compiled {
             program.horizon(property.formula, &program.point()),
             Vec::new(),
         );
-        let graph = Graph::new(both.clone().flat_map(Result::ok), self.plan.clone(), self.points.clone(), 1);
+        let graph =
+            Graph::new(both.clone().flat_map(Result::ok), self.plan.clone(), self.points.clone(), &[]);
         let steps = keyed(
             "Steps",
             vec![graph.stream(self.root)],

@@ -1,20 +1,23 @@
 //! Judges a property from the nodes of its [`Outlet`].
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use timely::dataflow::StreamVec;
-use tracegate_operators::dataflow::{Part, Round, keyed};
+use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Bounds, Chunk, Interval, NEVER, Violations};
 use tracegate_operators::{Interpolation, Span, Time, Truth, Verdict};
 
-use super::{Graph, Notice, Output};
-use crate::plan::{Outlet, Witness};
+use super::kernels::last;
+use super::slices::{Followed, Spliced};
+use super::{Graph, JobPlan, Notice, Output};
+use crate::plan::{Outlet, Site, Witness};
 use crate::program::Program;
 use crate::results::{self, PropertyResult};
-use crate::runtime::explain::{Budget, Crowd, Tracker};
+use crate::runtime::explain::{Crowd, Tracker};
 
 /// How many violations are listed.
-const LISTED: usize = 100;
+pub(super) const LISTED: usize = 100;
 
 fn inputs<'scope>(graph: &Graph<'scope, u64>, outlet: Outlet) -> Vec<StreamVec<'scope, u64, Part>> {
     [outlet.root].into_iter().chain(outlet.operand.map(|(_, p)| p)).map(|node| graph.stream(node)).collect()
@@ -25,8 +28,11 @@ pub(super) fn judge<'scope>(
     graph: &Graph<'scope, u64>,
     index: usize,
     outlet: Outlet,
+    sites: &[Site],
 ) -> StreamVec<'scope, u64, (u64, Output)> {
     let (context, program) = (graph.context.clone(), graph.context.plan.program.clone());
+    let unbounded = outlet.operand.filter(|(bounds, _)| bounds.to.is_none());
+    let spliced = unbounded.and_then(|(_, p)| Spliced::new(sites, Site::Violations(p)));
     let begin = move |round: &_| {
         let block = context.block(round);
         let count = |(bounds, _): (crate::program::Bounds, _)| {
@@ -37,17 +43,22 @@ pub(super) fn judge<'scope>(
                 .collect()
         };
         let violations: Vec<_> = outlet.operand.map_or_else(Vec::new, count);
-        (block, violations)
+        (block, violations, spliced.clone())
     };
-    keyed("Property", inputs(graph, outlet), begin, move |(block, violations), parts, out| {
+    last("Property", inputs(graph, outlet), begin, move |(block, violations, spliced), parts, out| {
         let round = &parts[0].round;
         if let Some((_, p)) = outlet.operand {
             for (point, violations) in block.points.clone().zip(violations.iter_mut()) {
                 let p = &parts[1].lanes[block.lane(p, point)];
+                let p = spliced.as_mut().map_or(Cow::Borrowed(p), |spliced| spliced.step(round, 0, p));
                 violations.step(p.settled.upper(), p.start, round.clock.now);
             }
         }
         if round.clock.closed {
+            violations
+                .iter_mut()
+                .zip(spliced)
+                .for_each(|(violations, spliced)| violations.count += spliced.unlisted);
             let mut violations = violations.drain(..);
             let results = block.points.clone().map(|point| {
                 let root = &parts[0].lanes[block.lane(outlet.root, point)];
@@ -63,14 +74,15 @@ pub(super) fn explain<'scope>(
     graph: &Graph<'scope, u64>,
     index: usize,
     witness: Arc<Witness>,
-    budget: &Arc<Budget>,
+    planned: &JobPlan,
 ) -> StreamVec<'scope, u64, (u64, Output)> {
     let inputs = witness.nodes.iter().map(|&node| graph.stream(node)).collect();
-    let (program, crowd) = (graph.context.plan.program.clone(), Crowd::new(budget));
-    keyed(
+    let (program, crowd) = (planned.plan.program.clone(), Crowd::new(&planned.budget));
+    let followed = Followed::new(&planned.plan, &planned.sites, &witness);
+    last(
         "Explanation",
         inputs,
-        move |_| Tracker::new(&program, index, &witness, &crowd),
+        move |_| Tracker::new(&program, index, &witness, &crowd).following(followed.clone()),
         move |tracker, parts, out| {
             out.extend(
                 tracker.step(parts).map(|it| (parts[0].round.key, Output::Explanation(index, Box::new(it)))),
@@ -132,7 +144,7 @@ pub(super) fn alarm<'scope>(
         settled: window.map(|window| Violations::new(window, usize::MAX)),
         announced: Vec::new(),
     };
-    keyed("Alarm", inputs(graph, outlet), begin, move |alarm, parts, out| {
+    last("Alarm", inputs(graph, outlet), begin, move |alarm, parts, out| {
         let (round, chunk) = (&parts[0].round, &parts[parts.len() - 1].lanes[0]);
         let times = alarm.step(chunk, round.clock.now);
         out.extend(

@@ -1,16 +1,17 @@
 //! Reads an input again, for the values of some formulas and expressions over time.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use timely::dataflow::operators::vec::Map;
 use tracegate_operators::Interpolation;
 use tracegate_operators::kernels::{Chunk, Detail, Interval, Intervals, Steps};
-use tracegate_traces::{Event, Input};
+use tracegate_traces::Input;
 
-use super::driver::Driver;
-use super::{Graph, Rounds};
-use crate::error::{Error, Result};
+use super::JobPlan;
+use super::evaluator::trace_of;
+use super::taps::tap;
+use crate::error::Result;
 use crate::plan::{Mode, Planner, Points};
 use crate::program::{FormulaId, Program, Settings, ValueId};
 use crate::{Options, ReadOptions};
@@ -65,47 +66,24 @@ pub(crate) fn rescan(
         };
         readers.entry((trace, node)).or_default().push(index);
     }
-    let plan = Arc::new(planner.finish());
-    let mut driver = Driver::new(|source| {
-        let graph = Graph::new(source, plan.clone(), points, 1);
-        let nodes: std::collections::BTreeSet<_> = readers.keys().map(|&(_, node)| node).collect();
-        let tap = |node| graph.stream(node).map(move |part| (node, part));
-        nodes.into_iter().map(tap).collect()
-    });
-
-    let mut traces: HashMap<_, _> =
-        probes.iter().map(|it| (it.trace, Rounds::new(&plan, it.trace as u64, 0))).collect();
-    let mut request = super::request(program);
+    let nodes = std::collections::BTreeSet::from_iter(readers.keys().map(|&(_, node)| node));
+    let (planned, mut request) =
+        (JobPlan::tapping(planner, points, nodes.into_iter().collect()), super::request(program));
     request.prefixes.clear();
-    request.spare_threads = options.workers() - 1;
-    let (mut reader, mut done) =
-        (tracegate_traces::open(input, reading, &request)?, vec![false; probes.len()]);
-    let mut zippers = vec![Intervals::default(); probes.len()];
-    while done.contains(&false)
-        && let Some(event) = reader.next().transpose()?
-    {
-        let part = match event {
-            Event::Rows { trace, batch } => traces.get_mut(&trace).map(|it| it.rows(&batch)).transpose(),
-            Event::Aside { trace, aside } => {
-                traces.get_mut(&trace).into_iter().for_each(|it| it.note(&aside));
-                Ok(None)
+    let (mut done, mut zippers) = (vec![false; probes.len()], vec![Intervals::default(); probes.len()]);
+    let only = probes.iter().map(|probe| probe.trace).collect();
+    let options = Options { batch_size: None, slice_size: None, ..options.clone() };
+    tap(planned, (input, reading, request), only, &options, |node, part| {
+        for &probe in readers.get(&(trace_of(part.round.key), node)).into_iter().flatten() {
+            let (chunk, mut intervals) = (&part.lanes[0], Steps::default());
+            if !matches!(probes[probe].reading, Reading::Bounds(_)) {
+                zippers[probe].step(&chunk.settled, &mut intervals);
             }
-            Event::End { trace, .. } => Ok(traces.remove(&trace).and_then(Rounds::close)),
-        };
-        let Some(part) = part.map_err(Error::Invalid)? else { continue };
-        driver.send(part);
-        for (node, part) in driver.settle() {
-            for &probe in readers.get(&(part.round.key as usize, node)).into_iter().flatten() {
-                let (chunk, mut intervals) = (&part.lanes[0], Steps::default());
-                if !matches!(probes[probe].reading, Reading::Bounds(_)) {
-                    zippers[probe].step(&chunk.settled, &mut intervals);
-                }
-                let through = chunk.settled.lower().through.min(chunk.settled.upper().through);
-                done[probe] = through.max(chunk.numbers.through) >= probes[probe].until;
-                sink(probe, &Piece { chunk, intervals });
-            }
+            let through = chunk.settled.lower().through.min(chunk.settled.upper().through);
+            done[probe] = through.max(chunk.numbers.through) >= probes[probe].until;
+            sink(probe, &Piece { chunk, intervals });
         }
-        options.report_progress(reader.progress())?;
-    }
-    Ok(())
+        Ok(if done.contains(&false) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    })
+    .map(drop)
 }

@@ -1,5 +1,6 @@
 //! From Arrow batches to the source's lanes.
 
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,13 +9,13 @@ use arrow_array::types::{Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use foldhash::HashMap;
 use tracegate_operators::Time;
-use tracegate_operators::dataflow::{Part, Round};
+use tracegate_operators::dataflow::{Part, Round, Skip};
 use tracegate_operators::kernels::{Chunk, Clock, Symbol, samples};
 use tracegate_traces::{Aside, Kind};
 
 use super::arrivals::Arrivals;
 use crate::plan::{Plan, Symbols};
-use crate::program::{Program, Value};
+use crate::program::Value;
 
 /// A trace's first instant and its length once it has `batch` too, unless that is too long.
 pub(crate) fn extend(span: Option<(i64, i64)>, batch: &RecordBatch) -> Result<(i64, i64), String> {
@@ -28,7 +29,10 @@ pub(crate) fn extend(span: Option<(i64, i64)>, batch: &RecordBatch) -> Result<(i
 /// Makes the rounds of one trace.
 pub(crate) struct Rounds {
     key: u64,
-    block: usize,
+    points: Range<usize>,
+    /// As in a [`Round`]. The skips go with the next.
+    pub(super) interior: Option<(i64, i64)>,
+    pub(super) skips: Vec<Rc<Skip>>,
     /// The first instant, and the latest counted from it.
     span: Option<(i64, i64)>,
     /// For each of the program's signals, whether only its samples tell its type.
@@ -39,7 +43,7 @@ pub(crate) struct Rounds {
     /// The program's signals, and then those of the entities that are read whole.
     names: Rc<[String]>,
     others: HashMap<String, Other>,
-    program: Arc<Program>,
+    plan: Arc<Plan>,
 }
 
 /// A signal that matters only for whether it changes, so that its latest text is all there is to keep.
@@ -50,18 +54,20 @@ struct Other {
 }
 
 impl Rounds {
-    pub(crate) fn new(plan: &Plan, key: u64, block: usize) -> Self {
+    pub(crate) fn new(plan: &Arc<Plan>, key: u64, points: Range<usize>) -> Self {
         let signals = &plan.program.signals;
         Self {
             key,
-            block,
+            points,
+            interior: None,
+            skips: Vec::new(),
             span: None,
             loose: signals.iter().map(|signal| signal.kind == Kind::Any).collect(),
             float32: Vec::new(),
             symbols: plan.symbols.clone(),
             names: signals.iter().map(|signal| signal.name.clone()).collect(),
             others: HashMap::default(),
-            program: plan.program.clone(),
+            plan: plan.clone(),
         }
     }
 
@@ -76,15 +82,14 @@ impl Rounds {
         let (origin, now) = *self.span.insert(extend(self.span, batch)?);
         let times = batch.column(0).as_primitive::<Int64Type>().values();
         let mut lanes = vec![Chunk::default(); self.names.len()];
-        for (lane, &loose) in self.loose.iter().enumerate() {
+        for (lane, &loose) in self.loose.iter().enumerate().filter(|&(lane, _)| self.plan.reads[lane]) {
             let symbols = &mut self.symbols;
             read(times, origin, batch.column(lane + 1), &mut lanes[lane], |text| symbols.sample(text, loose));
         }
-        for (field, column) in
-            batch.schema_ref().fields().iter().zip(batch.columns()).skip(self.loose.len() + 1)
-        {
+        let others = batch.schema_ref().fields().iter().zip(batch.columns()).skip(self.loose.len() + 1);
+        for (field, column) in others.filter(|_| !self.plan.program.prefixes.is_empty()) {
             if !self.others.contains_key(field.name()) {
-                let text = match self.program.settings.init.get(field.name()) {
+                let text = match self.plan.program.settings.init.get(field.name()) {
                     Some(Value::Text(text)) => text.clone(),
                     _ => String::new(),
                 };
@@ -109,7 +114,7 @@ impl Rounds {
     }
 
     /// The same for a trace on which properties are judged.
-    pub(super) fn close_after(self, arrivals: &Arrivals) -> Option<Part> {
+    pub(super) fn close_after(mut self, arrivals: &Arrivals) -> Option<Part> {
         let (_, now) = self.span?;
         Some(self.part(
             vec![Chunk::default(); self.names.len()],
@@ -118,14 +123,16 @@ impl Rounds {
         ))
     }
 
-    fn part(&self, mut lanes: Vec<Chunk>, clock: Clock, firsts: Vec<Vec<i64>>) -> Part {
+    fn part(&mut self, mut lanes: Vec<Chunk>, clock: Clock, firsts: Vec<Vec<i64>>) -> Part {
         self.float32.iter().for_each(|&signal| lanes[signal].is_float32 = true);
         lanes.iter_mut().for_each(|lane| lane.numbers.through = clock.now);
         let origin = self.span.map_or(0, |(origin, _)| origin);
         let texts = if clock.closed { self.symbols.texts() } else { Vec::new() };
         let round = Round {
             key: self.key,
-            block: self.block,
+            points: self.points.clone(),
+            interior: self.interior,
+            skips: std::mem::take(&mut self.skips),
             origin,
             clock,
             signals: self.names.clone(),

@@ -103,3 +103,17 @@ fn names_cannot_drive_the_terminal() {
     let ran = Scratch::with(&[LOG, ("spec.toml", spec)]).run(&["check", "-s", "spec.toml", "run.csv"]);
     assert!(ran.stdout.contains("a\\u{1b}[2Jb") && !ran.stdout.contains('\u{1b}'), "{ran:?}");
 }
+
+#[test]
+fn explain_says_which_way_each_check_is_shared() {
+    let spec = "[properties]\nsoon = 'G(x > 0 -> F[0,2](x < 0))'\never = 'G(x > 0 -> F(x < 0))'\n";
+    let rows = format!("t,x\n{}", String::from_iter((100..200).map(|time| format!("{time},1\n"))));
+    let scratch = Scratch::with(&[("spec.toml", spec), ("run.csv", &rows)]);
+    let explain = |more: &[&str]| {
+        scratch.run(&[&["check", "-s", "spec.toml", "run.csv", "--explain"], more].concat()).stdout
+    };
+    assert!(explain(&[]).ends_with("Read and judged whole, on one worker each: 1 input.\n"));
+    let ways =
+        "run.csv is read in 4 slices.\nCut in time, for all workers: soon.\nIn order, on one worker: ever.\n";
+    assert!(explain(&["--slice-size", "30"]).ends_with(ways), "{}", explain(&["--slice-size", "30"]));
+}

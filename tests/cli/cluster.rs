@@ -1,6 +1,6 @@
 //! `--hosts`, with real processes on loopback.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Child;
 
@@ -121,4 +121,63 @@ fn peers_must_have_the_same_files_wherever_they_are() {
         .for_each(|child| assert_gives_up(child, &["other names, sizes or contents"]));
     both(&["monday", "--ties", "last"]).into_iter().for_each(|child| assert_gives_up(child, &["flags"]));
     assert_eq!(both(&["copy"]).map(|child| end(child).status), [1, 0]);
+}
+
+#[test]
+fn processes_with_different_cores_share_one_long_trace() {
+    let spec = "[properties]\ncut = 'G(x > 3 -> F[0,4](x < 1))'\nwhole = 'G(x > 4 -> F(x < 1))'\nsums = 'G(sum(last(x, 3)) < 14)'\n";
+    let rows = (0..3_000).map(|row| format!("{row},{},r{}\n", row * row / 11 % 6, row % 7));
+    let rows = format!("time,x,robot\n{}", String::from_iter(rows));
+    for (trace, more) in
+        [(rows.clone(), &[][..]), (rows.clone(), &["--by", "robot"]), (rows + "3000,fast,r0\n", &[])]
+    {
+        let cluster = Cluster::new();
+        cluster.scratch.write("spec.toml", spec);
+        cluster.scratch.write("long.csv", trace);
+        let job = [&["check", "-s", "spec.toml", "long.csv", "--format", "json"], more].concat();
+        let shared = |(process, workers)| {
+            cluster.start(process, &[&job[..], &["--slice-size", "200", "--workers", workers]].concat())
+        };
+        let (alone, [first, second]) = (cluster.scratch.run(&job), [(0, "1"), (1, "3")].map(shared).map(end));
+        assert!(alone.stdout.contains("digest") || alone.stderr.contains("line 3002"), "{alone:?}");
+        assert_eq!((first.status, first.stdout, first.stderr), (alone.status, alone.stdout, alone.stderr));
+        assert_eq!(second.stdout, "");
+    }
+}
+
+#[test]
+fn a_reader_that_pauses_does_not_end_the_run() {
+    let cluster = Cluster::new();
+    let job = ["sweep", "-f", "G(speed < $c)", "--param", "c=1:4000:1", "logs", "--peer-timeout", "2s"];
+    let [mut first, second] = [0, 1].map(|process| cluster.start(process, &job));
+    // The rows are many times what a pipe holds, so process 0 waits for all of the pause.
+    first.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    let [first, second] = [first, second].map(end);
+    assert_eq!((first.stdout.lines().count(), second.status), (1 + 5 * 4_000, 0), "{}", second.stderr);
+}
+
+#[test]
+fn a_name_for_loopback_is_reported_and_listen_overrides_it() {
+    let cluster = Cluster::new();
+    let port = cluster.hosts[0].rsplit_once(':').unwrap().1;
+    // Process 0 calls nobody, so the other address is never used.
+    let hosts = format!("localhost:{port},192.0.2.1:7000");
+    let job =
+        [&CHECK[..], &["logs", "--hosts", &hosts, "--process", "0", "--peer-timeout", "100ms"]].concat();
+    assert!(cluster.scratch.run(&job).stderr.contains(&format!("add --listen 0.0.0.0:{port}")));
+    assert!(
+        !cluster
+            .scratch
+            .run(&[&job[..], &["--listen", &cluster.hosts[0]]].concat())
+            .stderr
+            .contains("loopback")
+    );
+
+    let hosts = format!("192.0.2.1:7000,{}", cluster.hosts[1]);
+    let first =
+        [&CHECK[..], &["logs", "--hosts", &hosts, "--process", "0", "--listen", &cluster.hosts[0]]].concat();
+    let [first, second] =
+        [cluster.scratch.spawn(&first), cluster.start(1, &[&CHECK[..], &["logs"]].concat())].map(end);
+    assert_eq!((first.status, second.status), (1, 0), "{first:?}");
 }

@@ -23,6 +23,12 @@ impl Error {
         &self.problem
     }
 
+    /// Whether the input must be read again, without [`Keys::EndingEarly`](crate::Keys::EndingEarly).
+    #[doc(hidden)]
+    pub fn is_key_returning(&self) -> bool {
+        matches!(*self.problem, Problem::KeyReturns)
+    }
+
     /// Names the input, unless a part of it has been named already.
     pub(crate) fn within(mut self, input: &str) -> Self {
         if self.input.is_empty() {
@@ -95,6 +101,8 @@ pub enum Problem {
     Backwards(String),
     #[error("{0}")]
     Malformed(String),
+    #[error("a value of --by comes back after its run was taken to be over")]
+    KeyReturns,
 }
 
 impl Problem {

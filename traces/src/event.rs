@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+use serde::{Deserialize, Serialize};
+
+use crate::slices::wire;
 
 /// One step in reading an input, which may hold several traces.
 ///
 /// Traces are numbered from 0 in the order in which they first appear. Each has at least one
 /// batch, and then one end.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Event {
     /// The next rows of a trace.
     ///
@@ -20,6 +23,7 @@ pub enum Event {
         /// The trace's number.
         trace: usize,
         /// The rows.
+        #[serde(with = "wire::batch")]
         batch: RecordBatch,
     },
     /// Something that a verdict on the trace must allow for. It may come before the trace's first rows.
@@ -53,14 +57,14 @@ impl Event {
 }
 
 /// What rows cannot tell.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Aside {
     /// Samples that a later one of the same signal and instant replaced, unless
     /// [`Options::ties`](crate::Options::ties) is given.
     ///
     /// The layout is that of [`Event::Rows`], with a null wherever nothing was replaced, but a time
     /// may repeat. These come in order of time, and before the rows that hold their instants.
-    Replaced(RecordBatch),
+    Replaced(#[serde(with = "wire::batch")] RecordBatch),
     /// The requested signal at this position is stored as 32-bit floats. This comes before the rows
     /// that hold its first sample.
     Float32(usize),
@@ -69,11 +73,12 @@ pub enum Aside {
 }
 
 /// A stretch of time for which some signals may have held other values than the rows say.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gap {
     /// Why.
     pub cause: Cause,
     /// A signal, or the prefix of all the signals concerned, such as an entity. Empty means all.
+    #[serde(with = "wire::name")]
     pub name: Arc<str>,
     /// Its first instant, on the trace's own clock. It may lie before the rows given so far, and
     /// before the trace.
@@ -83,7 +88,7 @@ pub struct Gap {
 }
 
 /// Why there is a [`Gap`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Cause {
     /// An outage, a dropout, or a message that was unreadable or that `strict` refused. The rows
     /// have the signals unknown throughout.
@@ -103,7 +108,7 @@ pub enum Cause {
 }
 
 /// What there is to say about a trace besides its samples.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// The value that picks this trace out of its input: a `--by` key or a fleet's id.
@@ -127,6 +132,9 @@ pub struct Summary {
     pub clock: String,
     /// Whatever else the user should know, a sentence each.
     pub warnings: Vec<String>,
+    /// Whether the trace has ended before the input has. It then gets a second end, with all that
+    /// this summary lacks. Only [`Keys::EndingEarly`](crate::Keys::EndingEarly) allows that.
+    pub is_early: bool,
     /// The topics of a message log as it spells them, if no entity has one.
     #[serde(skip)]
     pub(crate) topics: Vec<String>,

@@ -128,6 +128,18 @@ impl Input {
         }
     }
 
+    /// Roughly how many bytes it has, or `None` if it reads a pipe, which only one process can.
+    #[doc(hidden)]
+    pub fn size(&self) -> Option<u64> {
+        match &self.0 {
+            Origin::File(file) => file.size(),
+            Origin::Merge(_, parts) => parts.iter().map(|(_, part)| part.size()).sum(),
+            Origin::Join(_, parts) => parts.iter().map(Self::size).sum(),
+            Origin::Table(_, batches) => Some(batches.iter().map(|it| 16 * it.num_rows() as u64).sum()),
+            Origin::Refused(..) => Some(0),
+        }
+    }
+
     /// What reports and errors call it.
     pub fn name(&self) -> String {
         match &self.0 {

@@ -6,7 +6,6 @@
 //! It serves the `tracegate` crate, which is released together with it. Only what that crate
 //! re-exports is stable.
 
-mod ahead;
 mod cell;
 mod column;
 mod directory;
@@ -27,6 +26,7 @@ mod reader;
 pub mod recording;
 mod request;
 mod rows;
+pub mod slices;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -38,7 +38,10 @@ pub use event::{Aside, Cause, Event, Gap, Summary};
 pub use guard::quiet_decoder_panics;
 pub use input::Input;
 pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
+pub use limits::MAX_KEYS;
 pub use reader::{Reader, cells, open};
-pub use request::Request;
+pub use request::{Keys, Request};
 pub use time::float as float_nanos;
-pub use tracegate_vocabulary::{Encoding, Entity, Kind, Options, Ties, TimeUnit, Wanted, parse_decimal};
+pub use tracegate_vocabulary::{
+    Encoding, Entity, Kind, Options, Ties, TimeUnit, Wanted, parse_decimal, printable,
+};

@@ -10,8 +10,8 @@ pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 pub(crate) const MAX_TITLE_LINES: usize = 1_000;
 /// The columns of a table, counting each element of a list that is read.
 pub(crate) const MAX_COLUMNS: usize = 100_000;
-/// The distinct values of `--by` in one file. Each trace that is open holds some 10 kB.
-pub(crate) const MAX_KEYS: usize = 50_000;
+/// The distinct values of `--by` in one file.
+pub const MAX_KEYS: usize = 1_000_000;
 /// The bytes in one value of `--by`, or in a column's name.
 pub(crate) const MAX_KEY_BYTES: usize = 1_024;
 /// In a table of parameters.

@@ -1,6 +1,7 @@
 //! A text file as UTF-8 lines, whatever its compression, encoding and line ends.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -47,6 +48,31 @@ impl Text {
         progress.expect(self.file.size);
         Ok(Lines { progress: progress.clone(), counted: 0, ..lines })
     }
+
+    /// Where the text begins and ends in the file, if the file holds it as it is.
+    pub(crate) fn plain_bytes(&self) -> Option<(u64, u64)> {
+        let magic =
+            self.file.magic().ok().filter(|magic| self.encoding.is_none() && packing(magic).is_none())?;
+        match Encoding::for_bom(&magic) {
+            Some((encoding, _)) if encoding != encoding_rs::UTF_8 => None,
+            mark => Some((mark.map_or(0, |(_, bytes)| bytes as u64), self.file.size)),
+        }
+    }
+
+    /// The lines that begin within some [plain bytes](Self::plain_bytes). They count from 1.
+    pub(crate) fn part(&self, bytes: Range<u64>, line_end: u8) -> Result<Lines> {
+        let first = self.plain_bytes().map_or(0, |(first, _)| first);
+        let line_from = |position: u64| -> io::Result<u64> {
+            if position <= first {
+                return Ok(position);
+            }
+            let rest = self.file.at(position - 1).take(self.file.size.saturating_sub(position - 1));
+            Ok(position - 1 + BufReader::new(rest).skip_until(line_end)? as u64)
+        };
+        let (start, end) = (line_from(bytes.start)?, line_from(bytes.end)?);
+        let text = Box::new(self.file.at(start).take(end.saturating_sub(start)));
+        Ok(Lines { line_end, ..Lines::new(text, end.saturating_sub(start), Progress::default()) })
+    }
 }
 
 /// A window on the text that slides forward as it is consumed.
@@ -71,21 +97,23 @@ pub(crate) struct Lines {
     progress: Progress,
 }
 
+enum Packing {
+    Gzip,
+    Zstd,
+}
+
+fn packing(magic: &[u8; 8]) -> Option<Packing> {
+    match magic {
+        [0x1f, 0x8b, ..] => Some(Packing::Gzip),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Packing::Zstd),
+        _ => None,
+    }
+}
+
 impl Lines {
-    fn open(file: &Handle, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let (magic, size, read) = (file.magic()?, file.size, Progress::default());
-        let file = read.follow(file.at(0), size);
-        let bytes: Box<dyn Read + Send> = match magic {
-            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(file)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Box::new(zstd::Decoder::new(file)?)
-            }
-            _ => Box::new(file),
-        };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
-        let mut lines = Self {
-            text: Box::new(decoder.build(bytes)),
+    fn new(text: Box<dyn Read + Send>, size: u64, read: Progress) -> Self {
+        Self {
+            text,
             allowance: size.saturating_mul(MAX_EXPANSION),
             block_bytes: size.saturating_add(1).clamp(4096, BLOCK_BYTES as u64) as usize,
             buffer: Vec::new(),
@@ -97,7 +125,20 @@ impl Lines {
             read,
             counted: 0,
             progress: Progress::default(),
+        }
+    }
+
+    fn open(file: &Handle, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let (magic, size, read) = (file.magic()?, file.size, Progress::default());
+        let file = read.follow(file.at(0), size);
+        let bytes: Box<dyn Read + Send> = match packing(&magic) {
+            Some(Packing::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            Some(Packing::Zstd) => Box::new(zstd::Decoder::new(file)?),
+            None => Box::new(file),
         };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+        let mut lines = Self::new(Box::new(decoder.build(bytes)), size, read);
         loop {
             lines.widen()?;
             let mut from_break = lines.window().iter().skip_while(|byte| !matches!(byte, b'\r' | b'\n'));

@@ -175,6 +175,6 @@ impl Order {
 
 /// It has no early exit, so that it compiles to vector code.
 #[multiversion(targets = "simd")]
-fn is_increasing(times: &[i64]) -> bool {
+pub(crate) fn is_increasing(times: &[i64]) -> bool {
     times.iter().zip(&times[1..]).fold(-1, |all, (a, b)| all & -i64::from(a < b)) != 0
 }

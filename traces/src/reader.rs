@@ -14,6 +14,7 @@ use crate::input::{Handle, Location, Origin};
 use crate::lines::Text;
 use crate::messages::{Decoded, Log};
 use crate::recording::Recording;
+use crate::slices::Cut;
 use crate::tables::{self, Delimited, InMemory, Ipc, JsonTable, Nested, Parquet, Table};
 use crate::{Error, Event, Input, Options, Problem, Request, formats, join, merge};
 
@@ -79,6 +80,26 @@ pub(crate) fn open_part(
     };
     let events = Some(events.map_err(|error| error.within(&name))?);
     Ok(Reader { name, events, warnings, progress: progress.clone() })
+}
+
+/// Opens an input to be read in slices, if it can be, and gives the warnings about it as a whole.
+pub(crate) fn cut(
+    input: &Input,
+    options: &Options,
+    request: &Request,
+) -> Option<(Box<dyn Cut>, Vec<String>)> {
+    let (layout, cut) = match &input.0 {
+        Origin::File(location) => {
+            let source = Source::of(location, options).ok()?;
+            (source.layout(), source.cut(options, request)?)
+        }
+        Origin::Table(_, batches) => {
+            let table = InMemory::new(batches).and_then(Nested::new).ok()?;
+            (Layout::Columnar, tables::cut(table, options, request)?)
+        }
+        Origin::Merge(..) | Origin::Join(..) | Origin::Refused(..) => return None,
+    };
+    Some((cut, input.1.iter().cloned().chain(unused::warnings(layout, options)).collect()))
 }
 
 /// Explains a `--by` column that is missing because only the file's path has it.
@@ -180,6 +201,15 @@ impl Source {
         }
     }
 
+    fn cut(self, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+        let cut = |table| tables::cut(table, options, request);
+        match self {
+            Self::Parquet(file) => cut(Nested::new(Parquet::open(file).ok()?).ok()?),
+            Self::Delimited(text) => cut(Delimited::open(text, options).ok()?),
+            _ => None,
+        }
+    }
+
     fn open(
         self,
         location: &Location,
@@ -261,7 +291,9 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Result<Event>> {
         let mut event = self.events.as_mut()?.next();
-        if let Some(Ok(Event::End { summary, .. })) = &mut event {
+        if let Some(Ok(Event::End { summary, .. })) = &mut event
+            && !summary.is_early
+        {
             summary.warnings.append(&mut self.warnings);
         }
         if !matches!(event, Some(Ok(_))) {

@@ -16,7 +16,9 @@ pub struct Request {
     pub entities: Vec<Entity>,
     /// The most rows in a batch.
     pub batch_rows: usize,
-    /// The threads that may decode ahead, besides the caller's.
+    /// How the traces of a table with `--by` are given.
+    pub keys: Keys,
+    /// The threads that may scan the parts of a join, besides the caller's.
     pub spare_threads: usize,
     /// Whether a table gives the rows of one instant as they are, as a part of a join does.
     pub(crate) keeps_ties: bool,
@@ -29,8 +31,22 @@ impl Default for Request {
             prefixes: Vec::new(),
             entities: Vec::new(),
             batch_rows: 16_384,
+            keys: Keys::Together,
             spare_threads: 0,
             keeps_ties: false,
         }
     }
+}
+
+/// How many of a table's traces may be open at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Keys {
+    /// All. Rows are given as they come.
+    Together,
+    /// A few hundred. The rows of the others wait in a temporary file.
+    InTurn,
+    /// The same, but where runs are put end to end, each is taken to be over when the next begins:
+    /// see [`Summary::is_early`](crate::Summary::is_early). If its key comes back, reading fails with
+    /// an error that [asks for another try](crate::Error::is_key_returning).
+    EndingEarly,
 }

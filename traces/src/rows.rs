@@ -27,7 +27,7 @@ impl Rows {
         let names = batch.schema_ref().fields().iter().map(|field| field.name().as_str().into());
         let mut columns = names.zip(batch.columns().iter().cloned()).skip(1);
         Self {
-            times: batch.column(0).as_primitive::<Int64Type>().values().clone(),
+            times: times(batch).clone(),
             signals: columns.by_ref().take(signals).collect(),
             others: columns.collect(),
         }
@@ -109,4 +109,9 @@ impl Rows {
 /// The given rows of a column. A null index gives a null.
 pub(crate) fn take(column: &dyn Array, rows: &UInt32Array) -> ArrayRef {
     arrow_select::take::take(column, rows, None).expect("rows within the column")
+}
+
+/// The first column of a batch in the layout of [`Event::Rows`](crate::Event::Rows).
+pub(crate) fn times(batch: &RecordBatch) -> &ScalarBuffer<i64> {
+    batch.column(0).as_primitive::<Int64Type>().values()
 }

@@ -13,6 +13,7 @@ mod epochs;
 mod keyed;
 mod lanes;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 pub use epochs::by_epoch;
@@ -23,15 +24,19 @@ use timely::communication::allocator::Allocator;
 use timely::dataflow::StreamVec;
 use timely::worker::Worker;
 
-use crate::kernels::{Chunk, Clock};
+use crate::kernels::{Chunk, Clock, Patch};
 
 /// One piece of one trace, on its way through the dataflow.
 #[derive(Clone, Debug)]
 pub struct Round {
     /// Tells this trace's state from that of the others on the worker.
     pub key: u64,
-    /// Which block of parameter points the trace is evaluated at.
-    pub block: usize,
+    /// The parameter points at which the trace is evaluated.
+    pub points: Range<usize>,
+    /// If the trace is a slice of a longer one: the first and last instants that are judged in it.
+    pub interior: Option<(i64, i64)>,
+    /// The interiors of slices that were judged elsewhere, each before any row of its slice.
+    pub skips: Vec<Rc<Skip>>,
     /// The trace's first instant on its own clock.
     pub origin: i64,
     /// How far the trace has come. A closed clock ends the key.
@@ -42,6 +47,17 @@ pub struct Round {
     pub texts: Vec<String>,
     /// In the last round: the instants of each signal's first few samples.
     pub firsts: Vec<Vec<i64>>,
+}
+
+/// What was found in the interior of a slice, for the readers of some formulas.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Skip {
+    /// The instant from which the patches count, on the trace's own clock.
+    pub origin: i64,
+    /// By reader and lane: what stands in for the lower and the upper bound.
+    pub patches: Vec<Vec<[Patch; 2]>>,
+    /// By reader: the violations that its patch does not show.
+    pub unlisted: Vec<u64>,
 }
 
 /// What one operator gives in one round.

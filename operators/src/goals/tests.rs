@@ -70,7 +70,9 @@ impl Bench {
         self.lagging.step(Inputs::All(&[&earlier]), clock, &mut given);
         let round = Rc::new(Round {
             key: 0,
-            block: 0,
+            points: 0..1,
+            interior: None,
+            skips: Vec::new(),
             origin: 0,
             clock,
             signals: ["e.x".to_owned()].into(),

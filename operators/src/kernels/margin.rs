@@ -8,7 +8,7 @@ use crate::{Robustness, Truth};
 ///
 /// The float's bits are arranged so that integer order is the order of the floats, with −0 below
 /// +0. Min and max then treat truth and robustness alike, whatever the order of their operands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, serde::Serialize, serde::Deserialize)]
 #[repr(transparent)]
 pub struct Margin(pub(crate) i64);
 

@@ -38,6 +38,7 @@ mod rows;
 mod shift;
 mod since;
 mod source;
+mod splice;
 mod steps;
 mod symbol;
 #[cfg(test)]
@@ -58,6 +59,7 @@ pub use op::Op;
 pub use peak::Peak;
 pub use predicate::{Detail, Predicate, Test};
 pub use source::samples;
+pub use splice::{Patch, Splice};
 pub(crate) use steps::count_through;
 pub use steps::{FOREVER, NEVER, Steps, View};
 pub use symbol::Symbol;

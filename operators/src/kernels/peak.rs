@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::pair::Piece;
-use super::{Extreme, Margin, View};
+use super::{Extreme, Margin, Patch, View};
 
 /// The first instant, within some stretch, at which a step function is least or greatest.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,16 @@ impl Peak {
     /// The extreme and its instant, once the stretch has begun.
     pub fn found(&self) -> Option<(Margin, i64)> {
         self.time.map(|time| (self.least.turn(self.extreme), time))
+    }
+
+    /// A stretch from `from` to `to`, which it has seen, that has the same peak and nothing else.
+    pub fn patch(&self, from: i64, to: i64) -> Patch {
+        let mut patch = Patch::constant(from, to, self.extreme.identity());
+        if let Some((value, time)) = self.found() {
+            patch.set(time, value);
+            patch.set(time + 1, self.extreme.identity());
+        }
+        patch
     }
 
     /// Takes the next piece, of which the instants from `first` to `last` count.

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::pair::Piece;
-use super::{FOREVER, Margin, NEVER, View};
+use super::{FOREVER, Margin, NEVER, Patch, View};
 use crate::{Span, Time, Window};
 
 /// Counts the maximal spans in which a formula is false, within a window as placed at the trace's
@@ -62,6 +62,21 @@ impl Violations {
     pub fn drop_ended(&mut self) {
         self.spans.drain(..self.spans.len().saturating_sub(usize::from(self.open)));
         self.count = self.spans.len() as u64;
+    }
+
+    /// A stretch from `from` to `to`, which was its window, that has the listed spans and ends as the
+    /// formula does. With it comes the number of spans that it lacks.
+    pub fn patch(&self, from: i64, to: i64) -> (Patch, u64) {
+        let mut patch = Patch::constant(from, to, Margin::TRUE);
+        for span in &self.spans {
+            patch.set(span.start.nanos(), Margin::FALSE);
+            patch.set(span.end.nanos(), Margin::TRUE);
+        }
+        let unlisted = self.count - self.spans.len() as u64;
+        if self.open {
+            patch.set(to, Margin::FALSE);
+        }
+        (patch, unlisted.saturating_sub(u64::from(self.open)))
     }
 
     fn scan(&mut self, from: i64, piece: Piece, to: i64) {

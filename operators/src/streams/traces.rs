@@ -169,7 +169,9 @@ impl Open {
         };
         let round = Round {
             key,
-            block: 0,
+            points: 0..1,
+            interior: None,
+            skips: Vec::new(),
             origin,
             clock: Clock { now, closed },
             signals: self.names.clone(),

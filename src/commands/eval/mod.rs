@@ -3,7 +3,6 @@
 mod columns;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use arrow_array::RecordBatch;
 pub(crate) use columns::Columns;
@@ -129,24 +128,22 @@ pub(crate) fn follow<O: Outlet>(
     let horizon = program.horizon(property.formula, &program.point());
     let mut releaser = Releaser::new(semantics, property.settings.at_end, horizon, out);
 
-    let mut request = runtime::request(program);
-    request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
-    request.spare_threads = options.workers() - 1;
-    let (name, reader) = (input.name(), tracegate_traces::open(input, reading, &request)?);
-    let mut reported = Instant::now();
     let mut warnings = match options.algorithm {
-        Algorithm::Naive => naively(program, property, semantics, (&name, reader), &mut releaser)?,
-        Algorithm::Incremental => {
-            runtime::follow(program, property, semantics.is_quantitative(), (&name, reader), |part, done| {
-                releaser.release_part(semantics, part);
-                sink(&mut releaser.out)?;
-                if reported.elapsed() > Duration::from_millis(50) {
-                    reported = Instant::now();
-                    options.report_progress(done)?;
-                }
-                Ok(())
-            })?
+        Algorithm::Naive => {
+            let reader = tracegate_traces::open(input, reading, &runtime::request(program))?;
+            naively(program, property, semantics, (&input.name(), reader), &mut releaser)?
         }
+        Algorithm::Incremental => runtime::follow(
+            program,
+            property,
+            semantics.is_quantitative(),
+            (input, reading),
+            options,
+            |part| {
+                releaser.release_part(semantics, part);
+                sink(&mut releaser.out)
+            },
+        )?,
     };
     releaser.finish();
     sink(&mut releaser.out)?;

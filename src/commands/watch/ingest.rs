@@ -77,7 +77,7 @@ pub(super) struct Ingest {
     words: SyncSender<Word>,
     /// The workers set these.
     timers: Arc<Mutex<Queue>>,
-    pub(super) traffic: Arc<Mutex<Traffic>>,
+    traffic: Arc<Mutex<Traffic>>,
     /// The events of this turn, and how many traces the caller knows of.
     untold: Vec<Event>,
     traces: usize,
@@ -94,8 +94,9 @@ impl Ingest {
         session: Option<Session>,
         words: SyncSender<Word>,
         timers: Arc<Mutex<Queue>>,
+        traffic: Arc<Mutex<Traffic>>,
     ) -> Self {
-        let (traffic, untold, traces, complaints, last_complaint, latest) = Default::default();
+        let (untold, traces, complaints, last_complaint, latest) = Default::default();
         Self {
             decoder,
             recorder,
@@ -210,7 +211,7 @@ impl Ingest {
         while let Some(event) = self.decoder.next_event() {
             self.session.as_mut().map_or(Ok(()), |session| session.feed(event))?;
         }
-        Ok(())
+        self.session.as_mut().map_or(Ok(()), Session::flush)
     }
 
     fn publish_traffic(&self) {

@@ -104,7 +104,6 @@ impl Watch {
         } else {
             1
         };
-        let session = is_judging.then(|| Session::start(&program, workers, notify)).transpose()?;
         let dashboard = if is_judging { Dashboard::connect(&setup)? } else { None };
         // The recording comes last, so that a run which cannot start leaves none in its retry's way.
         let listener = setup.listen()?;
@@ -119,11 +118,23 @@ impl Watch {
         let mut decoder = Decoder::new(&request, setup.timing.clone());
         decoder.ties(setup.ties);
         decoder.let_keys_rest();
-        let mut ingest = Ingest::new(decoder, recorder, session, words, timers);
-        ingest.start(listener.start())?;
-        let (stopper, traffic) = (Stopper::new(&listener), ingest.traffic.clone());
+        let (stopper, traffic) = (Stopper::new(&listener), Arc::<Mutex<Traffic>>::default());
         let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();
         let intake = Intake { listener, brokers, stopper: stopper.clone(), tick: setup.tick, deadline };
+        // The ingest's thread is worker 0 of the dataflow, which cannot move from one thread to another.
+        let (judged, counted, (started, has_started)) = (program.clone(), traffic.clone(), sync_channel(1));
+        let ingest = thread::spawn(move || {
+            let session = is_judging.then(|| Session::start(&judged, workers, notify)).transpose()?;
+            let mut ingest = Ingest::new(decoder, recorder, session, words, timers, counted);
+            ingest.start(intake.listener.start())?;
+            let _ = started.send(());
+            ingest.run(intake)
+        });
+        if has_started.recv().is_err() {
+            return Err(ingest
+                .join()
+                .map_or_else(|panic| Error::of_panic(&*panic), |it| it.expect_err("it did not start")));
+        }
         let warnings = program
             .warnings
             .iter()
@@ -133,7 +144,7 @@ impl Watch {
             .map(Event::Warning);
         let recording = options.record.as_ref().map(Input::file);
         Ok(Self {
-            running: Some((heard, thread::spawn(move || ingest.run(intake)))),
+            running: Some((heard, ingest)),
             ready: [Event::Ready].into_iter().chain(warnings).collect(),
             stopper,
             traffic,

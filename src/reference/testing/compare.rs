@@ -42,8 +42,10 @@ fn compare_through(
         ..Options::default()
     };
     let naive = options(1, 0, Algorithm::Naive);
-    let ways = [(1, 0), (2, 1), (3, 7), (1, 100)]
-        .map(|(workers, rows)| options(workers, rows, Algorithm::Incremental));
+    let ways = [(1, 0, 0), (2, 1, 0), (3, 7, 40), (1, 100, 0)].map(|(workers, rows, slice)| Options {
+        slice_size: NonZeroUsize::new(slice),
+        ..options(workers, rows, Algorithm::Incremental)
+    });
 
     // Each worker gets a copy of the input, so that all have something to do.
     let check = |way: &Options| reports(way, crate::check(spec, &vec![input.clone(); way.workers()], way));

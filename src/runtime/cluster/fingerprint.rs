@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Cluster;
 use crate::runtime::JobPlan;
-use crate::{Input, ReadOptions};
+use crate::{Input, Options, ReadOptions};
 
 /// Two hashes, so that a refusal can say which differs.
 pub(crate) struct Fingerprint {
@@ -20,14 +20,16 @@ pub(crate) fn fingerprint(
     JobPlan { plan, points, purpose, .. }: &JobPlan,
     inputs: &[Input],
     reading: &ReadOptions,
-    shard: Option<(usize, usize)>,
+    options: &Options,
 ) -> Fingerprint {
     let program = &*plan.program;
     let terms = (program.terms.values(), program.terms.formulas(), &program.signals, &program.entities);
     let checks = (&program.settings, &program.properties, &program.goals, &program.scenarios);
     let mut reading = reading.clone();
     let definitions: Vec<_> = reading.msg_path.drain(..).map(Input::file).collect();
-    let job = format!("{:?}", (terms, checks, points, purpose, reading, shard, cluster.hosts.len()));
+    // These decide which operators the dataflow has.
+    let division = (options.shard, options.slice_size, options.algorithm, options.cross_check);
+    let job = format!("{:?}", (terms, checks, points, purpose, reading, division, cluster.hosts.len()));
 
     // With one point, an input is read by one process alone, whose pipe is then the only one.
     let identity = |input: &Input| {

@@ -6,19 +6,28 @@ use std::net::{TcpListener, TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
 use super::{Cluster, Fingerprint};
+use crate::Options;
 
 const RETRY: Duration = Duration::from_millis(20);
 /// How long something that has connected may take to say what it is.
 const GREETING_TIME: Duration = Duration::from_secs(2);
 const GREETING_BYTES: usize = 128;
 
-/// A socket for each process but this one. Each process calls the earlier ones, and waits for the later.
-pub(super) fn meet(cluster: &Cluster, job: &Fingerprint) -> Result<Vec<Option<TcpStream>>, String> {
-    let Cluster { hosts, process, timeout } = cluster;
+/// For each process but this one, a socket and its number of workers. Each process calls the earlier ones, and waits for the later.
+pub(super) fn meet(
+    cluster: &Cluster,
+    job: &Fingerprint,
+    workers: usize,
+) -> Result<Vec<Option<(TcpStream, usize)>>, String> {
+    let Cluster { hosts, process, listen, timeout } = cluster;
     let deadline = Instant::now() + *timeout;
     let absent = |peer| format!("{} did not join within {} s", cluster.name(peer), timeout.as_secs_f64());
-    let listener = TcpListener::bind(&hosts[*process]).and_then(|it| it.set_nonblocking(true).map(|()| it));
-    let listener = listener.map_err(|error| format!("cannot listen on {}: {error}", hosts[*process]))?;
+    let ours = format!("tracegate {} {process} {job}/{workers}", env!("CARGO_PKG_VERSION"));
+    let address = listen.as_ref().unwrap_or(&hosts[*process]);
+    let listener = TcpListener::bind(address).and_then(|it| it.set_nonblocking(true).map(|()| it));
+    let listener = listener.map_err(|error| {
+        format!("cannot listen on {address}: {error}; name another address with --listen")
+    })?;
 
     let mut sockets: Vec<_> = hosts.iter().map(|_| None).collect();
     while let Some(peer) = (0..hosts.len()).find(|&peer| peer != *process && sockets[peer].is_none()) {
@@ -29,7 +38,7 @@ pub(super) fn meet(cluster: &Cluster, job: &Fingerprint) -> Result<Vec<Option<Tc
             true => (call(&hosts[peer], left), left),
             false => (listener.accept().map(|(socket, _)| socket), left.min(GREETING_TIME)),
         };
-        let Ok((socket, greeting)) = socket.and_then(|socket| greet(socket, *process, job, patience)) else {
+        let Ok((socket, greeting)) = socket.and_then(|socket| greet(socket, &ours, patience)) else {
             std::thread::sleep(RETRY);
             continue;
         };
@@ -39,6 +48,7 @@ pub(super) fn meet(cluster: &Cluster, job: &Fingerprint) -> Result<Vec<Option<Tc
         };
         let number = number.parse().ok().filter(|&number| number < hosts.len());
         let name = number.map_or("a process".into(), |number| cluster.name(number));
+        let (theirs, workers) = theirs.split_once('/').unwrap_or_default();
         if version != env!("CARGO_PKG_VERSION") {
             return Err(format!(
                 "{name} runs tracegate {version}, and this is {}",
@@ -49,7 +59,8 @@ pub(super) fn meet(cluster: &Cluster, job: &Fingerprint) -> Result<Vec<Option<Tc
         }
         match number.filter(|&number| if peer < *process { number == peer } else { number > *process }) {
             Some(number) if sockets[number].is_none() => {
-                sockets[number] = Some(socket);
+                sockets[number] =
+                    Some((socket, workers.parse().unwrap_or(1).clamp(1, Options::MOST_WORKERS)));
             }
             _ => {
                 return Err(format!(
@@ -66,16 +77,10 @@ fn call(host: &str, patience: Duration) -> io::Result<TcpStream> {
     sockets.find(Result::is_ok).unwrap_or(Err(ErrorKind::NotConnected.into()))
 }
 
-fn greet(
-    mut socket: TcpStream,
-    process: usize,
-    job: &Fingerprint,
-    patience: Duration,
-) -> io::Result<(TcpStream, String)> {
+fn greet(mut socket: TcpStream, ours: &str, patience: Duration) -> io::Result<(TcpStream, String)> {
     socket.set_nonblocking(false)?;
     socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(patience))?;
-    let ours = format!("tracegate {} {process} {job}", env!("CARGO_PKG_VERSION"));
     socket.write_all(format!("{ours:GREETING_BYTES$}").as_bytes())?;
     let mut theirs = [0; GREETING_BYTES];
     socket.read_exact(&mut theirs)?;

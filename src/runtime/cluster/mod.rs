@@ -1,36 +1,27 @@
-//! Several processes on one job, as a timely cluster with one worker in each.
+//! Several processes on one job. Their workers are the workers of one timely dataflow.
 //!
-//! Each process judges its share of the tasks with its own pool, and only results cross the wire,
-//! to process 0. That process and each other one watch each other by heartbeats, and it says when
-//! the job is over. The link's threads last as long as the process, so only the command uses it.
+//! Timely trusts its sockets, so this module opens and guards them: processes meet within a deadline,
+//! make sure that they run the same job, and watch one another. Process 0 says when the job is over.
+//! The threads of a link last as long as the process, so only the command uses one.
 
 mod fingerprint;
 mod meeting;
 mod socket;
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
-use std::net::{Shutdown, TcpStream};
-use std::rc::Rc;
+use std::net::ToSocketAddrs;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 pub(crate) use fingerprint::{Fingerprint, fingerprint};
-use serde::{Deserialize, Serialize};
-use socket::{Guarded, Loss};
-use timely::WorkerConfig;
+use socket::{Guarded, Heart, News};
 use timely::communication::Hooks;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
-use timely::communication::allocator::{Allocator, ProcessBuilder};
-use timely::dataflow::InputHandleVec;
-use timely::dataflow::channels::pact::Exchange;
-use timely::dataflow::operators::Operator;
-use timely::worker::Worker;
+use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 
 use crate::error::{Error, Result};
-use crate::runtime::TraceResult;
 
-/// How long process 0 waits for the others to hear its last word.
+/// How long process 0 waits for the others to hear its last word. They wait as long for it when
+/// one of them goes, since that one may have heard it first.
 const FAREWELL: Duration = Duration::from_secs(1);
 
 /// The processes of a job, and which of them this is.
@@ -38,6 +29,8 @@ const FAREWELL: Duration = Duration::from_secs(1);
 pub(crate) struct Cluster {
     pub(crate) hosts: Vec<String>,
     pub(crate) process: usize,
+    /// Where this process listens, if not at its own entry in `hosts`.
+    pub(crate) listen: Option<String>,
     /// How long a peer may be absent or silent.
     pub(crate) timeout: Duration,
 }
@@ -46,135 +39,114 @@ impl Cluster {
     fn name(&self, process: usize) -> String {
         format!("process {process} at {}", self.hosts[process])
     }
-}
 
-/// A task's number, and its results or why its input cannot be read.
-type Outcome<E = Error> = (usize, Result<Vec<TraceResult>, E>);
-
-#[derive(Clone, Serialize, Deserialize)]
-enum Message {
-    Heartbeat,
-    Finished(Outcome<String>),
-    /// From process 0: the job is done, or why it is given up.
-    Over(Option<String>),
+    /// Says which host names lead back to this machine, though the cluster seems to have several.
+    /// Debian gives a machine's own name such an address.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let is_loopback = |host: &String| {
+            let addresses = Vec::from_iter(host.to_socket_addrs().into_iter().flatten());
+            !addresses.is_empty() && addresses.iter().all(|address| address.ip().is_loopback())
+        };
+        let loopbacks = Vec::from_iter(self.hosts.iter().map(is_loopback));
+        let warning = |process: usize| {
+            let (host, port) = self.hosts[process].rsplit_once(':')?;
+            let remedy = match process.cmp(&self.process) {
+                std::cmp::Ordering::Equal if self.listen.is_none() => {
+                    format!("so other machines cannot reach this process; add --listen 0.0.0.0:{port}")
+                }
+                std::cmp::Ordering::Less => {
+                    format!("so process {process} is sought on this machine; give its real address")
+                }
+                _ => return None,
+            };
+            Some(format!("`{host}` in --hosts resolves to a loopback address, {remedy}"))
+        };
+        let suspects =
+            (0..self.hosts.len()).filter(|&process| loopbacks[process] && loopbacks.contains(&false));
+        suspects.filter_map(warning).collect()
+    }
 }
 
 /// This process's end of the cluster.
 pub(crate) struct Link {
     cluster: Cluster,
-    /// Each message goes with the process that it is for.
-    input: InputHandleVec<u64, (usize, Message)>,
-    received: Rc<RefCell<Vec<(usize, Message)>>>,
-    /// Dropping it would wait for peers that may be gone.
-    worker: ManuallyDrop<Worker>,
-    /// The peers that this process watches.
-    watched: Vec<(usize, TcpStream)>,
-    losses: Receiver<(usize, Loss)>,
-    beaten: Instant,
-    /// Whether process 0 has said that the job is done.
-    pub(crate) over: bool,
+    /// By process.
+    pub(crate) workers: Vec<usize>,
+    /// By process, until timely has them.
+    sockets: Vec<Option<Guarded>>,
+    hearts: Vec<(usize, Heart)>,
+    news: Receiver<(usize, News)>,
+    /// The first loss of a process other than 0, as another such has seen it.
+    loss: Option<(Instant, String)>,
 }
 
 impl Link {
-    /// Waits for the other processes, all of which must name the same `job`.
-    pub(crate) fn join(cluster: &Cluster, job: &Fingerprint) -> Result<Self> {
-        let sockets = meeting::meet(cluster, job).map_err(Error::Invalid)?;
-        let broken = |error| Error::Invalid(format!("cannot set up the cluster: {error}"));
-        let ((report, losses), mut watched, mut guarded) = (channel(), Vec::new(), Vec::new());
-        for (peer, socket) in sockets.into_iter().enumerate() {
-            if let Some(socket) = &socket {
-                let watch = peer == 0 || cluster.process == 0;
-                socket.set_read_timeout(watch.then_some(cluster.timeout)).map_err(broken)?;
-                watched.extend(
-                    watch.then(|| socket.try_clone().map(|it| (peer, it))).transpose().map_err(broken)?,
-                );
+    /// Waits for the other processes, all of which must name the same `job`. This one has `workers`.
+    pub(crate) fn join(cluster: &Cluster, job: &Fingerprint, workers: usize) -> Result<Self> {
+        let peers = meeting::meet(cluster, job, workers).map_err(Error::Invalid)?;
+        let ((report, news), mut hearts) = (channel(), Vec::new());
+        let workers =
+            peers.iter().map(|peer| peer.as_ref().map_or(workers, |(_, workers)| *workers)).collect();
+        let mut sockets = Vec::new();
+        for (peer, socket) in peers.into_iter().enumerate() {
+            let guarded =
+                socket.map(|(socket, _)| Guarded::new(socket, peer, cluster.timeout, report.clone()));
+            let (socket, heart) = guarded.transpose().map_err(broken)?.unzip();
+            sockets.push(socket);
+            hearts.extend(heart.map(|heart| (peer, heart)));
+        }
+        Ok(Self { cluster: cluster.clone(), workers, sockets, hearts, news, loss: None })
+    }
+
+    /// Hands the sockets to timely, for so many workers in every process.
+    pub(crate) fn allocators(&mut self, threads: usize) -> Result<Vec<AllocatorBuilder>> {
+        let (hooks, sockets) = (Hooks::default(), std::mem::take(&mut self.sockets));
+        let local = ProcessBuilder::new_typed_vector(threads, hooks.refill.clone(), hooks.spill.clone());
+        let (builders, guard) =
+            initialize_networking_from_sockets(local, sockets, self.cluster.process, threads, hooks)
+                .map_err(broken)?;
+        // Dropping it would wait for peers that may be gone.
+        std::mem::forget(guard);
+        Ok(builders.into_iter().map(AllocatorBuilder::Tcp).collect())
+    }
+
+    /// Whether process 0 has said that the job is done. It fails if the job cannot go on.
+    pub(crate) fn is_over(&mut self) -> Result<bool> {
+        while let Ok((peer, news)) = self.news.try_recv() {
+            let (name, seconds) = (self.cluster.name(peer), self.cluster.timeout.as_secs_f64());
+            let loss = match news {
+                News::LastWord(reason) if reason.is_empty() => return Ok(true),
+                News::LastWord(reason) => return Err(Error::Invalid(format!("process 0 gave up: {reason}"))),
+                News::Gone => format!("{name} has gone"),
+                News::Silent => format!("{name} has been silent for {seconds} s"),
+            };
+            self.hearts.retain(|(other, _)| *other != peer);
+            if peer == 0 || self.cluster.process == 0 {
+                return Err(Error::Invalid(loss));
             }
-            guarded.push(socket.map(|socket| Guarded { socket, peer, losses: report.clone() }));
+            self.loss.get_or_insert((Instant::now(), loss));
         }
-        let hooks = Hooks::default();
-        let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), hooks.spill.clone());
-        let (mut builders, threads) =
-            initialize_networking_from_sockets(local, guarded, cluster.process, 1, hooks).map_err(broken)?;
-        std::mem::forget(threads);
-
-        let mut worker =
-            Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
-        let (mut input, received) = (InputHandleVec::new(), Rc::<RefCell<Vec<_>>>::default());
-        let inbox = received.clone();
-        worker.dataflow(|scope| {
-            let by_process = Exchange::new(|(process, _): &(usize, Message)| *process as u64);
-            input.to_stream(scope).sink(by_process, "Deliver", move |(input, _)| {
-                input.for_each(|_, batch: &mut Vec<_>| inbox.borrow_mut().append(batch));
-            });
-        });
-        let (cluster, worker) = (cluster.clone(), ManuallyDrop::new(worker));
-        Ok(Self { cluster, input, received, worker, watched, losses, beaten: Instant::now(), over: false })
-    }
-
-    /// Whether this is process 0.
-    pub(crate) fn reports(&self) -> bool {
-        self.cluster.process == 0
-    }
-
-    pub(crate) fn send(&mut self, (task, outcome): Outcome) {
-        self.input.send((0, Message::Finished((task, outcome.map_err(|error| error.to_string())))));
-    }
-
-    /// Moves messages both ways, and gives the outcomes that have come. Call it many times a second.
-    pub(crate) fn exchange(&mut self) -> Result<Vec<Outcome>> {
-        if self.beaten.elapsed() > self.cluster.timeout / 10 {
-            self.tell(&Message::Heartbeat);
-            self.beaten = Instant::now();
-        }
-        // Whatever a lost peer said last is read before its loss counts.
-        let loss = self.losses.try_iter().find(|(lost, _)| self.watched.iter().any(|(peer, _)| peer == lost));
-        self.step();
-        let mut outcomes = Vec::new();
-        for (_, message) in self.received.take() {
-            match message {
-                Message::Heartbeat => {}
-                Message::Finished((task, outcome)) => outcomes.push((task, outcome.map_err(Error::Invalid))),
-                Message::Over(None) => self.over = true,
-                Message::Over(Some(reason)) => {
-                    return Err(Error::Invalid(format!("process 0 gave up: {reason}")));
-                }
-            }
-        }
-        let Some((peer, loss)) = loss.filter(|_| !self.over) else { return Ok(outcomes) };
-        self.watched.retain(|(other, _)| *other != peer);
-        Err(Error::Invalid(match loss {
-            Loss::Gone => format!("{} has gone", self.cluster.name(peer)),
-            Loss::Silent => format!(
-                "{} has been silent for {} s",
-                self.cluster.name(peer),
-                self.cluster.timeout.as_secs_f64()
-            ),
-        }))
+        self.loss
+            .take_if(|(since, _)| since.elapsed() > FAREWELL)
+            .map_or(Ok(false), |(_, it)| Err(Error::Invalid(it)))
     }
 
     /// Ends the job, with the error that stopped it if there is one.
     pub(crate) fn leave(mut self, error: Option<&Error>) {
         if self.cluster.process == 0 {
-            self.tell(&Message::Over(error.map(|error| error.to_string().replace('\n', " "))));
-            self.step();
+            let word = error.map_or(String::new(), |error| error.to_string().replace('\n', " "));
+            self.hearts.iter().for_each(|(_, heart)| heart.say_last(word.clone()));
             let deadline = Instant::now() + FAREWELL;
-            while !self.watched.is_empty()
+            while !self.hearts.is_empty()
                 && let Ok((gone, _)) =
-                    self.losses.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    self.news.recv_timeout(deadline.saturating_duration_since(Instant::now()))
             {
-                self.watched.retain(|(peer, _)| *peer != gone);
+                self.hearts.retain(|(peer, _)| *peer != gone);
             }
         }
-        self.watched.iter().for_each(|(_, socket)| drop(socket.shutdown(Shutdown::Write)));
     }
+}
 
-    fn tell(&mut self, message: &Message) {
-        self.watched.iter().for_each(|&(peer, _)| self.input.send((peer, message.clone())));
-    }
-
-    fn step(&mut self) {
-        let next = self.input.time() + 1;
-        self.input.advance_to(next);
-        self.worker.step();
-    }
+fn broken(error: std::io::Error) -> Error {
+    Error::Invalid(format!("cannot set up the cluster: {error}"))
 }

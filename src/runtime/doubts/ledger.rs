@@ -9,9 +9,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use tracegate_traces::{Aside, Cause, Gap, Summary, lists};
 
-use super::Atoms;
 use super::spans::Spans;
 use super::ties::{Job, Ties};
+use super::{Atoms, Spacings};
 use crate::plan::{Plan, Points};
 use crate::program::{FormulaId, Program, Settings};
 
@@ -95,8 +95,7 @@ pub(crate) struct Ledger {
     ties: Ties,
     /// The first instant and the latest, on the trace's own clock.
     span: Option<(i64, i64)>,
-    /// By signal, where it is needed: its latest sample's instant, and the longest time between two.
-    spacings: Vec<Option<(i64, i64)>>,
+    pub(crate) spacings: Spacings,
     /// A column that tells apart the rows of one instant.
     pub(super) told_apart_by: Option<String>,
     /// Whether the only samples given as replaced are those of an incomplete last row.
@@ -169,22 +168,7 @@ impl Ledger {
         ties.note_rows(Job { plan, atoms, points, block, wants_all: *wants_all }, batch);
         let times = batch.column(0).as_primitive::<Int64Type>().values();
         self.span = Some((self.span.map_or(times[0], |span| span.0), times[times.len() - 1]));
-        let signals = self.atoms.readers.iter().zip(&batch.columns()[1..]).enumerate();
-        for (signal, (_, column)) in signals.filter(|(_, (readers, _))| readers.needs_spacing) {
-            self.spacings.resize(self.atoms.readers.len(), None);
-            let spacing = &mut self.spacings[signal];
-            let mut add = |latest: i64, longest: i64, first: i64| {
-                let since = spacing.map_or(0, |(before, longest)| longest.max(first - before));
-                *spacing = Some((latest, longest.max(since)));
-            };
-            match column.nulls() {
-                Some(nulls) => nulls.valid_indices().for_each(|row| add(times[row], 0, times[row])),
-                None => {
-                    let longest = times.iter().zip(&times[1..]).fold(0, |longest, (a, b)| longest.max(b - a));
-                    add(times[times.len() - 1], longest, times[0]);
-                }
-            }
-        }
+        self.spacings.note(&self.atoms, batch);
     }
 
     fn doubt<'a>(&self, reason: Reason, name: &'a str, spans: &'a Spans, reach: (i64, i64)) -> Doubt<'a> {
@@ -197,8 +181,7 @@ impl Ledger {
 
     /// The longest that a sample of a signal has been its latest.
     fn spacing(&self, signal: usize) -> i64 {
-        let spacing = self.spacings.get(signal).copied().flatten().zip(self.span);
-        spacing.map_or(i64::MAX, |((latest, longest), (_, now))| longest.max(now - latest + 1))
+        self.span.and_then(|(_, now)| self.spacings.longest(signal, now)).unwrap_or(i64::MAX)
     }
 
     /// What evaluating `formula` at the point with this number is exposed to.

@@ -9,7 +9,7 @@ use tracegate_traces::{Event, Summary};
 
 use super::Budget;
 use crate::plan::{Points, Purpose};
-use crate::runtime::{Evaluator, JobPlan};
+use crate::runtime::{Alone, JobPlan};
 use crate::testing::{config, formula, trace};
 use crate::{Input, Options, PropertyResult, Spec, Time};
 
@@ -22,14 +22,14 @@ fn judged(formula: &str, events: &[Event], keys: usize, budget: Budget) -> (Vec<
     let budget = Arc::new(budget);
     planned.budget = budget.clone();
     let (mut evaluator, mut results, mut most) =
-        (Evaluator::new(Arc::new(planned), 1, &Options::default()), Vec::new(), 0);
+        (Alone::new(Arc::new(planned), &Options::default()), Vec::new(), 0);
     for event in events {
         for key in 0..keys {
             let mut event = event.clone();
             *event.trace_mut() = key;
-            evaluator.feed("keys", event).unwrap();
+            evaluator.feed(event).unwrap();
         }
-        let ended = evaluator.settle("keys", |_, _| ()).unwrap();
+        let ended = evaluator.settle(|_, _| ()).unwrap();
         results.extend(ended.into_iter().map(|mut ended| ended.findings[0].properties.remove(0)));
         most = most.max(budget.spent());
     }

@@ -11,8 +11,9 @@ use super::budget::{Crowd, Share};
 use super::descent::{Aim, FormulaAt, Found, Scene, negated_if, operands};
 use super::history::History;
 use super::wording::Wording;
-use crate::plan::{Leaf, Witness};
+use crate::plan::{Leaf, Site, Witness};
 use crate::program::{Formula, FormulaId, Program};
+use crate::runtime::slices::Followed;
 
 /// The most steps that are kept, some 32 MB. A descent stops at a window that needs more.
 const MOST_KEPT: usize = 1 << 21;
@@ -38,6 +39,8 @@ pub(crate) struct Tracker {
     reads_all_kept: bool,
     history: History,
     share: Share,
+    /// What stands in for the interiors of slices, where the history has wrong values.
+    followed: Followed,
     /// The steps that the last trimming left. The next comes when there are half as many again.
     left: usize,
     /// By leaf, placement and bound.
@@ -86,6 +89,7 @@ impl Tracker {
             reads_all_kept: witness.formulas.keys().any(|&id| is_unbounded(terms[id])),
             history: History::default(),
             share: crowd.join(),
+            followed: Followed::default(),
             left: 0,
             leads: leads.collect(),
             premises,
@@ -93,10 +97,15 @@ impl Tracker {
         }
     }
 
+    pub(in crate::runtime) fn following(self, followed: Followed) -> Self {
+        Self { followed, ..self }
+    }
+
     /// Takes a part for each of the witness's nodes. The last gives the explanation.
     pub(crate) fn step(&mut self, parts: &[Part]) -> Option<Explanation> {
         let round = &parts[0].round;
         self.history.push(parts);
+        self.followed.step(parts);
         self.follow(round.clock.now);
         if round.clock.closed {
             return Some(self.explain(round));
@@ -138,8 +147,10 @@ impl Tracker {
         let mut leads = std::mem::take(&mut self.leads);
         let scene = self.scene(now);
         for (leaf, placements) in self.witness.leaves.iter().zip(&mut leads) {
-            let Some((_, bounds, p)) = leaf.extreme_of else { continue };
-            let p = &self.history.latest(self.witness.formulas[&p].0).settled;
+            let Some((extreme, bounds, p)) = leaf.extreme_of else { continue };
+            let (slot, _) = self.witness.formulas[&p];
+            let spliced = self.followed.latest(Site::Peak(self.witness.nodes[slot], extreme));
+            let p = &spliced.filter(|_| bounds.to.is_none()).unwrap_or(self.history.latest(slot)).settled;
             for (placement, (anchor, [lower, upper])) in
                 self.anchors().into_iter().zip(placements).enumerate()
             {
@@ -162,7 +173,9 @@ impl Tracker {
 
         let latest = |id| {
             let (slot, negated) = self.witness.formulas[&id];
-            (self.history.latest(slot), negated)
+            let site =
+                Site::Premise(self.witness.nodes[slot], if negated { Extreme::Min } else { Extreme::Max });
+            (self.followed.latest(site).unwrap_or(self.history.latest(slot)), negated)
         };
         self.premises.retain(|&premise| {
             let (chunk, negated) = latest(premise);

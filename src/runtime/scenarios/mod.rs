@@ -62,6 +62,7 @@ pub(super) fn judge<'scope>(
                     }
                 }
             }
+            give(Output::Stepped);
             if round.clock.closed {
                 for (scenario, positions) in cases.positions.iter().enumerate() {
                     let result =

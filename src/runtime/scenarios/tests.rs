@@ -11,7 +11,7 @@ use tracegate_operators::goals::State;
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
 use crate::results::{Findings, GoalResult};
-use crate::runtime::{Evaluator, JobPlan, Notice, request};
+use crate::runtime::{Alone, JobPlan, Notice, request};
 use crate::testing::{Table, compare, config, entity_trace, scenarios};
 use crate::{Input, Options, ReadOptions, Spec};
 
@@ -35,14 +35,14 @@ fn judge(
     table: &Table,
     mut notify: impl FnMut(Notice),
 ) -> Result<Vec<Findings>, TestCaseError> {
-    let (file, mut request, count) = (save(table)?, request(&program), points.len());
+    let (file, mut request) = (save(table)?, request(&program));
     request.batch_rows = 5;
     let planned = Arc::new(JobPlan::new(&Arc::new(program), Arc::new(points), purpose));
-    let mut judge = Evaluator::new(planned, count, &Options { cross_check: true, ..Options::default() });
+    let mut judge = Alone::new(planned, &Options { cross_check: true, ..Options::default() });
     let mut findings = Vec::new();
     for event in tracegate_traces::open(&Input::file(file.path()), &ReadOptions::default(), &request)? {
-        judge.feed("trace", event?)?;
-        let judged = judge.settle("trace", |_, notice| notify(notice))?;
+        judge.feed(event?)?;
+        let judged = judge.settle(|_, notice| notify(notice))?;
         findings.extend(judged.into_iter().flat_map(|judged| judged.findings));
     }
     Ok(findings)

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use timely::dataflow::StreamVec;
 use tracegate_operators::Window;
-use tracegate_operators::dataflow::{Part, Round, keyed};
+use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Chunk, Margin, NEVER};
 
 use super::{Delays, Setting, Timer};
 use crate::plan::{NodeId, Obligation, Task};
+use crate::runtime::kernels::last;
 use crate::runtime::{Graph, Output};
 
 type Notices<'scope> = StreamVec<'scope, u64, (u64, Output)>;
@@ -68,7 +69,7 @@ fn follow<'scope>(
     };
     let (inputs, rule) =
         (nodes.iter().map(|&id| graph.stream(id)).collect(), Rule { delays, is_linear, windows });
-    Some(keyed("Timer", inputs, begin, move |state, parts, out| {
+    Some(last("Timer", inputs, begin, move |state, parts, out| {
         if !parts[0].round.clock.closed {
             let time = state.step(&rule, parts);
             out.extend(state.setting.set(time, &parts[0].round));

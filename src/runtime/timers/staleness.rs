@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use timely::dataflow::StreamVec;
-use tracegate_operators::dataflow::{Round, keyed};
+use tracegate_operators::dataflow::Round;
 use tracegate_operators::kernels::NEVER;
 
 use super::{Setting, Timer};
+use crate::runtime::kernels::last;
 use crate::runtime::{Graph, Output};
 
 /// There is none unless something has a `stale_after`.
@@ -17,7 +18,7 @@ pub(super) fn follow<'scope>(graph: &Graph<'scope, u64>) -> Option<StreamVec<'sc
     limits.first()?;
     // By signal: the instant of its latest sample.
     let begin = |_: &Round| (Setting::new(Timer::Staleness), Vec::<Option<i64>>::new());
-    Some(keyed("Staleness", vec![graph.source.clone()], begin, move |(setting, latest), parts, out| {
+    Some(last("Staleness", vec![graph.source.clone()], begin, move |(setting, latest), parts, out| {
         let (round, signals) = (&parts[0].round, &parts[0].lanes);
         latest.resize(signals.len(), None);
         for (latest, signal) in latest.iter_mut().zip(signals.iter()) {

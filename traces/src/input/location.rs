@@ -21,6 +21,22 @@ impl Location {
         self.path == Path::new("-")
     }
 
+    /// That of a file, or of the visible files in a directory. A pipe has none.
+    pub(super) fn size(&self) -> Option<u64> {
+        match self.path.metadata() {
+            _ if self.is_stdin() => None,
+            Ok(metadata) if metadata.is_dir() => {
+                let entries = self.path.read_dir().into_iter().flatten().flatten();
+                let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+                let files =
+                    visible.filter_map(|entry| entry.path().metadata().ok()).filter(|it| it.is_file());
+                Some(files.map(|file| file.len()).sum())
+            }
+            Ok(metadata) => metadata.is_file().then_some(metadata.len()),
+            Err(_) => Some(0),
+        }
+    }
+
     pub(crate) fn open(&self) -> io::Result<Handle> {
         let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(handle) = &*spool {

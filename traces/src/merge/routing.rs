@@ -31,8 +31,7 @@ pub(super) fn route(names: &[&str], request: &Request) -> Result<(Vec<Request>, 
         name: quote(name),
         hint: format!("each begins with the name of its file: {}", list(names.iter().copied())),
     };
-    let spare_threads = request.spare_threads / names.len();
-    let empty = Request { batch_rows: CHUNK_ROWS, spare_threads, ..Request::default() };
+    let empty = Request { batch_rows: CHUNK_ROWS, ..Request::default() };
     let (mut requests, mut routes) = (vec![empty; names.len()], Vec::new());
     for wanted in &request.signals {
         let fallback = wanted.fallback.as_deref().and_then(locate);

@@ -20,6 +20,8 @@ pub(super) struct Block {
     pub(super) defaults: Vec<String>,
     /// The names in later headers that were in no earlier one.
     pub(super) strangers: Vec<String>,
+    /// Whether a later header has changed what a row means.
+    pub(super) has_changed: bool,
     time: Option<usize>,
     names: Vec<String>,
     scanned: Vec<String>,
@@ -39,6 +41,7 @@ impl Block {
             places: places.iter().map(|&at| if at < names.len() { at } else { usize::MAX }).collect(),
             defaults: Vec::new(),
             strangers: Vec::new(),
+            has_changed: false,
             time,
             known: names.iter().cloned().chain([String::new()]).collect(),
             names,
@@ -86,7 +89,7 @@ impl Block {
         if is_annotation(line) {
             let mut words = self.syntax.words(line, MAX_COLUMNS).0;
             if words.first_mut().is_some_and(|tag| std::mem::take(tag) == "#default") {
-                self.next_defaults = words;
+                (self.next_defaults, self.has_changed) = (words, true);
             }
             return Ok(true);
         }
@@ -117,6 +120,7 @@ impl Block {
     }
 
     fn begin(&mut self, names: Vec<String>, time: usize) -> Result<(), Problem> {
+        self.has_changed = true;
         let mut places = foldhash::HashMap::default();
         for (at, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             places.entry(name).and_modify(|place| *place = None).or_insert(Some(at));

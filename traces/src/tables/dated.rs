@@ -63,6 +63,10 @@ impl Table for Dated {
         self.table.discover(wish)
     }
 
+    fn extent(&self, columns: &[usize]) -> Option<crate::slices::Extent> {
+        self.table.extent(&[columns, &[self.pair.date]].concat())
+    }
+
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
         if columns.first() != Some(&self.pair.time) {
             return self.table.scan(columns, pace);

@@ -10,10 +10,10 @@ use super::dialect::Dialect;
 use super::labview::LabView;
 use super::tokens::{Cell, End};
 use super::{Chunk, Chunks, Column, Cut, Pace, Places, Table, Wish};
-use crate::ahead::Ahead;
 use crate::cell::{self, DecimalMark};
 use crate::error::{Place, Result, list};
 use crate::lines::{CHUNK_BYTES, Lines, Text};
+use crate::slices::Extent;
 use crate::{Options, Problem};
 
 pub(crate) struct Delimited {
@@ -22,6 +22,8 @@ pub(crate) struct Delimited {
     columns: Vec<Column>,
     /// Whether later headers are to be searched for columns, and have not been yet.
     has_more_columns: bool,
+    /// What the first lines take on average.
+    line_bytes: u64,
 }
 
 impl Delimited {
@@ -30,7 +32,10 @@ impl Delimited {
             return Ok(Box::new(LabView::open(text, options)?));
         }
         let dialect = Dialect::detect(text.start(), options)?;
+        let start = text.start().window();
+        let lines = memchr::memchr_iter(dialect.syntax.line_end, start).count();
         Ok(Box::new(Self {
+            line_bytes: (start.len() / lines.max(1)).max(1) as u64,
             columns: dialect.columns(),
             has_more_columns: dialect.is_annotated,
             text,
@@ -40,11 +45,17 @@ impl Delimited {
 
     fn start(&mut self, columns: &[usize], pace: &Pace) -> Result<Scan> {
         let (bytes, above) = self.dialect.above;
-        let mut lines = self.text.lines(&pace.progress)?;
-        while lines.window().len() < bytes && !lines.at_end {
-            lines.widen()?;
-        }
-        lines.consume(bytes.min(lines.window().len()), above);
+        let lines = match pace.slice {
+            Some(slice) => self.text.part(slice.start..slice.end, self.dialect.syntax.line_end)?,
+            None => {
+                let mut lines = self.text.lines(&pace.progress)?;
+                while lines.window().len() < bytes && !lines.at_end {
+                    lines.widen()?;
+                }
+                lines.consume(bytes.min(lines.window().len()), above);
+                lines
+            }
+        };
         let names = columns.iter().map(|&column| self.columns[column].name.clone()).collect();
         Ok(Scan {
             lines,
@@ -74,8 +85,25 @@ impl Table for Delimited {
 
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
         let mut scan = self.start(columns, pace)?;
-        let chunks = std::iter::from_fn(move || scan.chunk().transpose());
-        Ok(Box::new(Ahead::new(vec![Box::new(chunks)], pace.spare_threads).flatten()))
+        let is_slice = pace.slice.is_some();
+        Ok(Box::new(std::iter::from_fn(move || match scan.chunk() {
+            _ if is_slice && scan.block.has_changed => Some(Err(Problem::Unsupported(
+                "has a header that later slices would not know of".into(),
+            )
+            .into())),
+            chunk => chunk.transpose(),
+        })))
+    }
+
+    /// A slice has the lines that begin in it. If a quoted cell goes on past its end, it gives an error.
+    fn extent(&self, columns: &[usize]) -> Option<Extent> {
+        let (start, end) = self.text.plain_bytes().filter(|_| !self.dialect.is_annotated)?;
+        let start = start + self.dialect.above.0 as u64;
+        (start < end).then(|| Extent {
+            edges: vec![start, end],
+            per_row: self.line_bytes,
+            columns: columns.len(),
+        })
     }
 
     fn decimal_mark(&self) -> DecimalMark {

@@ -91,7 +91,7 @@ impl Columnar for Ipc {
         roots.dedup();
         let rows = pace.rows;
         let parts = move |batch: Result<RecordBatch, Problem>| match batch {
-            Ok(batch) => slices(batch, rows).map(|slice| Ok(vec![slice])).collect(),
+            Ok(batch) => slices(batch, rows).map(Ok).collect(),
             Err(problem) => vec![Err(problem.into())],
         };
         Ok(Box::new(decoder(&self.bytes, self.is_stream, Some(roots), &pace.progress)?.1.flat_map(parts)))

@@ -28,14 +28,21 @@ impl Columnar for InMemory {
     }
 
     fn batches(&self, _: &[Leaf], pace: &Pace) -> Result<Batches> {
-        let (batches, Pace { rows, progress, .. }) = (self.0.to_vec(), pace.clone());
+        let Pace { rows, progress, slice } = pace.clone();
+        let (start, end) = slice.map_or((0, usize::MAX), |slice| (slice.start as usize, slice.end as usize));
+        let mut before = 0;
+        let batches = Vec::from_iter(self.0.iter().filter_map(|batch| {
+            let (from, to) = (start.saturating_sub(before), end.saturating_sub(before).min(batch.num_rows()));
+            before += batch.num_rows();
+            (from < to).then(|| batch.slice(from, to - from))
+        }));
         progress.expect(batches.iter().map(|batch| batch.num_rows() as u64).sum());
         let slices = batches.into_iter().flat_map(move |batch| slices(batch, rows));
-        Ok(Box::new(
-            slices
-                .inspect(move |slice| progress.advance(slice.num_rows() as u64))
-                .map(|slice| Ok(vec![slice])),
-        ))
+        Ok(Box::new(slices.inspect(move |slice| progress.advance(slice.num_rows() as u64)).map(Ok)))
+    }
+
+    fn edges(&self, _: &[Leaf]) -> Option<Vec<u64>> {
+        Some(vec![0, self.0.iter().map(|batch| batch.num_rows() as u64).sum()])
     }
 }
 

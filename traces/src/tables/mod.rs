@@ -14,6 +14,7 @@ mod delimited;
 mod dialect;
 mod ipc;
 mod json;
+mod keys;
 mod labels;
 mod labview;
 mod long;
@@ -25,6 +26,7 @@ mod parquet;
 mod picker;
 mod samples;
 mod select;
+mod slices;
 mod split;
 mod tokens;
 mod traces;
@@ -42,12 +44,14 @@ pub(crate) use json::JsonTable;
 pub(crate) use memory::InMemory;
 pub(crate) use naming::{could_be_time, is_time_name};
 pub(crate) use nested::Nested;
+pub(crate) use slices::{SliceNotes, cut};
 pub(crate) use split::Split;
 pub(crate) use traces::read;
 
 use crate::cell::DecimalMark;
 use crate::error::{Place, Result};
 use crate::reader::Progress;
+use crate::slices::{Extent, Slice};
 
 /// The rows decoded at a time: few enough to stay in the cache, and enough to hide fixed costs.
 pub(crate) const CHUNK_ROWS: usize = 16_384;
@@ -66,6 +70,11 @@ pub(crate) trait Table: Send {
 
     /// Reads the given columns from the first row on. One may be given twice.
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks>;
+
+    /// Where it can be cut, if a scan of these columns can be limited to a slice.
+    fn extent(&self, _columns: &[usize]) -> Option<Extent> {
+        None
+    }
 
     /// How numbers that are text were written.
     fn decimal_mark(&self) -> DecimalMark {
@@ -124,17 +133,18 @@ impl Wish<'_> {
     }
 }
 
-/// How a scan is to go, none of which changes what it reads.
+/// How a scan is to go.
 #[derive(Clone)]
 pub(crate) struct Pace {
     rows: usize,
-    spare_threads: usize,
+    /// The rows to read, if not all. The places of their errors may then be wrong.
+    slice: Option<Slice>,
     progress: Progress,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { rows: CHUNK_ROWS, spare_threads: 0, progress: Progress::default() }
+        Self { rows: CHUNK_ROWS, slice: None, progress: Progress::default() }
     }
 }
 

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use bytes::{Buf, Bytes};
 use parquet::arrow::arrow_reader::{
@@ -22,10 +21,10 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use super::nested::{Batches, Columnar, Leaf};
 use super::{CHUNK_ROWS, Pace, wide};
 use crate::Problem;
-use crate::ahead::{Ahead, Source};
 use crate::error::{Result, quote};
 use crate::guard::{guarded, guarded_items};
 use crate::input::Handle;
+use crate::limits::MAX_EXPANSION;
 
 const FORMAT: &str = "Parquet";
 
@@ -54,20 +53,49 @@ impl Parquet {
         Ok(Self { metadata, bytes })
     }
 
-    fn lane(&self, leaves: &[Leaf], rows: usize) -> Result<Source<Result<RecordBatch>>> {
+    /// The first row of each row group, and then the number of rows.
+    fn group_edges(&self) -> Vec<u64> {
+        let mut edges = vec![0u64];
+        for group in self.metadata.metadata().row_groups() {
+            edges.push(edges[edges.len() - 1].saturating_add(group.num_rows().max(0) as u64));
+        }
+        edges
+    }
+
+    fn read(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches> {
         let mask =
             ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|leaf| leaf.number));
-        let builder =
+        let mut builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
-        let mut reader = guarded(FORMAT, || builder.with_projection(mask).with_batch_size(rows).build())?;
+        let edges = self.group_edges();
+        let (start, end) = pace.slice.map_or((0, edges[edges.len() - 1]), |slice| (slice.start, slice.end));
+        if pace.slice.is_some() {
+            let groups =
+                edges.partition_point(|&edge| edge <= start) - 1..edges.partition_point(|&edge| edge < end);
+            if start > edges[groups.start] {
+                builder = builder.with_offset((start - edges[groups.start]) as usize);
+            }
+            if edges.get(groups.end) != Some(&end) {
+                builder = builder.with_limit((end - start) as usize);
+            }
+            builder = builder.with_row_groups(groups.collect());
+        }
+        let mut reader =
+            guarded(FORMAT, || builder.with_projection(mask).with_batch_size(pace.rows).build())?;
         // A column whose pages end early would otherwise pass for a shorter table.
-        let groups = self.metadata.metadata().row_groups().iter();
-        let mut left = groups.fold(0i64, |rows, group| rows.saturating_add(group.num_rows()));
+        let (mut left, is_slice, progress) =
+            (i128::from(end - start), pace.slice.is_some(), pace.progress.clone());
+        progress.expect(end - start);
         let batches = std::iter::from_fn(move || match reader.next() {
             Some(batch) => {
-                Some(batch.inspect(|it| left -= it.num_rows() as i64).map_err(|it| it.to_string()))
+                let rows = batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
+                left -= i128::from(rows);
+                progress.advance(rows);
+                Some(batch.map_err(|it| it.to_string()))
             }
-            None => (left > 0).then(|| Err(format!("its last {left} rows are missing"))),
+            None => {
+                (left > 0 || is_slice && left < 0).then(|| Err(format!("its last {left} rows are missing")))
+            }
         });
         Ok(Box::new(guarded_items(FORMAT, batches).map(|batch| Ok(batch?))))
     }
@@ -147,22 +175,19 @@ impl Columnar for Parquet {
                 })?;
             }
         }
-        let total = self.metadata.metadata().file_metadata().num_rows().max(0) as usize;
-        let spare_threads = if total > 4 * pace.rows { pace.spare_threads } else { 0 };
-        // More lanes than threads, so that one slow column does not set the pace of others.
-        let mut lanes = vec![Vec::new(); 1 + 3 * spare_threads];
-        for (index, root) in leaves.chunk_by(|a, b| a.root == b.root).enumerate() {
-            let lane = index % lanes.len();
-            lanes[lane].extend_from_slice(root);
-        }
-        let lanes = lanes.iter().filter(|lane| !lane.is_empty()).map(|lane| self.lane(lane, pace.rows));
-        let progress = pace.progress.clone();
-        progress.expect(total as u64);
-        Ok(Box::new(Ahead::new(lanes.collect::<Result<_>>()?, spare_threads).map(move |parts| {
-            let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
-            progress.advance(parts[0].num_rows() as u64);
-            Ok(parts)
-        })))
+        self.read(leaves, pace)
+    }
+
+    /// Each reading of an INT96 column begins with a search of all of it.
+    fn edges(&self, leaves: &[Leaf]) -> Option<Vec<u64>> {
+        let column = |leaf: &Leaf| self.metadata.parquet_schema().columns().get(leaf.number);
+        let is_usual =
+            leaves.iter().all(|leaf| column(leaf).is_some_and(|it| it.physical_type() != Type::INT96));
+        // Damaged metadata may claim any number of rows.
+        let mut edges = self.group_edges();
+        edges.dedup();
+        (is_usual && edges[edges.len() - 1] <= self.bytes.len().saturating_mul(MAX_EXPANSION))
+            .then_some(edges)
     }
 }
 

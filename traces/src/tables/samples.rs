@@ -52,7 +52,7 @@ impl Missing {
 }
 
 /// What has been noticed in a column that the user should know.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Notes {
     /// The cells that say that there is no value, and the first of them.
     missing: u64,
@@ -70,6 +70,17 @@ impl Notes {
             self.first_missing = cell();
         }
         self.missing += 1;
+    }
+
+    /// Adds what was noticed in the rows that follow.
+    pub(super) fn absorb(&mut self, later: Self) {
+        if self.missing == 0 {
+            self.first_missing = later.first_missing;
+        }
+        self.missing += later.missing;
+        self.rounded = self.rounded.take().or(later.rounded);
+        self.has_samples |= later.has_samples;
+        self.suspect = self.suspect.take().or(later.suspect);
     }
 
     /// `number` is what `cell` was read as.

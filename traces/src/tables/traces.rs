@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::lines::cut_short;
 use crate::reader::{Events, Progress};
 use crate::rows::Rows;
-use crate::{Event, Kind, Options, Problem, Request, Summary};
+use crate::{Event, Kind, Options, Problem, Request, Summary, Ties};
 
 /// The different warnings that the rows of one table may give.
 const WARNINGS: usize = 20;
@@ -29,48 +29,67 @@ pub(crate) fn read(
     request: &Request,
     progress: &Progress,
 ) -> Result<Events> {
-    let (mut table, axes) = axes::find(table, options)?;
-    let spelling = Spelling { mark: table.decimal_mark(), missing: Missing::new(&options.missing) };
-    let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
-        let selection = Selection::new(table, axes, request, &spelling.missing)?;
-        let rows = request.batch_rows.max(CHUNK_ROWS).min(CHUNK_CELLS / selection.columns.len());
-        let rows = rows.max(Clock::SAMPLE_ROWS);
-        let pace = Pace { rows, spare_threads: request.spare_threads, progress: progress.clone() };
-        Ok((table.scan(&selection.columns, &pace)?, selection))
-    };
-    let ((mut chunks, selection), apart, read) = match &options.long {
-        Some((names, values)) => {
-            let mut long = Long::new(&mut *table, &axes.columns, names, values)?;
-            let (apart, value) = long.scanned.split_at(axes.columns.len() + 1);
-            let (apart, value) = (apart.to_vec(), value.to_vec());
-            (scan(&mut long, &Vec::from_iter(0..axes.columns.len()))?, apart, value)
-        }
-        None => {
-            let (chunks, selection) = scan(&mut *table, &axes.columns)?;
-            let read = selection.columns.clone();
-            ((chunks, selection), axes.columns.clone(), read)
-        }
-    };
-    let (clock, first) = settle_clock(&mut chunks, &axes, options, &spelling)?;
-    let (description, assumed_step) = (clock.description.clone(), clock.assumed_step);
-    let is_in_order = !options.sort && options.by.is_none();
-    Ok(Box::new(Traces {
-        chunks: Some(Box::new(first.into_iter().map(Ok).chain(chunks))),
-        split: Split::new(options, request),
-        common: Summary {
-            clock: description,
-            assumed_step,
-            warnings: table.warnings(),
-            ..Summary::default()
-        },
-        search: Some(Search { table, axes: apart, read, is_in_order }),
-        told_apart_by: None,
-        notes: selection.signals.iter().map(|_| Notes::default()).collect(),
-        ready: VecDeque::new(),
-        selection,
-        clock,
-        spelling,
-    }))
+    Ok(Box::new(Traces::open(table, options, request, progress)?))
+}
+
+impl Traces {
+    pub(super) fn open(
+        table: Box<dyn Table>,
+        options: &Options,
+        request: &Request,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (mut table, axes) = axes::find(table, options)?;
+        let spelling = Spelling { mark: table.decimal_mark(), missing: Missing::new(&options.missing) };
+        let chunk_rows = |selection: &Selection| {
+            request
+                .batch_rows
+                .max(CHUNK_ROWS)
+                .min(CHUNK_CELLS / selection.columns.len())
+                .max(Clock::SAMPLE_ROWS)
+        };
+        let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
+            let selection = Selection::new(table, axes, request, &spelling.missing)?;
+            let pace = Pace { rows: chunk_rows(&selection), slice: None, progress: progress.clone() };
+            Ok((table.scan(&selection.columns, &pace)?, selection))
+        };
+        let ((mut chunks, selection), apart, read) = match &options.long {
+            Some((names, values)) => {
+                let mut long = Long::new(&mut *table, &axes.columns, names, values)?;
+                let (apart, value) = long.scanned.split_at(axes.columns.len() + 1);
+                let (apart, value) = (apart.to_vec(), value.to_vec());
+                (scan(&mut long, &Vec::from_iter(0..axes.columns.len()))?, apart, value)
+            }
+            None => {
+                let (chunks, selection) = scan(&mut *table, &axes.columns)?;
+                let read = selection.columns.clone();
+                ((chunks, selection), axes.columns.clone(), read)
+            }
+        };
+        let (clock, first) = settle_clock(&mut chunks, &axes, options, &spelling)?;
+        let (description, assumed_step) = (clock.description.clone(), clock.assumed_step);
+        let is_in_order = !options.sort && options.by.is_none();
+        Ok(Self {
+            chunk_rows: chunk_rows(&selection),
+            spreads_ties: options.ties == Some(Ties::Each),
+            float32: Vec::new(),
+            chunks: Some(Box::new(first.into_iter().map(Ok).chain(chunks))),
+            split: Split::new(options, request),
+            common: Summary {
+                clock: description,
+                assumed_step,
+                warnings: table.warnings(),
+                ..Summary::default()
+            },
+            search: Some(Search { table, axes: apart, read, is_in_order }),
+            told_apart_by: None,
+            notes: selection.signals.iter().map(|_| Notes::default()).collect(),
+            ready: VecDeque::new(),
+            selection,
+            clock,
+            spelling,
+        })
+    }
 }
 
 /// The clock, and the chunks that were read to settle it.
@@ -113,27 +132,31 @@ fn settle_clock(
     Ok((clock, first))
 }
 
-struct Traces {
+pub(super) struct Traces {
+    pub(super) chunk_rows: usize,
+    pub(super) spreads_ties: bool,
+    /// The requested signals that are stored as 32-bit floats.
+    pub(super) float32: Vec<usize>,
     /// Absent once all are read.
-    chunks: Option<Chunks>,
-    selection: Selection,
-    clock: Clock,
+    pub(super) chunks: Option<Chunks>,
+    pub(super) selection: Selection,
+    pub(super) clock: Clock,
     spelling: Spelling,
     /// One for each signal.
-    notes: Vec<Notes>,
-    split: Split,
+    pub(super) notes: Vec<Notes>,
+    pub(super) split: Split,
     /// What the summaries of all the traces share.
     common: Summary,
     /// Absent once it has been run.
-    search: Option<Search>,
+    pub(super) search: Option<Search>,
     told_apart_by: Option<String>,
-    ready: VecDeque<Event>,
+    pub(super) ready: VecDeque<Event>,
 }
 
 impl Traces {
     /// The samples of a chunk, at no times yet. In a row that is cut short, a cell that cannot be
     /// read has none.
-    fn samples(&mut self, chunk: &Chunk, is_cut: bool) -> Result<Rows, Fault> {
+    pub(super) fn samples(&mut self, chunk: &Chunk, is_cut: bool) -> Result<Rows, Fault> {
         let Selection { signals: picks, named, axes, .. } = &self.selection;
         let (mut signals, mut others) = (Vec::new(), Vec::new());
         for (at, (Pick { signal, column, kind, .. }, notes)) in picks.iter().zip(&mut self.notes).enumerate()
@@ -145,7 +168,12 @@ impl Traces {
             let mut read = |cells| self.spelling.samples(cells, unknown, column, *kind, notes);
             let none = is_cut.then(|| new_null_array(cells.data_type(), cells.len()));
             let samples = read(cells).or_else(|fault| none.as_ref().map_or(Err(fault), read))?;
-            if at < *named && *kind != Kind::Text && convert::is_float32(cells.data_type()) {
+            if at < *named
+                && *kind != Kind::Text
+                && convert::is_float32(cells.data_type())
+                && !self.float32.contains(&at)
+            {
+                self.float32.push(at);
                 self.split.mark_float32(at);
             }
             if at < *named { &mut signals } else { &mut others }.push((signal.clone(), samples));
@@ -153,12 +181,16 @@ impl Traces {
         Ok(Rows { times: Vec::new().into(), signals, others })
     }
 
-    fn push(&mut self, chunk: &Chunk) -> Result<(), Fault> {
-        for warning in &chunk.warnings {
+    pub(super) fn warn(&mut self, warnings: &[String]) {
+        for warning in warnings {
             if self.common.warnings.len() < WARNINGS && !self.common.warnings.contains(warning) {
                 self.common.warnings.push(warning.clone());
             }
         }
+    }
+
+    fn push(&mut self, chunk: &Chunk) -> Result<(), Fault> {
+        self.warn(&chunk.warnings);
         let key = self.selection.key.clone();
         let keys = key.as_deref().map(|name| (name, &chunk.columns[1]));
         if let Some(Cut { line, is_certain }) = chunk.cut {
@@ -184,7 +216,7 @@ impl Traces {
         }
     }
 
-    fn end_rows(&mut self) {
+    pub(super) fn end_rows(&mut self) {
         self.chunks = None;
         let picks = self.selection.signals.iter().zip(&self.notes);
         let noted = picks.flat_map(|(pick, notes)| notes.warnings(&pick.column, pick.is_derived));
@@ -196,18 +228,24 @@ impl Traces {
         }
     }
 
-    fn step(&mut self) -> Result<Option<Event>> {
+    /// The next event that needs no more rows.
+    pub(super) fn next_ready(&mut self) -> Option<Event> {
+        let mut event = self.ready.pop_front()?;
+        if let Event::End { summary, .. } = &mut event
+            && summary.replaced > 0
+            && !self.split.tied_instants.is_empty()
+        {
+            if let Some(search) = self.search.take() {
+                self.told_apart_by = search.run(&self.clock, &self.split.tied_instants);
+            }
+            summary.told_apart_by.clone_from(&self.told_apart_by);
+        }
+        Some(event)
+    }
+
+    pub(super) fn step(&mut self) -> Result<Option<Event>> {
         loop {
-            if let Some(mut event) = self.ready.pop_front() {
-                if let Event::End { summary, .. } = &mut event
-                    && summary.replaced > 0
-                    && !self.split.tied_instants.is_empty()
-                {
-                    if let Some(search) = self.search.take() {
-                        self.told_apart_by = search.run(&self.clock, &self.split.tied_instants);
-                    }
-                    summary.told_apart_by.clone_from(&self.told_apart_by);
-                }
+            if let Some(event) = self.next_ready() {
                 return Ok(Some(event));
             }
             let Some(chunks) = &mut self.chunks else {

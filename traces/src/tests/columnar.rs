@@ -138,7 +138,7 @@ fn structs_and_lists_give_dotted_and_indexed_names() {
 }
 
 #[test]
-fn codecs_and_spare_threads_change_nothing() {
+fn codecs_change_nothing() {
     let time = Arc::new(Float64Array::from_iter_values((0..70_000).map(|row| f64::from(row) / 100.0)));
     let batch = batch([("time", time), ("x", Arc::new(Int32Array::from_iter_values(0..70_000)))]);
     let expected: Vec<_> = (0..70_000).map(|row| format!("{} {row}", f64::from(row) / 100.0)).collect();
@@ -149,8 +149,8 @@ fn codecs_and_spare_threads_change_nothing() {
         Compression::GZIP(Default::default()),
         Compression::BROTLI(Default::default()),
     ];
-    for (spare_threads, codec) in codecs.into_iter().enumerate() {
-        let request = Request { spare_threads, ..request(&["x"]) };
+    for codec in codecs {
+        let request = request(&["x"]);
         assert!(
             read(&Input::file(file(parquet(&batch, codec)).path()), &Options::default(), &request).unwrap()
                 [0]

@@ -85,7 +85,7 @@ proptest! {
     fn keys_ties_and_disorder_match_a_map(
         pattern in prop::collection::vec((0..3usize, 0..3i64, prop::option::of(0..9i32)), 1..40),
         (sort, long) in any::<(bool, bool)>(),
-        (batch_rows, spare_threads) in (prop::sample::select(vec![7, 8192]), 0..2usize),
+        batch_rows in prop::sample::select(vec![7, 8192]),
     ) {
         let (mut text, mut expected) = (String::from("run,t,name,x\n"), Vec::<(usize, BTreeMap<i64, Option<i32>>)>::new());
         let mut clocks = [0; 3];
@@ -101,7 +101,7 @@ proptest! {
         }
         let long = long.then(|| ("name".into(), "x".into()));
         let options = Options::default().with(|it| (it.by, it.sort, it.long) = (Some("run".into()), sort, long));
-        let request = Request { batch_rows, spare_threads, ..request(&["x"]) };
+        let request = Request { batch_rows, ..request(&["x"]) };
         let traces = read(&Input::file(file(text).path()), &options, &request).unwrap();
         prop_assert_eq!(traces.len(), expected.len());
         for (trace, (key, rows)) in traces.into_iter().zip(expected) {
@@ -128,7 +128,9 @@ fn a_json_value_of_another_shape_is_not_passed_over() {
 fn too_many_keys_and_too_much_expansion_are_refused() {
     let rows: String = (0..=crate::limits::MAX_KEYS).map(|key| format!("0,{key}\n")).collect();
     let by_key = options(|options| options.by = Some("k".into()));
-    assert_refused(read_bytes(format!("t,k\n{rows}"), &by_key, &[]), &["50000 values of --by"]);
+    let in_turn = Request { keys: crate::Keys::InTurn, ..request(&[]) };
+    let traces = read(&Input::file(file(format!("t,k\n{rows}")).path()), &by_key, &in_turn);
+    assert_refused(traces, &["1000000 values of --by"]);
     let padded = format!("t,x\n0,1{}\n", " ".repeat(4 << 20));
     refuses(zstd::encode_all(padded.as_bytes(), 3).unwrap(), &["x"], &["2000 times"]);
 }

@@ -6,6 +6,7 @@ mod live;
 mod logs;
 mod mishaps;
 mod runs;
+mod slices;
 mod specs;
 mod tables;
 mod timers;

@@ -14,7 +14,7 @@ use super::{Checks, TICK, cases, for_all, same_results};
 use crate::commands::check::runnable;
 use crate::plan::{Points, Purpose};
 use crate::runtime::timers::Queue;
-use crate::runtime::{self, Evaluator, JobPlan, Notice};
+use crate::runtime::{self, Alone, JobPlan, Notice};
 use crate::{Options, Run, Spec, State, Time};
 
 const SECOND: i64 = 1_000_000_000;
@@ -23,7 +23,7 @@ const SECOND: i64 = 1_000_000_000;
 struct Fleet {
     planned: Arc<JobPlan>,
     decoder: Decoder,
-    evaluator: Evaluator,
+    evaluator: Alone,
     timers: Queue,
     /// How many batches of rows have been judged.
     rounds: usize,
@@ -41,7 +41,7 @@ impl Fleet {
         if keys_rest {
             decoder.let_keys_rest();
         }
-        let evaluator = Evaluator::new(planned.clone(), 1, &Options::default());
+        let evaluator = Alone::new(planned.clone(), &Options::default());
         let (timers, rounds, told, runs) = Default::default();
         Self { planned, decoder, evaluator, timers, rounds, told, runs }
     }
@@ -59,10 +59,10 @@ impl Fleet {
         self.decoder.flush();
         while let Some(event) = self.decoder.next_event() {
             self.rounds += usize::from(matches!(event, Event::Rows { .. }));
-            self.evaluator.feed("live", event).unwrap();
+            self.evaluator.feed(event).unwrap();
         }
         let before = self.told.len();
-        let ended = self.evaluator.settle("live", |trace, notice| match notice {
+        let ended = self.evaluator.settle(|trace, notice| match notice {
             Notice::Timer(timer, time) => self.timers.set(trace, timer, time),
             notice => self.told.push((arrival, trace, notice)),
         });

@@ -98,7 +98,8 @@ impl Clock {
         self.adjust(trace, moment).map_err(|reason| bad_cell(0, cell, &self.column, reason).1)
     }
 
-    fn is_adjusted(&self) -> bool {
+    /// Whether an instant may depend on the rows before it.
+    pub(super) fn is_adjusted(&self) -> bool {
         self.zone.is_some() || self.origin != 0 || self.is_sorted && self.face != Face::Absolute
     }
 

@@ -8,7 +8,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::picker::Picker;
 use super::{Chunks, Column, Pace, Table, Wish};
-use crate::ahead::Ahead;
 use crate::error::Result;
 use crate::limits::too_many_columns;
 use crate::lines::{Lines, Text};
@@ -78,6 +77,6 @@ impl Table for JsonTable {
         let columns = columns.iter().map(|column| (&*self.columns[*column].name, self.pickers.get(column)));
         let mut scan = Scan::new(self.text.lines(&pace.progress)?, columns, pace.rows);
         let chunks = std::iter::from_fn(move || scan.chunk().transpose());
-        Ok(Box::new(Ahead::new(vec![Box::new(chunks)], pace.spare_threads).flatten()))
+        Ok(Box::new(chunks))
     }
 }

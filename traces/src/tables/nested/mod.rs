@@ -14,11 +14,11 @@ use super::{Chunk, Chunks, Column, Pace, Places, Table, Wish, convert, is_under}
 use crate::Problem;
 use crate::error::Result;
 use crate::limits::{too_deep, too_many_columns};
+use crate::slices::Extent;
 use list::ListColumn;
 use path::{Roots, Step, follow, name, spans, unlike_schema};
 
-/// Batches in step, whose columns together are those asked for.
-pub(crate) type Batches = Box<dyn Iterator<Item = Result<Vec<RecordBatch>>> + Send>;
+pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// A format that gives Arrow batches.
 pub(crate) trait Columnar: Send {
@@ -26,6 +26,11 @@ pub(crate) trait Columnar: Send {
 
     /// Reads at least these leaves, which are in increasing order.
     fn batches(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches>;
+
+    /// The [edges](Extent::edges) in rows, if these leaves can be read in slices.
+    fn edges(&self, _leaves: &[Leaf]) -> Option<Vec<u64>> {
+        None
+    }
 }
 
 /// A field that has no fields within it.
@@ -203,9 +208,9 @@ impl<C: Columnar> Table for Nested<C> {
         }
         let mut batches = self.batches(&lists, &Pace { rows: 256, ..Pace::default() })?;
         while !wish.is_met(|name| search.known.contains(name))
-            && let Some(parts) = batches.next().transpose()?
+            && let Some(batch) = batches.next().transpose()?
         {
-            let roots = Roots::new(&parts);
+            let roots = Roots::new(&batch);
             for &list in &lists {
                 let mut path = self.paths[list].clone();
                 self.add_elements(&roots.cells(&path.steps[..1])?.0, &mut path, 1, &mut search)?;
@@ -214,23 +219,31 @@ impl<C: Columnar> Table for Nested<C> {
         Ok(())
     }
 
+    fn extent(&self, columns: &[usize]) -> Option<Extent> {
+        let leaf = |&column: &usize| {
+            if let Origin::Path(path) = &self.origins[column] { Some(path.leaf) } else { None }
+        };
+        let edges = self.source.edges(&columns.iter().map(leaf).collect::<Option<Vec<_>>>()?)?;
+        (edges.last() > Some(&0)).then_some(Extent { edges, per_row: 1, columns: columns.len() })
+    }
+
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {
         let mut origins: Vec<_> = columns.iter().map(|&column| self.origins[column].clone()).collect();
         let mut range =
             origins.iter().find_map(|it| if let Origin::Range(range) = it { Some(*range) } else { None });
         let (mut batches, mut before) = (self.batches(columns, pace)?, 0);
         Ok(Box::new(std::iter::from_fn(move || match batches.next() {
-            Some(parts) => Some(
-                parts.and_then(|it| chunk(&it, &mut origins, before)).inspect(|it| before += it.len() as u64),
+            Some(batch) => Some(
+                batch.and_then(|it| chunk(&it, &mut origins, before)).inspect(|it| before += it.len() as u64),
             ),
             None => Some(Err(range.take()?.end(before).err()?.into())),
         })))
     }
 }
 
-/// The cells of the rows in `parts`, which come after `before` others.
-fn chunk(parts: &[RecordBatch], origins: &mut [Origin], before: u64) -> Result<Chunk> {
-    let (roots, rows) = (Roots::new(parts), parts[0].num_rows());
+/// The cells of the rows in `batch`, which come after `before` others.
+fn chunk(batch: &RecordBatch, origins: &mut [Origin], before: u64) -> Result<Chunk> {
+    let (roots, rows) = (Roots::new(batch), batch.num_rows());
     let mut chunk = Chunk::new(Vec::with_capacity(origins.len()), Places::After(before));
     for (at, origin) in origins.iter_mut().enumerate() {
         let cells = match origin {

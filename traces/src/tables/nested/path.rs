@@ -35,8 +35,8 @@ pub(super) fn unlike_schema() -> Problem {
 pub(super) struct Roots<'a>(HashMap<&'a str, &'a ArrayRef>);
 
 impl<'a> Roots<'a> {
-    pub(super) fn new(parts: &'a [RecordBatch]) -> Self {
-        let columns = parts.iter().flat_map(|part| part.schema_ref().fields().iter().zip(part.columns()));
+    pub(super) fn new(batch: &'a RecordBatch) -> Self {
+        let columns = batch.schema_ref().fields().iter().zip(batch.columns());
         Self(columns.map(|(field, cells)| (field.name().as_str(), cells)).collect())
     }
 

@@ -1,0 +1,186 @@
+//! One unit that several workers share, from its first slice to its results.
+
+use timely::dataflow::ProbeHandle;
+use tracegate_traces::slices::{Slice, Slices};
+use tracegate_traces::{Keys, MAX_KEYS};
+
+use super::{MOST_LOAD, Workers, merge};
+use crate::runtime::TraceResult;
+use crate::runtime::flow::{Ends, Ranked, Read, Reply, Seat, Shared, Ticket, Work};
+use crate::runtime::layout::Layout;
+
+/// The most pieces with all their rows that may be on their way to a seat.
+const MOST_UNABRIDGED: usize = 24;
+
+pub(super) struct Cut {
+    feeds: Vec<Feed>,
+    /// Absent if one worker reads it from its start.
+    slices: Option<Vec<Slice>>,
+    /// For its first trace.
+    warnings: Vec<String>,
+    results: Vec<(Seat, Vec<Ranked>)>,
+}
+
+struct Feed {
+    ticket: Ticket,
+    seats: Vec<Seat>,
+    /// The workers that may read a slice, or abridge what `reader` has read.
+    helpers: Vec<usize>,
+    reader: usize,
+    /// The stretches that have been dealt, and how many of them each seat has taken.
+    dealt: usize,
+    taken: Vec<usize>,
+    most_ahead: usize,
+    is_drained: bool,
+    /// The epoch in which the seats were closed.
+    closed: Option<u64>,
+}
+
+impl Cut {
+    pub(super) fn slices(shared: &Shared, unit: usize) -> Option<Slices> {
+        Slices::open(shared.input(unit), &shared.reading, &shared.request)
+    }
+
+    pub(super) fn new(
+        shared: &Shared,
+        unit: usize,
+        keys: Keys,
+        slices: Option<Slices>,
+        workers: &mut Workers,
+    ) -> Self {
+        let (layout, all) = (&shared.layout, workers.all());
+        // Only slices can be read on several machines. Rows cross between those only to reach their key.
+        let pool =
+            if slices.is_some() { all } else { workers.pools[unit % workers.pools.len()].clone().collect() };
+        let has_keys = slices.as_ref().map_or(layout.has_keys, Slices::has_keys);
+        let groups = match layout.groups.len() {
+            _ if has_keys => vec![None; pool.len()],
+            0 => vec![None],
+            count => (0..count).map(Some).collect(),
+        };
+        let mut next_worker = || {
+            workers.turn += 1;
+            pool[(workers.turn - 1) % pool.len()]
+        };
+        let seats =
+            Vec::from_iter(groups.into_iter().map(|group| Seat { index: 0, worker: next_worker(), group }));
+        let reader = next_worker();
+
+        let is_abridged = |seat: &Seat| seat.group.is_some_and(|group| layout.groups[group].reach.is_some());
+        let mut parts = Vec::<(Vec<usize>, Vec<Seat>)>::new();
+        for seat in seats {
+            let own = workers
+                .pools
+                .iter()
+                .find(|pool| pool.contains(&seat.worker))
+                .expect("a worker has a process");
+            let is_anywhere = slices.is_none() || has_keys || is_abridged(&seat);
+            let helpers = if is_anywhere { pool.clone() } else { own.clone().collect() };
+            match parts.iter_mut().find(|(others, _)| *others == helpers) {
+                Some((_, seats)) => seats.push(Seat { index: seats.len(), ..seat }),
+                None => parts.push((helpers, vec![seat])),
+            }
+        }
+        let feed = |(mut helpers, seats): (Vec<usize>, Vec<Seat>)| {
+            workers.feeds += 1;
+            let shares = if has_keys { seats.len() } else { 1 };
+            let most_ahead = match seats.iter().all(is_abridged) {
+                true => MOST_LOAD * helpers.len(),
+                false => (helpers.len() + 2).min(MOST_UNABRIDGED),
+            };
+            if slices.is_none() {
+                let has_help = helpers.len() > 1 && seats.iter().any(is_abridged);
+                helpers.retain(|&worker| (worker == reader) != has_help);
+            }
+            Feed {
+                ticket: Ticket { unit, feed: workers.feeds, keys, is_sliced: slices.is_some(), shares },
+                taken: vec![0; seats.len()],
+                dealt: 0,
+                is_drained: false,
+                closed: None,
+                seats,
+                helpers,
+                reader,
+                most_ahead,
+            }
+        };
+        let feeds = parts.into_iter().map(feed).collect();
+        let (slices, warnings) = slices.map(|slices| (slices.list(layout.grain), slices.warnings)).unzip();
+        Self { feeds, slices, warnings: warnings.unwrap_or_default(), results: Vec::new() }
+    }
+
+    pub(super) fn has_feed(&self, feed: usize) -> bool {
+        self.feeds.iter().any(|it| it.ticket.feed == feed)
+    }
+
+    pub(super) fn progress(&self) -> Option<f64> {
+        let taken = self.feeds.iter().flat_map(|feed| &feed.taken).min()?;
+        Some(*taken as f64 / self.slices.as_ref()?.len() as f64)
+    }
+
+    /// Takes a reply, unless it is about a feed that has been given up.
+    pub(super) fn hear(&mut self, feed: usize, reply: Reply) {
+        let Some(feed) = self.feeds.iter_mut().find(|it| it.ticket.feed == feed) else { return };
+        match reply {
+            Reply::Took(_, seat) => feed.taken[seat] += 1,
+            Reply::Drained(_) => feed.is_drained = true,
+            Reply::Closed(_, seat, results) => self.results.push((seat, results)),
+            _ => {}
+        }
+    }
+
+    /// Deals at most one task for each feed, and says whether it dealt any.
+    pub(super) fn deal(&mut self, workers: &mut Workers, ends: &mut Ends) -> bool {
+        let mut has_dealt = false;
+        for feed in self.feeds.iter_mut().filter(|feed| feed.closed.is_none()) {
+            let Feed { ticket, dealt, .. } = *feed;
+            if feed.is_drained || self.slices.as_ref().is_some_and(|slices| dealt == slices.len()) {
+                feed.closed = Some(feed.end(Work::Close, ends));
+            } else if feed.taken.iter().all(|taken| dealt < taken + feed.most_ahead)
+                && let Some(via) = workers.engage(feed.helpers.iter().copied(), MOST_LOAD)
+            {
+                let slice = self.slices.as_ref().map(|slices| slices[dealt]);
+                let reader = if slice.is_some() { via } else { feed.reader };
+                ends.reads.send((reader, Read::Stretch { ticket, seats: feed.seats.clone(), slice, via }));
+                ends.end_epoch();
+                (feed.dealt, has_dealt) = (dealt + 1, true);
+            }
+        }
+        has_dealt
+    }
+
+    /// Whether the frontier has passed all its tasks, so that every seat has replied.
+    pub(super) fn is_complete(&self, probe: &ProbeHandle<u64>) -> bool {
+        self.feeds.iter().all(|feed| feed.closed.is_some_and(|epoch| !probe.less_equal(&epoch)))
+    }
+
+    /// Has the workers let go of it.
+    pub(super) fn forget(self, ends: &mut Ends) {
+        for feed in &self.feeds {
+            feed.end(Work::Forget, ends);
+        }
+    }
+
+    /// By trace. There are none if the shares together have too many keys, which only one reading can word.
+    pub(super) fn results(self, layout: &Layout) -> Option<Vec<TraceResult>> {
+        let seats: usize = self.feeds.iter().map(|feed| feed.seats.len()).sum();
+        assert_eq!(self.results.len(), seats, "every seat has replied");
+        let mut results = match self.results[0].0.group {
+            None => merge::shares(self.results),
+            Some(_) => merge::groups(&layout.groups, self.results),
+        };
+        results.iter_mut().take(1).for_each(|first| first.summary.warnings.extend_from_slice(&self.warnings));
+        (self.slices.is_none() || results.len() <= MAX_KEYS).then_some(results)
+    }
+}
+
+impl Feed {
+    /// Sends every seat a last task, and gives its epoch.
+    fn end(&self, work: fn(Ticket, Seat) -> Work, ends: &mut Ends) -> u64 {
+        self.seats.iter().for_each(|&seat| ends.works.send((seat.worker, work(self.ticket, seat))));
+        let readers =
+            if self.ticket.is_sliced { &self.helpers[..] } else { std::slice::from_ref(&self.reader) };
+        readers.iter().for_each(|&worker| ends.reads.send((worker, Read::Forget(self.ticket.feed))));
+        ends.end_epoch()
+    }
+}

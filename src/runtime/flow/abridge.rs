@@ -1,0 +1,47 @@
+//! The stage that sends each seat its piece, abridged if the seat's checks allow that.
+
+use std::sync::Arc;
+
+use timely::dataflow::Scope;
+
+use super::messages::Stretch;
+use super::stage::{Post, Stage};
+use super::{Reply, Shared, Work};
+use crate::runtime::slices::Abridger;
+
+pub(super) struct Abridging {
+    shared: Arc<Shared>,
+    worker: usize,
+    /// For group 0, if that is cut in time.
+    abridger: Option<Abridger>,
+}
+
+impl Abridging {
+    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize) -> Self {
+        let reach = shared.layout.groups.first().and_then(|group| group.reach);
+        let abridger =
+            reach.map(|reach| Abridger::new(scope, &shared.groups[0], reach, shared.request.batch_rows));
+        Self { shared: shared.clone(), worker, abridger }
+    }
+}
+
+impl Stage for Abridging {
+    type Task = Stretch;
+    type Next = Work;
+
+    async fn run(&mut self, Stretch { ticket, seats, mut pieces }: Stretch, post: &Post<Work>) {
+        // The seats that need all the rows get them first.
+        for seat in seats.into_iter().rev().filter(|_| !pieces.is_empty()).collect::<Vec<_>>() {
+            let mut piece = match ticket.shares == 1 && seat.index > 0 {
+                true => pieces[0].clone(),
+                false => std::mem::take(&mut pieces[seat.index]),
+            };
+            let abridged = match self.abridger.as_mut().filter(|_| seat.group == Some(0)) {
+                Some(abridger) => abridger.abridge(&mut piece, self.shared.layout.points(ticket.unit)).await,
+                None => None,
+            };
+            post.send(seat.worker, Work::Piece(ticket, seat, piece, abridged.map(Box::new)));
+        }
+        post.reply(Reply::Free(self.worker, 1));
+    }
+}

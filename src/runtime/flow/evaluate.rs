@@ -1,0 +1,222 @@
+//! The stage that gives results: from whole inputs, from the pieces of a cut one, or from live events.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use timely::dataflow::Scope;
+use tracegate_traces::slices::{Assembly, Piece, Slices};
+use tracegate_traces::{Event, Keys};
+
+use super::stage::{Post, Stage};
+use super::{Again, Reply, Seat, Shared, Ticket, Work, pause};
+use crate::error::{Error, Result};
+use crate::runtime::confirm::confirm;
+use crate::runtime::evaluator::{Evaluator, Source, Taps};
+use crate::runtime::slices::Abridged;
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(20);
+/// What errors call a live trace.
+const LIVE: &str = "the live trace";
+
+pub(super) struct Evaluating {
+    shared: Arc<Shared>,
+    worker: usize,
+    /// Of all checks, of the grounds of violations, and of each group.
+    whole: Evaluator,
+    grounds: Option<Evaluator>,
+    groups: Vec<Evaluator>,
+    /// By feed and seat. One that has failed is `None` until it is forgotten.
+    seats: HashMap<(usize, usize), Option<Seated>>,
+    live: Option<Source>,
+}
+
+struct Seated {
+    source: Source,
+    assembly: Option<Box<dyn Assembly>>,
+}
+
+impl Evaluating {
+    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize, taps: &Taps) -> Self {
+        let (options, rows) = (&shared.options, shared.request.batch_rows);
+        let mut whole = Evaluator::new(scope, &shared.planned, options, rows);
+        (whole.notify, whole.taps) = (shared.notify.clone(), taps.clone());
+        Self {
+            grounds: shared.grounds.as_ref().map(|it| Evaluator::new(scope, it, &Default::default(), rows)),
+            groups: shared.groups.iter().map(|it| Evaluator::new(scope, it, options, rows)).collect(),
+            shared: shared.clone(),
+            worker,
+            whole,
+            seats: HashMap::default(),
+            live: None,
+        }
+    }
+
+    /// Short inputs share a round of the kernels, so their results may wait for the next one's.
+    async fn units(&mut self, units: Range<usize>, post: &Post<()>) -> Result<()> {
+        let mut read = Vec::new();
+        for unit in units.clone() {
+            let outcome = match self.unit(unit, Keys::EndingEarly, post).await {
+                Err(Error::Trace(error)) if error.is_key_returning() => {
+                    self.unit(unit, Keys::InTurn, post).await
+                }
+                outcome => outcome,
+            };
+            match outcome {
+                Ok(source) => read.push((unit, source)),
+                Err(error) => post.reply(Reply::Failed(unit, None, error)),
+            }
+            if unit + 1 == units.end {
+                self.whole.settle().await?;
+            }
+            if self.whole.is_settled() {
+                for (unit, source) in read.drain(..) {
+                    post.reply(Reply::Judged(unit, self.whole.finish(source), Some(self.worker)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn unit(&mut self, unit: usize, keys: Keys, post: &Post<()>) -> Result<Source> {
+        let (shared, evaluator) = (&self.shared, &mut self.whole);
+        let (mut reader, mut reported) = (shared.open(unit, keys)?, Instant::now());
+        let source = evaluator.begin(shared.input(unit).name(), shared.layout.points(unit));
+        let outcome: Result<()> = async {
+            while let Some(event) = reader.next().transpose()? {
+                if shared.wants(&event) {
+                    evaluator.feed(source, event).await?
+                } else {
+                    pause().await
+                }
+                if shared.options.progress.is_some() && reported.elapsed() >= PROGRESS_EVERY {
+                    reported = Instant::now();
+                    post.reply(Reply::Progress(unit, reader.progress()));
+                }
+            }
+            Ok(())
+        }
+        .await;
+        outcome.map(|()| source).inspect_err(|_| evaluator.abandon(source))
+    }
+
+    /// Takes a seat's next piece, or with none closes the seat.
+    async fn seat(
+        &mut self,
+        ticket: Ticket,
+        seat: Seat,
+        piece: Option<(Piece, Option<Box<Abridged>>)>,
+    ) -> Option<Reply> {
+        let (shared, place) = (&self.shared, (ticket.feed, seat.index));
+        let evaluator = seat.group.map_or(&mut self.whole, |group| &mut self.groups[group]);
+        let mut seated = match self.seats.insert(place, None) {
+            Some(seated) => seated?,
+            None => {
+                let input = shared.input(ticket.unit);
+                let open = || Slices::open(input, &shared.reading, &shared.request(ticket.keys));
+                let assembly = match ticket.is_sliced.then(open) {
+                    Some(None) => return Some(Reply::Again(ticket, Again::Unsliced)),
+                    slices => slices.flatten().map(|slices| slices.assembly(ticket.shares)),
+                };
+                Seated { source: evaluator.begin(input.name(), shared.layout.points(ticket.unit)), assembly }
+            }
+        };
+        let is_last = piece.is_none();
+        if let Err(error) = seated.take(evaluator, piece).await {
+            evaluator.abandon(seated.source);
+            return Some(ticket.failure(error));
+        } else if !is_last {
+            self.seats.insert(place, Some(seated));
+            return Some(Reply::Took(ticket, seat.index));
+        }
+        self.seats.remove(&place);
+        let rank = |trace: usize| seated.assembly.as_ref().map_or((0, trace as u64), |it| it.rank(trace));
+        let results = evaluator.finish(seated.source).into_iter();
+        Some(Reply::Closed(ticket, seat, results.map(|result| (rank(result.trace), result)).collect()))
+    }
+
+    async fn live(&mut self, events: Vec<Event>) -> Result<Reply> {
+        let source = *self.live.get_or_insert_with(|| self.whole.begin(LIVE.into(), 0..1));
+        if events.is_empty() {
+            return Ok(Reply::Judged(0, self.whole.finish(source), None));
+        }
+        let count = events.len();
+        for event in events {
+            self.whole.feed(source, event).await?;
+        }
+        self.whole.settle_for(source).await.map(|()| Reply::Free(self.worker, count))
+    }
+}
+
+impl Seated {
+    async fn take(
+        &mut self,
+        evaluator: &mut Evaluator,
+        piece: Option<(Piece, Option<Box<Abridged>>)>,
+    ) -> Result<()> {
+        let (piece, abridged) = piece.unzip();
+        if let Some(abridged) = abridged.flatten() {
+            evaluator.skip(self.source, *abridged);
+        }
+        match (&mut self.assembly, piece) {
+            (Some(assembly), piece) => {
+                match piece {
+                    Some(piece) => assembly.push(piece)?,
+                    None => assembly.close(),
+                }
+                while let Some(event) = assembly.next()? {
+                    evaluator.feed(self.source, event).await?;
+                }
+            }
+            (None, piece) => {
+                for event in piece.into_iter().flat_map(|piece| piece.events) {
+                    evaluator.feed(self.source, event).await?;
+                }
+            }
+        }
+        evaluator.settle().await
+    }
+}
+
+impl Stage for Evaluating {
+    type Task = Work;
+    type Next = ();
+
+    fn is_ordered(task: &Work) -> bool {
+        matches!(task, Work::Piece(..) | Work::Close(..) | Work::Forget(..))
+    }
+
+    async fn run(&mut self, task: Work, post: &Post<()>) {
+        let failed = |unit| move |error| Reply::Failed(unit, None, error);
+        let reply = match task {
+            Work::Whole(units) => {
+                let outcome = self.units(units.clone(), post).await;
+                Some(outcome.map_or_else(failed(units.start), |()| Reply::Free(self.worker, 1)))
+            }
+            Work::Confirm(unit, mut results) => {
+                let (shared, grounds) =
+                    (&self.shared, self.grounds.as_mut().expect("a job with doubts has grounds"));
+                let outcome =
+                    confirm(grounds, shared.input(unit), &shared.reading, &shared.request, &mut results)
+                        .await;
+                post.reply(outcome.map_or_else(failed(unit), |()| Reply::Judged(unit, results, None)));
+                Some(Reply::Free(self.worker, 1))
+            }
+            Work::Piece(ticket, seat, piece, abridged) => {
+                self.seat(ticket, seat, Some((piece, abridged))).await
+            }
+            Work::Close(ticket, seat) => self.seat(ticket, seat, None).await,
+            Work::Forget(ticket, seat) => {
+                if let Some(Some(seated)) = self.seats.remove(&(ticket.feed, seat.index)) {
+                    seat.group
+                        .map_or(&mut self.whole, |group| &mut self.groups[group])
+                        .abandon(seated.source);
+                }
+                None
+            }
+            Work::Live(events) => Some(self.live(events).await.unwrap_or_else(failed(0))),
+        };
+        reply.into_iter().for_each(|reply| post.reply(reply));
+    }
+}

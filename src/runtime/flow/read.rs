@@ -1,0 +1,106 @@
+//! The stage that decodes: a slice anywhere, or the next stretch of an input that has no slices.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use std::task::Poll;
+
+use foldhash::HashMap;
+use tracegate_traces::Reader;
+use tracegate_traces::slices::{Grain, Packer, Piece, Slice, Slices};
+
+use super::messages::Stretch;
+use super::stage::{Post, Stage};
+use super::{Again, Read, Reply, Shared, Ticket, pause};
+use crate::error::Result;
+use crate::runtime::evaluator::weight;
+
+/// The rows in a stretch of an input that has no slices.
+const STRETCH_ROWS: usize = 1 << 17;
+
+/// The open inputs, by feed.
+pub(super) struct Reading {
+    shared: Arc<Shared>,
+    sliced: HashMap<usize, Option<Slices>>,
+    /// One that has ended stays until it is forgotten, since more tasks for it may be on their way.
+    streams: HashMap<usize, Option<(Reader, Packer)>>,
+}
+
+impl Reading {
+    pub(super) fn new(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), sliced: HashMap::default(), streams: HashMap::default() }
+    }
+
+    async fn slice(&mut self, ticket: Ticket, slice: Slice) -> Option<Vec<Piece>> {
+        let shared = &self.shared;
+        let open = || Slices::open(shared.input(ticket.unit), &shared.reading, &shared.request);
+        let mut reading =
+            self.sliced.entry(ticket.feed).or_insert_with(open).as_mut()?.read(slice, ticket.shares);
+        loop {
+            match reading() {
+                Poll::Ready(pieces) => return pieces,
+                Poll::Pending => pause().await,
+            }
+        }
+    }
+
+    async fn next(&mut self, ticket: Ticket, post: &Post<Stretch>) -> Result<Vec<Piece>> {
+        let (shared, mut rows) = (&self.shared, 0);
+        let stream = match self.streams.entry(ticket.feed) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let stream = entry.insert(None);
+                *stream = Some((shared.open(ticket.unit, ticket.keys)?, Packer::default()));
+                stream
+            }
+        };
+        let Some((mut reader, mut packer)) = stream.take() else { return Ok(Vec::new()) };
+        let most = if let Grain::Rows(rows) = shared.layout.grain { rows } else { STRETCH_ROWS };
+        let (mut shares, mut has_ended, mut unpaused) = (vec![Vec::new(); ticket.shares], false, 0);
+        while rows < most && !has_ended {
+            match reader.next().transpose()? {
+                Some(event) => {
+                    (rows, unpaused) = (rows + weight(&event, 1), unpaused + weight(&event, 1));
+                    if shared.wants(&event) {
+                        shares[event.trace() % ticket.shares].push(event);
+                    }
+                }
+                None => has_ended = true,
+            }
+            if unpaused >= STRETCH_ROWS / 8 {
+                unpaused = 0;
+                pause().await;
+            }
+        }
+        let pieces = shares.into_iter().map(|events| packer.pack(events)).collect();
+        post.reply(Reply::Progress(ticket.unit, reader.progress()));
+        match has_ended {
+            true => post.reply(Reply::Drained(ticket)),
+            false => *stream = Some((reader, packer)),
+        }
+        Ok(pieces)
+    }
+}
+
+impl Stage for Reading {
+    type Task = Read;
+    type Next = Stretch;
+
+    async fn run(&mut self, task: Read, post: &Post<Stretch>) {
+        match task {
+            Read::Stretch { ticket, seats, slice, via } => {
+                let pieces = match slice {
+                    Some(slice) => {
+                        self.slice(ticket, slice).await.ok_or(Reply::Again(ticket, Again::Unsliced))
+                    }
+                    None => self.next(ticket, post).await.map_err(|error| ticket.failure(error)),
+                };
+                let pieces = pieces.map_err(|reply| post.reply(reply)).unwrap_or_default();
+                post.send(via, Stretch { ticket, seats, pieces });
+            }
+            Read::Forget(feed) => {
+                self.sliced.remove(&feed);
+                self.streams.remove(&feed);
+            }
+        }
+    }
+}

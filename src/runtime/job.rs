@@ -1,0 +1,129 @@
+//! Runs every point on every trace of every input.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracegate_traces::Input;
+
+use super::JobPlan;
+use super::cluster::{Link, fingerprint};
+use super::dealer::Dealer;
+use super::flow::{Crew, Shared};
+use super::layout::Layout;
+use super::order::Verdicts;
+use crate::error::Result;
+use crate::plan::{Points, Purpose};
+use crate::program::Program;
+use crate::{Algorithm, Options, ReadOptions};
+
+/// How often progress is reported, and the other processes are looked after.
+pub(super) const PATIENCE: Duration = Duration::from_millis(50);
+
+pub(crate) struct Job<'a> {
+    planned: Arc<JobPlan>,
+    inputs: &'a [Input],
+    reading: &'a ReadOptions,
+    options: &'a Options,
+}
+
+impl<'a> Job<'a> {
+    /// There is at least one point, and [`Program::validate`] accepts each.
+    pub(crate) fn new(
+        program: &Arc<Program>,
+        points: Arc<Points>,
+        purpose: Purpose,
+        inputs: &'a [Input],
+        reading: &'a ReadOptions,
+        options: &'a Options,
+    ) -> Self {
+        Self { planned: Arc::new(JobPlan::new(program, points, purpose)), inputs, reading, options }
+    }
+
+    /// The plan, and how this process alone would divide the work.
+    pub(crate) fn explain(&self) -> String {
+        let (JobPlan { plan, points, .. }, request) =
+            (&*self.planned, super::request(&self.planned.plan.program));
+        let read = (self.inputs, self.reading, &request);
+        let layout = Layout::new(&self.planned, read, self.options, &[self.options.workers()]);
+        let ways = if self.inputs.is_empty() {
+            String::new()
+        } else {
+            format!("\n{}", layout.explain(&self.planned, read))
+        };
+        plan.explain(points) + &ways
+    }
+
+    /// Runs it, and calls `sink` on this thread with the results of each input in turn. In a cluster
+    /// only process 0 gets any.
+    pub(crate) fn run(&self, mut sink: impl FnMut(Verdicts) -> Result<()>) -> Result<()> {
+        let Some(cluster) = &self.options.cluster else { return self.run_with(None, &mut sink) };
+        let job = fingerprint(cluster, &self.planned, self.inputs, self.reading, self.options);
+        let mut link = Link::join(cluster, &job, self.options.workers())?;
+        let result = self.run_with(Some(&mut link), &mut sink);
+        link.leave(result.as_ref().err());
+        result
+    }
+
+    fn run_with(
+        &self,
+        mut link: Option<&mut Link>,
+        sink: &mut dyn FnMut(Verdicts) -> Result<()>,
+    ) -> Result<()> {
+        let mut counts = link.as_ref().map_or(vec![self.options.workers()], |link| link.workers.clone());
+        let shared = Arc::new(self.shared(&counts));
+        counts.iter_mut().for_each(|count| *count = shared.layout.most_workers().min(*count));
+        // The caller's thread takes no task if it must watch other processes, or if the task needs a deep stack.
+        let idle = usize::from(
+            link.is_some() || self.options.cross_check || self.options.algorithm == Algorithm::Naive,
+        );
+        // Timely wants as many in each process. Those beyond a process's own number get no tasks.
+        let threads = idle + counts.iter().max().expect("there is a process");
+        let pools =
+            counts.iter().enumerate().map(|(at, count)| at * threads + idle..at * threads + idle + count);
+        let mut crew = match &mut link {
+            Some(link) => Crew::start(&shared, link.allocators(threads)?)?,
+            None => Crew::local(&shared, threads)?,
+        };
+        let mut dealer = crew.ends.is_some().then(|| Dealer::new(&shared, pools.collect()));
+        let mut reported = Instant::now();
+        loop {
+            if let Some(dealer) = &mut dealer {
+                if dealer.turn(crew.ends(), sink)? {
+                    return Ok(());
+                } else if reported.elapsed() >= PATIENCE {
+                    reported = Instant::now();
+                    self.options.report_progress(dealer.progress())?;
+                }
+            }
+            if link.as_mut().map_or(Ok(false), |link| link.is_over())? {
+                return Ok(());
+            }
+            crew.step(PATIENCE)?;
+        }
+    }
+
+    fn shared(&self, workers: &[usize]) -> Shared {
+        let (JobPlan { plan, points, purpose, first_samples, .. }, options) = (&*self.planned, self.options);
+        let mut request = super::request(&plan.program);
+        let layout = Layout::new(&self.planned, (self.inputs, self.reading, &request), options, workers);
+        request.batch_rows =
+            options.batch_size.map_or(request.batch_rows.min(layout.batch_rows), usize::from);
+        request.spare_threads = (options.workers() / layout.units.len().max(1)).saturating_sub(1);
+        let groups = layout.groups.iter().map(|group| {
+            let planned = JobPlan::new(&Arc::new(group.program(&plan.program)), points.clone(), *purpose);
+            Arc::new(planned.for_group(group, *first_samples))
+        });
+        Shared {
+            planned: self.planned.clone(),
+            grounds: Some(Arc::new(JobPlan::new(&plan.program, points.clone(), Purpose::Grounds))),
+            groups: groups.collect(),
+            inputs: self.inputs.to_vec(),
+            reading: self.reading.clone(),
+            options: options.clone(),
+            only: None,
+            notify: None,
+            layout,
+            request,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! How a job is divided: into blocks of points, into slices, and into groups of checks or of keys.
+//!
+//! Every process of a cluster works this out alike. None of it can change a result.
+
+use std::ops::Range;
+
+use tracegate_traces::slices::{Grain, Slices};
+use tracegate_traces::{Input, Request};
+
+use super::JobPlan;
+use super::timers::is_fleet;
+use crate::plan::{Block, Group, Purpose, Reach};
+use crate::words::counted;
+use crate::{Algorithm, Options, ReadOptions};
+
+/// The most points in a block.
+const MOST_POINTS: usize = 16_384;
+/// The most lanes, beyond one for each node, that write a step for each sample.
+const MOST_LANES: usize = 1024;
+/// The most steps that all lanes together write in a round.
+const MOST_STEPS: usize = 1 << 22;
+/// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
+const CORES_OF_A_SHARD: usize = 4;
+/// An input of fewer bytes is not worth sharing.
+const LARGE: u64 = 2 << 20;
+/// A slice must be so many times as long as a property's windows, or its seams would be most of it.
+const SLICE_PER_REACH: i64 = 8;
+/// Each property that is explained keeps some rows of every slice, so more than these are spread instead.
+const MOST_EXPLAINED: usize = 32;
+
+/// How one input is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Way {
+    /// By the worker that judges it.
+    Whole,
+    /// In slices if its format allows, and otherwise whole.
+    Sliced,
+    /// In slices, and otherwise by one worker that passes its rows on to others.
+    Shared,
+    /// In that last way.
+    Streamed,
+}
+
+pub(super) struct Layout {
+    points: usize,
+    block_size: usize,
+    pub(super) blocks: usize,
+    /// The units whose results are reported: all, or those of a shard. Each is a block on an input.
+    pub(super) units: Range<usize>,
+    /// By input. A pipe has no size, and with one worker none is needed.
+    pub(super) sizes: Vec<Option<u64>>,
+    pub(super) ways: Vec<Way>,
+    /// Whether an input that is shared is divided by key. If not, it goes to each of `groups`, or
+    /// to one worker if there are none.
+    pub(super) has_keys: bool,
+    pub(super) groups: Vec<Group>,
+    pub(super) grain: Grain,
+    /// The rows in a batch that keep all its lanes within bounds.
+    pub(super) batch_rows: usize,
+}
+
+impl Layout {
+    /// For one point, on inputs that are read in the given way.
+    pub(super) fn plain(ways: Vec<Way>, options: &Options) -> Self {
+        Self {
+            points: 1,
+            block_size: 1,
+            blocks: 1,
+            units: 0..ways.len(),
+            sizes: vec![Some(0); ways.len()],
+            ways,
+            has_keys: false,
+            groups: Vec::new(),
+            grain: options.slice_size.map_or(Grain::For(1), |rows| Grain::Rows(rows.get())),
+            batch_rows: usize::MAX,
+        }
+    }
+
+    pub(super) fn is_large(size: Option<u64>, options: &Options) -> bool {
+        options.slice_size.is_some() || size >= Some(LARGE)
+    }
+
+    /// `workers` has the number in each process.
+    pub(super) fn new(
+        planned: &JobPlan,
+        (inputs, reading, request): (&[Input], &ReadOptions, &Request),
+        options: &Options,
+        workers: &[usize],
+    ) -> Self {
+        let (program, points, all) =
+            (&*planned.plan.program, &*planned.points, workers.iter().sum::<usize>());
+        let is_forced = options.slice_size.is_some();
+        let grain = options.slice_size.map_or(Grain::For(all), |rows| Grain::Rows(rows.get()));
+        let sizes =
+            Vec::from_iter(inputs.iter().map(|input| if all > 1 || is_forced { input.size() } else { None }));
+        let has_keys = reading.by.is_some() || is_fleet(&program.entities);
+
+        let largest =
+            (0..inputs.len()).max_by_key(|&at| sizes[at]).filter(|&at| Self::is_large(sizes[at], options));
+        let mut reaches = vec![None; program.properties.len()];
+        let needs_all_rows = options.cross_check || options.algorithm == Algorithm::Naive;
+        let is_explained = planned.purpose == Purpose::Report;
+        if let Some(largest) =
+            largest.filter(|_| !has_keys && !needs_all_rows && !(is_explained && points.len() > 1))
+        {
+            let slices = Slices::open(&inputs[largest], reading, request).filter(|_| !is_forced);
+            // If the pace of the rows is not known, a sweep is surer to keep all workers busy by its points.
+            let unknown = if is_forced || points.len() == 1 { i64::MAX } else { -1 };
+            let most = slices.map_or(unknown, |slices| slices.duration(grain) / SLICE_PER_REACH);
+            let fits = |reach: &Reach| reach.ahead.saturating_add(reach.behind) <= most;
+            let found = Vec::from_iter(
+                program.properties.iter().map(|it| Reach::of(program, it, points).filter(fits)),
+            );
+            if !is_explained || found.iter().flatten().count() <= MOST_EXPLAINED.max(2 * all) {
+                reaches = found;
+            }
+        }
+        let is_all_cut =
+            largest.is_some() && program.scenarios.is_empty() && reaches.iter().all(Option::is_some);
+
+        // With fewer inputs than workers, the points are shared out, unless time can be.
+        let lanes = |size: usize| {
+            Block::new(&planned.plan, points, 0..size).dense_lanes(&planned.plan)
+                + planned.scenarios.further_lanes(program, points, size)
+        };
+        let (shard, shards) = options.shard.unwrap_or((0, 1));
+        let spread = match shards {
+            1 if is_all_cut => 1,
+            1 => all,
+            _ => workers.len() * shards * CORES_OF_A_SHARD,
+        };
+        let mut blocks = spread.div_ceil(inputs.len().max(1)).max(points.len().div_ceil(MOST_POINTS));
+        while lanes(points.len().div_ceil(blocks)) > MOST_LANES + planned.plan.nodes.len() {
+            blocks *= 2;
+        }
+        let block_size = points.len().div_ceil(blocks);
+        let blocks = points.len().div_ceil(block_size);
+        let edge = |shard: usize| (blocks * inputs.len() * shard).div_ceil(shards);
+        let units = edge(shard)..edge(shard + 1);
+
+        // Sharing an input costs a little, and pays only if it is much of what one worker would do.
+        let total: u128 = units.clone().map(|unit| u128::from(sizes[unit / blocks].unwrap_or(0))).sum();
+        let way = |&size: &Option<u64>| match u128::from(size.unwrap_or(0)) * all as u128 {
+            _ if size.is_none() || !Self::is_large(size, options) => Way::Whole,
+            _ if is_forced => Way::Shared,
+            share if 2 * share > 3 * total => Way::Shared,
+            share if 2 * share > total && blocks == 1 => Way::Sliced,
+            _ => Way::Whole,
+        };
+        let ways = Vec::from_iter(sizes.iter().map(way));
+        let is_grouped = !has_keys && ways.iter().any(|&way| way != Way::Whole);
+        Self {
+            groups: if is_grouped { Group::all(program, &reaches, all) } else { Vec::new() },
+            batch_rows: (MOST_STEPS / lanes(block_size).max(1)).max(256),
+            points: points.len(),
+            block_size,
+            blocks,
+            units,
+            sizes,
+            ways,
+            has_keys,
+            grain,
+        }
+    }
+
+    pub(super) fn points(&self, unit: usize) -> Range<usize> {
+        let first = unit % self.blocks * self.block_size;
+        first..self.points.min(first + self.block_size)
+    }
+
+    pub(super) fn way(&self, unit: usize) -> Way {
+        self.ways[unit / self.blocks]
+    }
+
+    /// How many workers could have something to do.
+    pub(super) fn most_workers(&self) -> usize {
+        if self.ways.iter().all(|&way| way == Way::Whole) { self.units.len().max(1) } else { usize::MAX }
+    }
+
+    /// Says which way is taken, a line for each choice.
+    pub(super) fn explain(
+        &self,
+        planned: &JobPlan,
+        (inputs, reading, request): (&[Input], &ReadOptions, &Request),
+    ) -> String {
+        let (mut lines, mut whole, program) = (Vec::new(), 0, &planned.plan.program);
+        if self.blocks > 1 {
+            lines.push(format!(
+                "The combinations are judged in {} blocks, each on its own reading.",
+                self.blocks
+            ));
+        }
+        for (input, &way) in inputs.iter().zip(&self.ways) {
+            let name = tracegate_traces::printable(&input.name());
+            match (way != Way::Whole).then(|| Slices::open(input, reading, request)).flatten() {
+                Some(slices) => {
+                    lines.push(format!(
+                        "{name} is read in {}.",
+                        counted(slices.list(self.grain).len() as u64, "slice")
+                    ));
+                }
+                None if way == Way::Shared => {
+                    lines.push(format!("{name} is read by one worker, for the others."))
+                }
+                None => whole += 1,
+            }
+        }
+        if whole < inputs.len() && self.has_keys {
+            lines.push("The keys are divided among the workers.".into());
+        }
+        for group in self.groups.iter().filter(|_| whole < inputs.len()) {
+            let properties = group.properties.iter().map(|&at| &*program.properties[at].name);
+            let names = Vec::from_iter(
+                properties.chain(group.scenarios.iter().map(|&at| &*program.scenarios[at].name)),
+            );
+            let how = if group.reach.is_some() {
+                "Cut in time, for all workers"
+            } else {
+                "In order, on one worker"
+            };
+            lines.push(format!("{how}: {}.", tracegate_traces::printable(&names.join(", "))));
+        }
+        if whole > 0 {
+            lines.push(format!(
+                "Read and judged whole, on one worker each: {}.",
+                counted(whole as u64, "input")
+            ));
+        }
+        lines.into_iter().map(|line| line + "\n").collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! Follows some nodes of a plan through an input, instant by instant.
+//!
+//! Their chunks go to the caller as they are, so the caller's thread evaluates them. If the input is
+//! large, a second worker reads it.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Instant;
+
+use foldhash::HashSet;
+use tracegate_operators::dataflow::Part;
+use tracegate_operators::kernels::Detail;
+use tracegate_traces::{Input, Request};
+
+use super::dealer::Dealer;
+use super::flow::{Crew, Shared};
+use super::job::PATIENCE;
+use super::layout::{Layout, Way};
+use super::{JobPlan, TraceResult};
+use crate::error::{Error, Result};
+use crate::plan::{Mode, NodeId, Planner, Points};
+use crate::program::{Program, Property};
+use crate::{Options, ReadOptions};
+
+pub(crate) const SEVERAL_TRACES: &str =
+    "holds several traces, and eval follows one; use check, or split the file";
+
+/// Gives `sink` each part of the plan's taps, with its node, until it has had enough. A part's key
+/// tells its trace through [`trace_of`](super::evaluator::trace_of).
+pub(super) fn tap(
+    planned: JobPlan,
+    (input, reading, mut request): (&Input, &ReadOptions, Request),
+    only: HashSet<usize>,
+    options: &Options,
+    mut sink: impl FnMut(NodeId, &Part) -> Result<ControlFlow<()>>,
+) -> Result<Vec<TraceResult>> {
+    let has_help = options.workers() > 1 && Layout::is_large(input.size(), options);
+    request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
+    request.spare_threads = options.workers() - 1;
+    let shared = Arc::new(Shared {
+        planned: Arc::new(planned),
+        grounds: None,
+        groups: Vec::new(),
+        layout: Layout::plain(vec![if has_help { Way::Streamed } else { Way::Whole }], options),
+        inputs: vec![input.clone()],
+        reading: reading.clone(),
+        options: Options { progress: options.progress.clone(), ..Options::default() },
+        only: Some(only),
+        notify: None,
+        request,
+    });
+    let workers = 1 + usize::from(has_help);
+    let mut crew = Crew::local(&shared, workers)?;
+    let (mut dealer, mut results) = (Dealer::new(&shared, std::iter::once(0..workers).collect()), Vec::new());
+    let mut reported = Instant::now();
+    while !dealer.turn(crew.ends(), &mut |(_, result)| result.map(|result| results.push(result)))? {
+        crew.step(PATIENCE)?;
+        for (node, part) in crew.ends().taps.take() {
+            if sink(node, &part)?.is_break() {
+                return Ok(results);
+            }
+        }
+        if reported.elapsed() >= PATIENCE {
+            reported = Instant::now();
+            options.report_progress(dealer.progress())?;
+        }
+    }
+    Ok(results)
+}
+
+/// Gives `sink` a property's formula over the one trace of an input, and returns the warnings.
+pub(crate) fn follow(
+    program: &Arc<Program>,
+    property: &Property,
+    robustness: bool,
+    (input, reading): (&Input, &ReadOptions),
+    options: &Options,
+    mut sink: impl FnMut(&Part) -> Result<()>,
+) -> Result<Vec<String>> {
+    let points = Arc::new(Points::single(&program.point()));
+    let mut planner = Planner::new(program.clone(), &points);
+    let mode = Mode { settings: &property.settings, detail: Detail { robustness, eager: false } };
+    let node = planner.formula(property.formula, mode);
+    let (planned, read) =
+        (JobPlan::tapping(planner, points, vec![node]), (input, reading, super::request(program)));
+    let results =
+        tap(planned, read, HashSet::from_iter([0, 1]), options, |_, part| match super::evaluator::trace_of(
+            part.round.key,
+        ) {
+            0 => sink(part).map(ControlFlow::Continue),
+            _ => Err(Error::Invalid(format!("{}: {SEVERAL_TRACES}", input.name()))),
+        })?;
+    Ok(results.first().map_or_else(Vec::new, |result| super::of_reading(&result.summary, program)))
+}

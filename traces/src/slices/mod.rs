@@ -1,0 +1,159 @@
+//! One input, cut into slices that different threads or machines can read.
+//!
+//! Reading a [`Slice`] gives a [`Piece`], or one for each share of the keys. An [`Assembly`] takes
+//! the pieces of one share in order, and gives the events that [`open`](crate::open) would.
+//!
+//! Cutting is optimistic. A slice that holds anything unusual, such as a bad cell or the middle of a
+//! quoted text, is given up, and the caller then reads the input from its start. So every error and
+//! its line are found by one reading, however the input was cut.
+
+mod extent;
+pub(crate) mod wire;
+
+use std::task::Poll;
+
+pub(crate) use extent::Extent;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::{Aside, Event, Input, Options, Request, reader, tables};
+
+/// A stretch of an input, in a unit that suits its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slice {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+}
+
+/// How large slices are to be.
+#[derive(Clone, Copy, Debug)]
+pub enum Grain {
+    /// Large enough that seams cost little, and small enough to keep so many workers busy.
+    For(usize),
+    /// About so many rows.
+    Rows(usize),
+}
+
+/// What was read from one stretch of an input.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Piece {
+    /// Those from a slice are not final, since rows may still share an instant or go back in time.
+    pub events: Vec<Event>,
+    /// Whether all its rows are of trace 0 and increase strictly in time, with no sample replaced.
+    /// Rows other than the first and the last may then be left out before it is assembled.
+    pub is_plain: bool,
+    pub(crate) notes: Notes,
+}
+
+/// What a format has learnt from a slice besides its rows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Notes {
+    #[default]
+    None,
+    Table(tables::SliceNotes),
+}
+
+/// Reads a little more at each call. It ends with a piece for each share, or `None` if it gives up.
+pub type Reading<'a> = Box<dyn FnMut() -> Poll<Option<Vec<Piece>>> + 'a>;
+
+/// An open input of a format that can be cut.
+pub(crate) trait Cut {
+    fn extent(&self) -> &Extent;
+
+    /// The usual time from one row to the next, in nanoseconds.
+    fn step(&self) -> i64;
+
+    fn has_keys(&self) -> bool;
+
+    fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_>;
+
+    fn assembly(self: Box<Self>, shares: usize) -> Box<dyn Assembly>;
+}
+
+/// Puts the pieces of one share together. After an error, the input must be read again.
+pub trait Assembly {
+    /// Takes the piece of the next slice.
+    fn push(&mut self, piece: Piece) -> Result<()>;
+
+    /// Says that there are no more pieces.
+    fn close(&mut self);
+
+    /// The next event, until more pieces are needed. Each share numbers its own traces.
+    fn next(&mut self) -> Result<Option<Event>>;
+
+    /// Puts the traces of all shares in the order in which they first appear.
+    fn rank(&self, trace: usize) -> (u64, u64);
+}
+
+/// An input that can be read in slices.
+pub struct Slices {
+    cut: Box<dyn Cut>,
+    /// About the input as a whole. They belong to its first trace.
+    pub warnings: Vec<String>,
+}
+
+impl Slices {
+    /// `None` if the input can only be read from its start, or not at all.
+    pub fn open(input: &Input, options: &Options, request: &Request) -> Option<Self> {
+        reader::cut(input, options, request).map(|(cut, warnings)| Self { cut, warnings })
+    }
+
+    /// The slices, in order. There is at least one.
+    pub fn list(&self, grain: Grain) -> Vec<Slice> {
+        self.cut.extent().slices(grain)
+    }
+
+    /// About how much time one slice covers, in nanoseconds.
+    pub fn duration(&self, grain: Grain) -> i64 {
+        self.cut.step().saturating_mul(self.cut.extent().rows(grain) as i64)
+    }
+
+    /// Whether it holds a trace for each key. If not, there is only one share.
+    pub fn has_keys(&self) -> bool {
+        self.cut.has_keys()
+    }
+
+    /// Starts on a slice.
+    pub fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_> {
+        self.cut.read(slice, shares)
+    }
+
+    /// For one of `shares`.
+    pub fn assembly(self, shares: usize) -> Box<dyn Assembly> {
+        self.cut.assembly(shares)
+    }
+}
+
+/// Packs the events of an input that is read from its start into pieces, which need no assembly.
+#[derive(Default)]
+pub struct Packer {
+    /// The latest instant with a replaced sample, whose row may be in a later piece.
+    replaced: Option<i64>,
+}
+
+impl Packer {
+    /// Takes the next events.
+    pub fn pack(&mut self, events: Vec<Event>) -> Piece {
+        let mut is_plain = true;
+        for event in &events {
+            is_plain &= event.trace() == 0;
+            match event {
+                Event::Rows { batch, .. } => {
+                    is_plain &= self.replaced < crate::rows::times(batch).first().copied()
+                }
+                Event::Aside { aside: Aside::Replaced(batch), .. } => {
+                    (is_plain, self.replaced) = (false, crate::rows::times(batch).last().copied());
+                }
+                Event::Aside { .. } | Event::End { .. } => {}
+            }
+        }
+        Piece { events, is_plain, notes: Notes::None }
+    }
+}
+
+/// The share that a key belongs to. All processes must agree on it, so the hash has no seed.
+pub(crate) fn share_of(key: &[u8], shares: usize) -> usize {
+    // Keys that count up, as most do, then fall to the shares in turn.
+    key.iter().fold(0u64, |hash, &byte| hash.wrapping_mul(1_000_003).wrapping_add(byte.into())) as usize
+        % shares
+}

@@ -1,0 +1,241 @@
+//! A table, read in slices.
+
+use std::task::Poll;
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::{Numbers, is_consecutive};
+use super::samples::Notes;
+use super::traces::Traces;
+use super::{Chunk, Pace, Table};
+use crate::error::Result;
+use crate::order::is_increasing;
+use crate::reader::Progress;
+use crate::rows::{self, Rows};
+use crate::slices::{self, Assembly, Cut, Extent, Piece, Reading, Slice, share_of};
+use crate::{Aside, Event, Options, Request};
+
+/// What a slice of a table has besides its rows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SliceNotes {
+    start: u64,
+    rows: u64,
+    /// By signal.
+    notes: Vec<Notes>,
+    warnings: Vec<String>,
+    /// With `--by`: whose the piece's rows are, in order. No run goes on into the next batch.
+    runs: Vec<Run>,
+    is_consecutive: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Run {
+    key: Vec<u8>,
+    /// The key's place among those of the slice.
+    number: usize,
+    rows: usize,
+}
+
+/// `None` if a row's meaning depends on the rows before it, or the format cannot start in the middle.
+pub(crate) fn cut(table: Box<dyn Table>, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+    // Finding all the elements of a list takes a reading of the whole table.
+    let has_lists = !request.prefixes.is_empty() && table.columns().iter().any(|it| it.name.contains('['));
+    if options.sort || options.long.is_some() || has_lists || table.extent(&[]).is_none() {
+        return None;
+    }
+    let mut traces = Traces::open(table, options, request, &Progress::default()).ok()?;
+    if traces.clock.is_adjusted() || !traces.selection.watches.is_empty() {
+        return None;
+    }
+    let extent = traces.search.as_ref()?.table.extent(&traces.selection.columns)?;
+    let first = traces.chunks.take()?.next()?.ok()?;
+    let times = traces.clock.instants(&first.columns[0], None).ok()?;
+    let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
+    Some(Box::new(Sliced { traces, extent, step, ranks: Vec::new(), is_closed: false }))
+}
+
+struct Sliced {
+    traces: Traces,
+    extent: Extent,
+    step: i64,
+    /// As an assembly: each key's rank, and whether all pieces have come.
+    ranks: Vec<(u64, u64)>,
+    is_closed: bool,
+}
+
+/// A slice as far as it has been read.
+#[derive(Default)]
+struct Read {
+    parts: Vec<Rows>,
+    is_plain: bool,
+    keys: Numbers,
+    /// With `--by`, for each row.
+    numbers: Vec<usize>,
+    notes: SliceNotes,
+}
+
+impl Read {
+    fn push(&mut self, traces: &mut Traces, chunk: Chunk) -> Option<()> {
+        if chunk.cut.is_some() {
+            return None;
+        }
+        for warning in &chunk.warnings {
+            if !self.notes.warnings.contains(warning) {
+                self.notes.warnings.push(warning.clone());
+            }
+        }
+        if chunk.len() == 0 {
+            return Some(());
+        }
+        if let Some(name) = &traces.selection.key {
+            self.numbers.extend(self.keys.of_rows(name, &chunk.columns[1]).ok()?);
+        }
+        let times = traces.clock.instants(&chunk.columns[0], None).ok()?;
+        let latest = self.parts.last().and_then(|rows| rows.times.last());
+        self.is_plain = self.is_plain && latest < times.first() && is_increasing(&times);
+        self.notes.rows += times.len() as u64;
+        self.parts.push(Rows { times, ..traces.samples(&chunk, false).ok()? });
+        Some(())
+    }
+
+    /// Each share's rows, key by key.
+    fn divide(&mut self, shares: usize) -> Vec<(Vec<Rows>, Vec<Run>)> {
+        let (mut divided, keys) = (vec![(Vec::new(), Vec::new()); shares], &self.keys.keys);
+        let run = |number: usize, rows| Run { key: keys[number].to_vec(), number, rows };
+        if self.numbers.is_empty() {
+            divided[0].0 = std::mem::take(&mut self.parts);
+        } else if is_consecutive(&self.numbers) {
+            self.notes.is_consecutive = true;
+            let mut numbers = &self.numbers[..];
+            for part in &self.parts {
+                let mut from = 0;
+                for own in numbers[..part.len()].chunk_by(|a, b| a == b) {
+                    let (parts, runs) = &mut divided[share_of(&keys[own[0]], shares)];
+                    parts.push(part.slice(from, own.len()));
+                    runs.push(run(own[0], own.len()));
+                    from += own.len();
+                }
+                numbers = &numbers[part.len()..];
+            }
+        } else {
+            let mut by_key = vec![Vec::new(); keys.len()];
+            self.numbers.iter().enumerate().for_each(|(row, &number)| by_key[number].push(row as u32));
+            let mut picked = vec![Vec::new(); shares];
+            for (number, rows) in by_key.into_iter().enumerate() {
+                let share = share_of(&keys[number], shares);
+                divided[share].1.push(run(number, rows.len()));
+                picked[share].extend(rows);
+            }
+            let all = Rows::concat(std::mem::take(&mut self.parts));
+            for ((parts, _), rows) in divided.iter_mut().zip(picked).filter(|(_, rows)| !rows.is_empty()) {
+                parts.push(all.take(&rows));
+            }
+        }
+        divided
+    }
+
+    fn pieces(&mut self, traces: &mut Traces, shares: usize) -> Vec<Piece> {
+        self.notes.notes = traces.notes.iter_mut().map(std::mem::take).collect();
+        let divided = self.divide(shares);
+        let piece = |(parts, runs): (Vec<Rows>, Vec<Run>)| {
+            let asides =
+                traces.float32.iter().map(|&at| Event::Aside { trace: 0, aside: Aside::Float32(at) });
+            let batches = parts.into_iter().flat_map(|rows| rows.into_batches(usize::MAX));
+            Piece {
+                events: asides.chain(batches.map(|batch| Event::Rows { trace: 0, batch })).collect(),
+                is_plain: self.is_plain,
+                notes: slices::Notes::Table(SliceNotes { runs, ..self.notes.clone() }),
+            }
+        };
+        divided.into_iter().map(piece).collect()
+    }
+}
+
+impl Cut for Sliced {
+    fn extent(&self) -> &Extent {
+        &self.extent
+    }
+
+    fn step(&self) -> i64 {
+        self.step
+    }
+
+    fn has_keys(&self) -> bool {
+        self.traces.selection.key.is_some()
+    }
+
+    fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_> {
+        let notes = SliceNotes { start: slice.start, ..SliceNotes::default() };
+        let mut read =
+            Read { is_plain: !self.has_keys() && !self.traces.spreads_ties, notes, ..Read::default() };
+        let traces = &mut self.traces;
+        let pace = Pace { rows: traces.chunk_rows, slice: Some(slice), ..Pace::default() };
+        let table = traces.search.as_mut().map(|search| &mut search.table);
+        let mut chunks = table.and_then(|table| table.scan(&traces.selection.columns, &pace).ok());
+        Box::new(move || match chunks.as_mut().map(Iterator::next) {
+            Some(None) => Poll::Ready(Some(read.pieces(traces, shares))),
+            Some(Some(Ok(chunk))) => read.push(traces, chunk).map_or(Poll::Ready(None), |()| Poll::Pending),
+            _ => Poll::Ready(None),
+        })
+    }
+
+    fn assembly(mut self: Box<Self>, shares: usize) -> Box<dyn Assembly> {
+        self.traces.split.share(shares);
+        self
+    }
+}
+
+impl Assembly for Sliced {
+    fn push(&mut self, piece: Piece) -> Result<()> {
+        let slices::Notes::Table(slice) = piece.notes else { unreachable!("a table's pieces are its own") };
+        self.traces.warn(&slice.warnings);
+        let Traces { split, ready, notes, selection, .. } = &mut self.traces;
+        notes.iter_mut().zip(slice.notes).for_each(|(notes, later)| notes.absorb(later));
+        let (mut runs, mut unseen) = (slice.runs.iter(), slice.rows);
+        for event in piece.events {
+            let batch = match event {
+                Event::Rows { batch, .. } => batch,
+                Event::Aside { aside: Aside::Float32(signal), .. } => {
+                    split.mark_float32(signal);
+                    continue;
+                }
+                _ => unreachable!("a slice of a table has nothing else"),
+            };
+            let (rows, mut from) = (Rows::from_batch(&batch, selection.named), 0);
+            if selection.key.is_none() {
+                unseen -= rows::times(&batch).len() as u64;
+                split.push(rows, None, ready).map_err(|(_, problem)| problem)?;
+                continue;
+            }
+            while from < rows.len() {
+                let run = runs.next().expect("the runs cover the rows");
+                let number = split.number(Some(&run.key))?;
+                if number == self.ranks.len() {
+                    self.ranks.push((slice.start, run.number as u64));
+                }
+                split
+                    .push_run(number, rows.slice(from, run.rows), slice.is_consecutive, ready)
+                    .map_err(|it| it.1)?;
+                from += run.rows;
+            }
+        }
+        if selection.key.is_none() && unseen > 0 {
+            split.count_unseen(unseen);
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        self.traces.end_rows();
+        // A share may have no key.
+        self.is_closed = !(self.has_keys() && self.traces.split.is_empty());
+    }
+
+    fn next(&mut self) -> Result<Option<Event>> {
+        if self.is_closed { self.traces.step() } else { Ok(self.traces.next_ready()) }
+    }
+
+    fn rank(&self, trace: usize) -> (u64, u64) {
+        self.ranks.get(trace).copied().unwrap_or_default()
+    }
+}
