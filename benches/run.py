@@ -11,6 +11,7 @@ from support import Bench
 SECTIONS = {
     **dict.fromkeys(["check", "windows", "polars", "workers", "files", "csv", "wide"], "logs"),
     **dict.fromkeys(["monitor", "python"], "monitors"),
+    **dict.fromkeys(["cores", "keys"], "cores"),
     "flight": "flight_logs",
     "ros": "ros_logs",
     "sweep": "sweeps",

@@ -1,0 +1,105 @@
+"""How evenly each shape of job spreads over eight workers, and what keys cost."""
+
+import subprocess
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from support import FORMULAS, RUNS, Bench, chirp, cpu_of_children, in_turn, show, table
+
+ROWS = 20_000_000
+MANY = 8
+UNTILS = "[properties]\n" + "".join(
+    f'p{n} = "G((x < {0.5 + n / 10:.1f}) U[0,{100 * (n + 1)}] (x < {-n / 20:.2f}))"\n' for n in range(10)
+)
+GOAL = '[goals.high]\ntype = "condition"\nwhen = "x > 9"\n[scenarios.climb]\ngoals = ["high"]\n'
+
+
+def busiest_share(bench: Bench, *arguments: object) -> float:
+    """The busiest thread's part of the CPU time. Threads are looked at every few milliseconds."""
+    command = list(map(str, [bench.programs / "tracegate", *arguments, "--workers", MANY]))
+    spent, nanos = cpu_of_children(), {}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):
+                for thread in Path(f"/proc/{process.pid}/task").iterdir():
+                    nanos[thread.name] = int((thread / "schedstat").read_text().split()[0])
+            time.sleep(0.003)
+    return max(nanos.values()) / 1e9 / (cpu_of_children() - spent)
+
+
+def keyed(bench: Bench, keys: int, rows: int, interleaved: bool) -> Path:
+    """So many keys of so many rows each."""
+    path = bench.folder / f"keys-{keys}-{rows}-{interleaved}.parquet"
+    if not path.exists():
+        row = np.arange(keys * rows)
+        key, step = (row % keys, row // keys) if interleaved else (row // rows, row % rows)
+        columns = {"time_ns": step * 10**9, "run": key, "x": chirp(keys * rows)[key * rows + step]}
+        pq.write_table(pa.table(columns), path, compression="snappy")
+    return path
+
+
+def jobs(bench: Bench) -> dict[str, list[object]]:
+    spec, csv = bench.folder / "untils.toml", bench.folder / "chirp.csv"
+    spec.write_text(UNTILS + GOAL)
+    if not csv.exists():
+        pyarrow.csv.write_csv(table(6_000_000), csv)
+    check = ["check", "-s", spec]
+    swept = ["--param", "c=0.05:1:0.05", "--param", "w=10:200:10", "--out", bench.folder / "rows.parquet"]
+    return {
+        "φ2 on a Parquet file of 20M rows": ["check", "-f", f"G({FORMULAS['φ2']})", bench.parquet(ROWS)],
+        "Ten untils and a goal, on that file": [*check, bench.parquet(ROWS)],
+        "The same with `--by`, 200 interleaved robots": [
+            *check,
+            "--by",
+            "run",
+            keyed(bench, 200, ROWS // 200, True),
+        ],
+        "The same on a CSV file of 6M rows": [*check, csv],
+        "A sweep of 20 × 20 on the Parquet file": [
+            "sweep",
+            "-f",
+            "G(x > $c -> F[0,$w](x < 0))",
+            *swept,
+            bench.parquet(ROWS),
+        ],
+    }
+
+
+def cores(bench: Bench) -> None:
+    def row(name: str, job: list[object]) -> list[object]:
+        def seconds(workers: int, of_cpu: bool) -> float:
+            cost = bench.tracegate(*job, workers=workers, runs=1)
+            return cost.cpu_seconds if of_cpu else cost.seconds
+
+        ways = [(1, True), (MANY, True), (1, False), (2, False)]
+        cpu, cpu_of_many, one, two = in_turn([partial(seconds, *way) for way in ways], RUNS - 2)
+        share = sorted(busiest_share(bench, *job) for _ in range(3))[1]
+        return [name, cpu, f"{share:.0%}", cpu_of_many / cpu, one / two]
+
+    header = ["Job", "1 worker, CPU s", "Busiest of 8", "CPU of 8, times", "2 workers, times as fast"]
+    show(header, (row(name, job) for name, job in jobs(bench).items()))
+
+
+def keys(bench: Bench) -> None:
+    spec, rows = bench.folder / "untils.toml", []
+    spec.write_text(UNTILS)
+    one, ten = ["-f", f"G({FORMULAS['φ2']})"], ["-s", spec]
+    logs = [keyed(bench, 1_000, 10_000, False), keyed(bench, 50_000, 100, True), bench.many(1_000, 10_000)]
+    for name, log, checks in [
+        ("1,000 consecutive runs of 10,000 rows, φ2", logs[0], one),
+        ("The same, ten untils", logs[0], ten),
+        ("50,000 interleaved keys of 100 rows, φ2", logs[1], one),
+        ("The same, ten untils", logs[1], ten),
+    ]:
+        alone, many = (
+            bench.tracegate("check", *checks, "--by", "run", log, workers=n, runs=3) for n in (1, MANY)
+        )
+        apart = bench.tracegate("check", *checks, logs[2], runs=3).cpu_seconds if log == logs[0] else None
+        rows.append([name, alone.megabytes, many.megabytes, alone.cpu_seconds, apart or "not run"])
+    show(["`--by`", "MB, 1 worker", "MB, 8 workers", "CPU s", "CPU s, as files"], rows)
