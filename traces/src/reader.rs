@@ -91,7 +91,7 @@ pub(crate) fn cut(
     let (layout, cut) = match &input.0 {
         Origin::File(location) => {
             let source = Source::of(location, options).ok()?;
-            (source.layout(), source.cut(options, request)?)
+            (source.layout(), source.cut(location, options, request)?)
         }
         Origin::Table(_, batches) => {
             let table = InMemory::new(batches).and_then(Nested::new).ok()?;
@@ -201,11 +201,13 @@ impl Source {
         }
     }
 
-    fn cut(self, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+    fn cut(self, location: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
         let cut = |table| tables::cut(table, options, request);
         match self {
             Self::Parquet(file) => cut(Nested::new(Parquet::open(file).ok()?).ok()?),
             Self::Delimited(text) => cut(Delimited::open(text, options).ok()?),
+            Self::Recording => Recording::open(&location.path).ok()?.cut(options, request),
+            Self::Robots(format) => format.cut(location, options, request),
             _ => None,
         }
     }

@@ -1,5 +1,6 @@
 //! What a caller wants from a trace.
 
+use crate::slices::Memo;
 use crate::{Entity, Wanted};
 
 /// The signals to read, and in what portions.
@@ -22,6 +23,8 @@ pub struct Request {
     pub spare_threads: usize,
     /// Whether a table gives the rows of one instant as they are, as a part of a join does.
     pub(crate) keeps_ties: bool,
+    /// Spares each worker that reads slices of a bag from scanning it again.
+    pub(crate) memo: Memo,
 }
 
 impl Default for Request {
@@ -34,6 +37,7 @@ impl Default for Request {
             keys: Keys::Together,
             spare_threads: 0,
             keeps_ties: false,
+            memo: Memo::default(),
         }
     }
 }

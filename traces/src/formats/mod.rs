@@ -16,7 +16,9 @@ use std::path::Path;
 use crate::error::Result;
 use crate::input::{Handle, Location};
 use crate::reader::{Events, Progress};
+use crate::slices::Cut;
 use crate::{Options, Request};
+pub(crate) use bag::SliceNotes;
 
 const FORMATS: [&dyn Format; 6] =
     [&mcap::Mcap, &rosbag2::Rosbag2, &ros1::Ros1, &ulog::Ulog, &dataflash::DataFlash, &foreign::Foreign];
@@ -42,6 +44,11 @@ pub(crate) trait Format: Sync {
         request: &Request,
         progress: &Progress,
     ) -> Result<Events>;
+
+    /// Opens such a log to be read in slices, if it can be.
+    fn cut(&self, _log: &Location, _options: &Options, _request: &Request) -> Option<Box<dyn Cut>> {
+        None
+    }
 }
 
 /// The format of a file, by its content.

@@ -43,7 +43,7 @@ pub(crate) enum Reading<T> {
 }
 
 /// Why a list signal is unknown. It is displayed as a phrase to follow "because".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Why {
     /// A null, or an index past the end. A plain signal is unknown for these too, with no warning.
     Null,

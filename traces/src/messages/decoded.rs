@@ -27,6 +27,11 @@ pub(crate) fn read_log(
     request: &Request,
     feed: impl FnMut(&mut Decoder) -> Result<bool> + Send + 'static,
 ) -> Result<Events> {
+    Ok(Decoded::new(log_decoder(&about, options, request)?, about.clock, feed))
+}
+
+/// A decoder for a log that is read as `options` say.
+pub(crate) fn log_decoder(about: &About<'_>, options: &Options, request: &Request) -> Result<Decoder> {
     refuse_splitting(options)?;
     let field = match &options.time {
         Some(name) => Some(name).filter(|name| !about.clock_names.contains(&name.as_str())),
@@ -53,7 +58,7 @@ pub(crate) fn read_log(
     for (flag, _) in flags.into_iter().filter(|(flag, is_set)| *is_set && !about.applies.contains(flag)) {
         decoder.warn(format!("{flag} does not apply to this log, and was not used."));
     }
-    Ok(Decoded::new(decoder, about.clock, feed))
+    Ok(decoder)
 }
 
 /// Refuses the flags that say how a table's rows are laid out.

@@ -2,9 +2,13 @@
 
 mod logs;
 mod message;
+mod periods;
+mod shares;
 mod ticks;
 
 pub(crate) use logs::Topic;
+pub(crate) use periods::Period;
+pub(crate) use shares::{Parsed, Parser, Writer};
 
 use std::collections::BTreeMap;
 

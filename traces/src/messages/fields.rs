@@ -21,8 +21,7 @@ use super::stamp::Stamp;
 use crate::limits::MAX_NESTING;
 use crate::{Encoding, TimeUnit};
 use kept::Kept;
-use remarks::Notes;
-pub(super) use remarks::Remarks;
+pub(super) use remarks::{Notes, Remarks};
 pub(super) use shapes::Shapes;
 pub(crate) use spot::Spot;
 pub(crate) use value::Value;
@@ -84,7 +83,9 @@ pub(super) struct Findings {
     kept: Kept,
     /// The nodes that list signals start from, each with its item.
     lists: Vec<(usize, u32)>,
-    notes: Notes,
+    pub(super) notes: Notes,
+    /// Whether any payload so far was one value or a list. What that loses depends on those before it.
+    pub(super) was_bare: bool,
     /// By source: its node, once it has one, and whether it is read whole.
     tops: Vec<(Option<u32>, bool)>,
     path: String,

@@ -25,9 +25,9 @@ mod trace;
 mod traces;
 mod update;
 
-pub(crate) use decoded::{About, Decoded, read_log, refuse_splitting};
+pub(crate) use decoded::{About, Decoded, log_decoder, read_log, refuse_splitting};
 pub use decoder::{Counts, Decoder, Receipt};
-pub(crate) use decoder::{Order, Topic};
+pub(crate) use decoder::{Order, Parsed, Parser, Period, Topic, Writer};
 pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
 pub(crate) use json::{Cbor, Encoded, Json, Msgpack, mask};

@@ -96,7 +96,7 @@ fn dropped(count: u64, first: &str) -> String {
 }
 
 /// What befell the messages of one trace.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Tally {
     /// Which of the requested signals have had a value.
     pub(super) arrived: Vec<bool>,
@@ -130,6 +130,15 @@ impl Tally {
     pub(super) fn drop_one(&mut self, flaw: &str) {
         self.flawed += 1;
         self.first_flaw.get_or_insert_with(|| flaw.to_owned());
+    }
+
+    /// Takes in that of another period, in which no message was late or dropped.
+    pub(super) fn absorb(&mut self, other: Self) -> Option<()> {
+        self.arrived.resize(self.arrived.len().max(other.arrived.len()), false);
+        self.arrived.iter_mut().zip(other.arrived).for_each(|(arrived, other)| *arrived |= other);
+        self.messages += other.messages;
+        self.replaced += other.replaced;
+        self.remarks.absorb(other.remarks)
     }
 
     /// Adds to what all the traces of the run have in `common`.

@@ -113,6 +113,11 @@ impl Traces {
         }
     }
 
+    /// Whether any entity is read whole, so that its columns depend on the messages so far.
+    pub(super) fn reads_wholes(&self) -> bool {
+        !self.prefixes.is_empty()
+    }
+
     fn add(&mut self, key: Option<&str>) -> usize {
         let gaps = Gaps::new(if self.can_be_late { SAMPLE_TIMES[usize::from(self.is_fleet)] } else { 0 });
         let mut trace = Trace::new(key, self.shared.count, gaps, self.layout.columns.signals);

@@ -40,7 +40,7 @@ impl Update {
         size_of::<Self>() + weight(&self.samples) + lost
     }
 
-    /// Appends it to `bytes`, for [`Self::decode`] in this same process.
+    /// Appends it to `bytes`, for [`Self::decode`] where the columns are the same.
     pub(super) fn encode(&self, target: Target, bytes: &mut Vec<u8>) {
         let optional = |index: Option<usize>| index.map_or(0, |index| index + 1);
         for count in [optional(target), optional(self.source), self.samples.len()] {

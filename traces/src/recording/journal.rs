@@ -46,7 +46,38 @@ impl Checksum {
     }
 
     pub(super) fn text(&self) -> String {
-        format!("{:08x}", self.crc.sum())
+        self.partial().text()
+    }
+
+    pub(super) fn partial(&self) -> Partial {
+        Partial { sum: self.crc.sum(), bytes: self.crc.amount() }
+    }
+}
+
+/// The checksum of some records, to which that of the next ones can be appended.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Partial {
+    sum: u32,
+    bytes: u32,
+}
+
+impl Partial {
+    /// A CRC is a polynomial, with its constant term in the top bit. Each later byte multiplies it by x^8.
+    pub(super) fn append(&mut self, later: Self) {
+        let times_x = |a: u32| (a >> 1) ^ ((a & 1) * 0xedb8_8320);
+        let product = |a: u32, b: u32| (0..32).fold(0, |sum, bit| times_x(sum) ^ (((a >> bit) & 1) * b));
+        let mut power = 1 << (31 - 8);
+        for bit in 0..32 {
+            if (later.bytes >> bit) & 1 == 1 {
+                self.sum = product(self.sum, power);
+            }
+            power = product(power, power);
+        }
+        *self = Self { sum: self.sum ^ later.sum, bytes: self.bytes.wrapping_add(later.bytes) };
+    }
+
+    pub(super) fn text(self) -> String {
+        format!("{:08x}", self.sum)
     }
 }
 

@@ -15,6 +15,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub use reader::Recording;
+pub(crate) use reader::slices::SliceNotes;
 pub use recorder::{Recorder, WriteError};
 
 use crate::messages::{Entry, Message, What};

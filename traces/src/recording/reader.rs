@@ -1,5 +1,7 @@
 //! Reading a recording, whether its run ended, was killed or still goes on.
 
+pub(super) mod slices;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -13,6 +15,8 @@ use crate::guard::guarded;
 use crate::messages::{Decoded, Decoder, Entry, Order, Timing, What, refuse_splitting};
 use crate::reader::{Events, Progress};
 use crate::{Error, Options, Problem, Request, Ties};
+
+const NO_END: &str = "The recording has no end: its run was cut short, or still goes on.";
 
 enum Part {
     Journal(Journal),
@@ -133,7 +137,7 @@ impl Recording {
             })?;
             progress.advance(self.done - done);
             if !more && !has_stopped {
-                decoder.warn("The recording has no end: its run was cut short, or still goes on.".into());
+                decoder.warn(NO_END.into());
             }
             if !more && self.torn_bytes > 0 {
                 let bytes = self.torn_bytes;

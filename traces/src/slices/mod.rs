@@ -8,15 +8,17 @@
 //! its line are found by one reading, however the input was cut.
 
 mod extent;
+mod memo;
 pub(crate) mod wire;
 
 use std::task::Poll;
 
 pub(crate) use extent::Extent;
+pub(crate) use memo::Memo;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::{Aside, Event, Input, Options, Request, reader, tables};
+use crate::{Aside, Error, Event, Input, Options, Problem, Request, formats, reader, recording, tables};
 
 /// A stretch of an input, in a unit that suits its format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +53,8 @@ pub(crate) enum Notes {
     #[default]
     None,
     Table(tables::SliceNotes),
+    Bag(formats::SliceNotes),
+    Recording(recording::SliceNotes),
 }
 
 /// Reads a little more at each call. It ends with a piece for each share, or `None` if it gives up.
@@ -93,7 +97,8 @@ pub struct Slices {
 }
 
 impl Slices {
-    /// `None` if the input can only be read from its start, or not at all.
+    /// `None` if the input can only be read from its start, or not at all. Its files must not change
+    /// for as long as `request` or a clone of it is used for slices.
     pub fn open(input: &Input, options: &Options, request: &Request) -> Option<Self> {
         reader::cut(input, options, request).map(|(cut, warnings)| Self { cut, warnings })
     }
@@ -149,6 +154,11 @@ impl Packer {
         }
         Piece { events, is_plain, notes: Notes::None }
     }
+}
+
+/// How an assembly gives up.
+pub(crate) fn unsliceable() -> Error {
+    Problem::Unsupported("can only be read from its start".into()).into()
 }
 
 /// The share that a key belongs to. All processes must agree on it, so the hash has no seed.

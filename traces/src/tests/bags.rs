@@ -5,6 +5,7 @@ mod chunks;
 mod parts;
 mod protobuf;
 mod ros1;
+mod slices;
 mod sqlite;
 
 use std::collections::BTreeMap;

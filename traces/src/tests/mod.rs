@@ -7,6 +7,7 @@ mod exports;
 mod files;
 mod lists;
 mod shapes;
+mod slices;
 mod text;
 mod ties;
 mod times;

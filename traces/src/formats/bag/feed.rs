@@ -1,5 +1,7 @@
 //! Giving a bag's messages to the decoder, a stretch at a time.
 
+pub(super) mod slices;
+
 use std::io::Read;
 
 use foldhash::HashMap;
@@ -17,7 +19,7 @@ use crate::reader::Progress;
 use crate::time::seconds;
 
 /// A recorder's threads can put parts out of order by about this many nanoseconds.
-const USUAL_OVERLAP: i64 = 1_000_000_000;
+pub(super) const USUAL_OVERLAP: i64 = 1_000_000_000;
 
 pub(super) struct Feed {
     parts: std::vec::IntoIter<Part>,

@@ -9,6 +9,7 @@ mod feed;
 mod packing;
 mod sink;
 pub(super) mod split;
+mod survey;
 mod window;
 
 use std::fmt::Display;
@@ -19,8 +20,11 @@ use crate::error::Result;
 use crate::input::Location;
 use crate::messages::{About, read_log};
 use crate::reader::{Events, Progress};
+use crate::slices::Cut;
 use crate::{Options, Problem, Request};
 use feed::Feed;
+pub(crate) use feed::slices::SliceNotes;
+pub(super) use feed::slices::cut;
 pub(super) use packing::{Packing, ZSTD_MAGIC, start_within};
 pub(super) use sink::{Catalog, Channel, Description, Message, Sink, too_large};
 pub(super) use window::Window;
@@ -34,6 +38,11 @@ pub(super) const STRETCH_BYTES: u64 = 256 << 10;
 pub(super) trait Container: Send {
     /// Gives `sink` the messages of a stretch. Stretches are read in their order.
     fn read(&mut self, stretch: usize, file: &mut Window, sink: &mut Sink<'_>) -> Result<()>;
+
+    /// Another for the same file, if reading may begin at any stretch.
+    fn copy(&self) -> Option<Box<dyn Container>> {
+        None
+    }
 }
 
 /// What a file's headers and indexes tell.
@@ -110,6 +119,11 @@ pub(super) fn open_file(
     open(vec![file.clone()], Vec::from_iter(split::alone(&file.path)), options, request, progress)
 }
 
+/// Opens one file to be read in slices.
+pub(super) fn cut_file(file: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+    cut(file, || Some((vec![file.clone()], Vec::from_iter(split::alone(&file.path)))), options, request)
+}
+
 /// The events of the files `parts`, which are in their order. `warnings` are about the bag as a whole.
 pub(super) fn open(
     parts: Vec<Location>,
@@ -144,15 +158,19 @@ pub(super) fn open(
             is_ordered: false,
             applies: &["--msg-path"],
         },
-        false => About {
-            clock: "the log time of each message",
-            clock_names: &["log_time"],
-            is_ordered: are_in_order(&parts),
-            applies: &["--msg-path"],
-        },
+        false => by_log_time(are_in_order(&parts)),
     };
     let mut feed = Feed::new(parts, catalog, warnings, is_by_publishing, progress.clone());
     read_log(about, options, request, move |decoder| feed.more(decoder))
+}
+
+fn by_log_time(is_ordered: bool) -> About<'static> {
+    About {
+        clock: "the log time of each message",
+        clock_names: &["log_time"],
+        is_ordered,
+        applies: &["--msg-path"],
+    }
 }
 
 fn are_in_order(parts: &[Part]) -> bool {

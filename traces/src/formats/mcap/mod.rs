@@ -7,6 +7,7 @@ use super::bag;
 use crate::error::Result;
 use crate::input::{Handle, Location};
 use crate::reader::{Events, Progress};
+use crate::slices::Cut;
 use crate::{Options, Request};
 pub(super) use scan::scan;
 
@@ -29,5 +30,9 @@ impl super::Format for Mcap {
         progress: &Progress,
     ) -> Result<Events> {
         bag::open_file(log, options, request, progress)
+    }
+
+    fn cut(&self, log: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+        bag::cut_file(log, options, request)
     }
 }

@@ -96,7 +96,7 @@ pub(super) struct Place {
     pub(super) checksum: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Records {
     pub(super) places: Vec<Place>,
     schemas: HashMap<u64, Arc<Schema>>,
@@ -190,6 +190,10 @@ impl Records {
 }
 
 impl Container for Records {
+    fn copy(&self) -> Option<Box<dyn Container>> {
+        Some(Box::new(self.clone()))
+    }
+
     fn read(&mut self, stretch: usize, file: &mut Window, sink: &mut Sink<'_>) -> Result<()> {
         let place = self.places[stretch].clone();
         let offset = place.offset.unwrap_or(place.records.start);

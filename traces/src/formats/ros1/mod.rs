@@ -7,6 +7,7 @@ use super::bag;
 use crate::error::Result;
 use crate::input::{Handle, Location};
 use crate::reader::{Events, Progress};
+use crate::slices::Cut;
 use crate::{Options, Problem, Request};
 pub(super) use scan::scan;
 
@@ -36,5 +37,9 @@ impl super::Format for Ros1 {
             return Err(Problem::Unsupported(cause.to_owned()).into());
         }
         bag::open_file(log, options, request, progress)
+    }
+
+    fn cut(&self, log: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+        bag::cut_file(log, options, request)
     }
 }

@@ -104,7 +104,7 @@ pub(super) struct Place {
     pub(super) size: Option<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Records {
     pub(super) places: Vec<Place>,
     pub(super) connections: HashMap<u64, Channel>,
@@ -133,6 +133,10 @@ impl Records {
 }
 
 impl Container for Records {
+    fn copy(&self) -> Option<Box<dyn Container>> {
+        Some(Box::new(self.clone()))
+    }
+
     fn read(&mut self, stretch: usize, file: &mut Window, sink: &mut Sink<'_>) -> Result<()> {
         let Place { offset, records, packing, size } = self.places[stretch].clone();
         let mut unpacked =

@@ -12,6 +12,7 @@ use super::bag::{self, Window, split};
 use crate::error::{Result, list, quote};
 use crate::input::{Handle, Location};
 use crate::reader::{Events, Progress};
+use crate::slices::Cut;
 use crate::{Options, Problem, Request};
 pub(super) use messages::scan;
 pub(super) use sqlite::MAGIC as SQLITE_MAGIC;
@@ -48,13 +49,22 @@ impl super::Format for Rosbag2 {
         if !log.path.is_dir() {
             return bag::open_file(log, options, request, progress);
         }
-        let (parts, warning) = match metadata(&log.path) {
-            Some(text) => (as_listed(&log.path, &text)?, None),
-            None => as_numbered(&log.path)?,
-        };
-        let parts = parts.iter().map(Location::new).collect();
-        bag::open(parts, Vec::from_iter(warning), options, request, progress)
+        let (parts, warnings) = parts(&log.path)?;
+        bag::open(parts, warnings, options, request, progress)
     }
+
+    fn cut(&self, log: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+        log.path.is_dir().then(|| bag::cut(log, || parts(&log.path).ok(), options, request))?
+    }
+}
+
+/// The files of a bag's directory in order, and the warnings about it as a whole.
+fn parts(directory: &Path) -> Result<(Vec<Location>, Vec<String>), Problem> {
+    let (parts, warning) = match metadata(directory) {
+        Some(text) => (as_listed(directory, &text)?, None),
+        None => as_numbered(directory)?,
+    };
+    Ok((parts.iter().map(Location::new).collect(), Vec::from_iter(warning)))
 }
 
 /// The text of a directory's `metadata.yaml`, if it is a bag's. A crash can leave it empty.

@@ -5,7 +5,7 @@ use crate::Cause;
 use crate::error::quote;
 use crate::messages::clocks::Stamped;
 use crate::messages::update::{Loss, Target};
-use crate::messages::{Fields, MAX_FLEET_KEYS, MAX_NAME_BYTES, Message, Payload, Timing};
+use crate::messages::{Encoded, Fields, MAX_FLEET_KEYS, MAX_NAME_BYTES, Message, Payload, Timing};
 
 /// Where a topic's messages go.
 #[derive(Clone, Copy)]
@@ -44,6 +44,10 @@ pub(super) struct Fate {
     is_late: bool,
     is_taken: bool,
     flaw: Option<String>,
+}
+
+fn told(message: &Message<'_>, flaw: &str) -> String {
+    format!("a message on {} {flaw}", quote(message.topic))
 }
 
 impl Decoder {
@@ -113,7 +117,7 @@ impl Decoder {
         let Way { source, target, .. } = way;
         self.traces.routes.sources[source].messages += 1;
         let (stamp, flaw) = self.read(way, message, payload);
-        let flaw = flaw.map(|flaw| format!("a message on {} {flaw}", quote(message.topic)));
+        let flaw = flaw.map(|flaw| told(message, &flaw));
         for index in self.traces.indices(target) {
             self.traces.all[index].tally.count(&self.found, flaw.as_deref());
         }
@@ -146,6 +150,13 @@ impl Decoder {
         if fate.flaw.is_none() {
             fate.flaw = flaw;
         }
+    }
+
+    /// Leaves what a message says in `update` and gives what is wrong with it, but writes nothing.
+    pub(super) fn parse(&mut self, source: usize, message: &Message<'_>) -> Option<String> {
+        let (_, flaw) =
+            self.read(Way { source, target: None, bar: None }, message, &Encoded(message.payload));
+        flaw.map(|flaw| told(message, &flaw))
     }
 
     /// Leaves what a message says in `update`, and gives its stamp and what is wrong with it.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Findings;
 use crate::error::printable;
 use crate::lists::Why;
@@ -13,8 +15,8 @@ const TOLD_NAMES: usize = 6;
 const NAME_CHARS: usize = 200;
 
 /// What there is to remark on in one message.
-#[derive(Default)]
-pub(super) struct Notes {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(in crate::messages) struct Notes {
     /// Each label that it has, with its place in `text`.
     labels: Vec<(usize, Range<usize>)>,
     text: String,
@@ -25,6 +27,10 @@ pub(super) struct Notes {
 }
 
 impl Notes {
+    pub(in crate::messages) fn is_empty(&self) -> bool {
+        self.labels.is_empty() && self.unknown.is_empty() && !self.overrules_encoding
+    }
+
     pub(super) fn clear(&mut self) {
         self.labels.clear();
         self.text.clear();
@@ -43,7 +49,7 @@ impl Notes {
 }
 
 /// What there is to remark on in a trace's messages so far.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(in crate::messages) struct Remarks {
     /// By label, the names that it has had.
     names: BTreeMap<usize, Vec<Box<str>>>,
@@ -67,6 +73,20 @@ impl Remarks {
             *self.unknown.entry(unknown).or_default() += 1;
         }
         self.overrules_encoding |= notes.overrules_encoding;
+    }
+
+    /// Takes in those of another period. It fails if a label has changed, since its names are told in
+    /// the order in which they were read.
+    pub(in crate::messages) fn absorb(&mut self, other: Self) -> Option<()> {
+        other
+            .unknown
+            .into_iter()
+            .for_each(|(unknown, count)| *self.unknown.entry(unknown).or_default() += count);
+        self.overrules_encoding |= other.overrules_encoding;
+        let mut labels = other.names.into_iter();
+        labels
+            .all(|(label, names)| *self.names.entry(label).or_insert_with(|| names[..1].to_vec()) == names)
+            .then_some(())
     }
 
     pub(in crate::messages) fn warnings(&self, columns: &Columns) -> Vec<String> {

@@ -129,6 +129,7 @@ impl Fields<'_> {
 
     /// A payload that is one value or a list is the field `value`, and no other field is known.
     pub(super) fn lose_fields(&mut self, is_null: bool) {
+        self.found.was_bare = true;
         let others = self.other_fields();
         if sink!(self).lose(others) && !is_null {
             self.complain("a bare value", "an object or a list");
