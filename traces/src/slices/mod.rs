@@ -134,12 +134,14 @@ impl Slices {
 pub struct Packer {
     /// The latest instant with a replaced sample, whose row may be in a later piece.
     replaced: Option<i64>,
+    /// The signals of trace 0 that are 32-bit floats. A plain piece is judged apart, so it repeats them.
+    float32: Vec<usize>,
 }
 
 impl Packer {
     /// Takes the next events.
-    pub fn pack(&mut self, events: Vec<Event>) -> Piece {
-        let mut is_plain = true;
+    pub fn pack(&mut self, mut events: Vec<Event>) -> Piece {
+        let (mut is_plain, told) = (true, self.float32.len());
         for event in &events {
             is_plain &= event.trace() == 0;
             match event {
@@ -149,8 +151,13 @@ impl Packer {
                 Event::Aside { aside: Aside::Replaced(batch), .. } => {
                     (is_plain, self.replaced) = (false, crate::rows::times(batch).last().copied());
                 }
+                Event::Aside { trace: 0, aside: Aside::Float32(signal) } => self.float32.push(*signal),
                 Event::Aside { .. } | Event::End { .. } => {}
             }
+        }
+        if is_plain && events.iter().any(|event| matches!(event, Event::Rows { .. })) {
+            let asides = self.float32[..told].iter().map(|&signal| Aside::Float32(signal));
+            events.splice(..0, asides.map(|aside| Event::Aside { trace: 0, aside }));
         }
         Piece { events, is_plain, notes: Notes::None }
     }
