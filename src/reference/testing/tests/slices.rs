@@ -1,5 +1,7 @@
 //! However a trace is cut, and among however many workers, its report is the same.
 
+mod logs;
+
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
