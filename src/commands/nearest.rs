@@ -6,7 +6,7 @@ use tracegate_operators::kernels::{Extreme, Peak};
 
 use crate::error::Result;
 use crate::program::{FormulaId, GoalId, GoalKind, Program};
-use crate::runtime::{Probe, Reading, rescan};
+use crate::runtime::{Decoding, Probe, Reading, rescan};
 use crate::words::rounded;
 use crate::{GoalResult, Nearest, Options, Report};
 
@@ -57,10 +57,17 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
                 owners.push((index, Peak::new(Extreme::Max)));
             }
         }
-        let outcome = rescan(program, (input, &origin.reading), &probes, options, |probe, piece| {
-            let (index, peak) = &mut owners[probe];
-            peak.step(piece.chunk.settled.lower(), missed[*index].from, missed[*index].to);
-        });
+        let mut read = |decoding| {
+            owners.iter_mut().for_each(|(_, peak)| *peak = Peak::new(Extreme::Max));
+            rescan(program, (input, &origin.reading), &probes, decoding, options, |probe, piece| {
+                let (index, peak) = &mut owners[probe];
+                peak.step(piece.chunk.settled.lower(), missed[*index].from, missed[*index].to);
+            })
+        };
+        let outcome = match read(Decoding::Shared) {
+            Err(crate::Error::Invalid(_)) => read(Decoding::InOrder),
+            outcome => outcome,
+        };
         match outcome {
             Err(error @ crate::Error::Interrupted) => return Err(error),
             Err(_) => continue,

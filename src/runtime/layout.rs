@@ -71,7 +71,7 @@ impl Layout {
             ways,
             has_keys: false,
             groups: Vec::new(),
-            grain: options.slice_size.map_or(Grain::For(1), |rows| Grain::Rows(rows.get())),
+            grain: options.slice_size.map_or(Grain::For(options.workers()), |rows| Grain::Rows(rows.get())),
             batch_rows: usize::MAX,
         }
     }

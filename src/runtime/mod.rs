@@ -45,7 +45,7 @@ pub use plugin::Compiled;
 pub(crate) use rescan::{Piece, Probe, Reading, rescan};
 pub(crate) use result::{TraceResult, of_reading};
 pub(crate) use rounds::{Rounds, extend};
-pub(crate) use taps::{SEVERAL_TRACES, follow};
+pub(crate) use taps::{Decoding, SEVERAL_TRACES, follow};
 use tracegate_operators::Time;
 use tracegate_operators::goals::State;
 use tracegate_traces::Request;

@@ -10,7 +10,7 @@ use tracegate_traces::Input;
 
 use super::JobPlan;
 use super::evaluator::trace_of;
-use super::taps::tap;
+use super::taps::{Decoding, tap};
 use crate::error::Result;
 use crate::plan::{Mode, Planner, Points};
 use crate::program::{FormulaId, Program, Settings, ValueId};
@@ -46,6 +46,7 @@ pub(crate) fn rescan(
     program: &Arc<Program>,
     (input, reading): (&Input, &ReadOptions),
     probes: &[Probe],
+    decoding: Decoding,
     options: &Options,
     mut sink: impl FnMut(usize, &Piece),
 ) -> Result<()> {
@@ -72,8 +73,9 @@ pub(crate) fn rescan(
     request.prefixes.clear();
     let (mut done, mut zippers) = (vec![false; probes.len()], vec![Intervals::default(); probes.len()]);
     let only = probes.iter().map(|probe| probe.trace).collect();
-    let options = Options { batch_size: None, slice_size: None, ..options.clone() };
-    tap(planned, (input, reading, request), only, &options, |node, part| {
+    let slice_size = options.slice_size.filter(|_| decoding == Decoding::Shared);
+    let options = Options { batch_size: None, slice_size, ..options.clone() };
+    tap(planned, (input, reading, request), only, decoding, &options, |node, part| {
         for &probe in readers.get(&(trace_of(part.round.key), node)).into_iter().flatten() {
             let (chunk, mut intervals) = (&part.lanes[0], Steps::default());
             if !matches!(probes[probe].reading, Reading::Bounds(_)) {

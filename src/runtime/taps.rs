@@ -1,7 +1,7 @@
 //! Follows some nodes of a plan through an input, instant by instant.
 //!
 //! Their chunks go to the caller as they are, so the caller's thread evaluates them. If the input is
-//! large, a second worker reads it.
+//! large, other workers read it.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -25,23 +25,39 @@ use crate::{Options, ReadOptions};
 pub(crate) const SEVERAL_TRACES: &str =
     "holds several traces, and eval follows one; use check, or split the file";
 
+/// How a large input is decoded for taps.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Decoding {
+    /// From its start, by one worker.
+    InOrder,
+    /// In slices if it has any, by all workers. What has been tapped cannot be taken back, so a slice
+    /// that is given up is an error.
+    Shared,
+}
+
 /// Gives `sink` each part of the plan's taps, with its node, until it has had enough. A part's key
 /// tells its trace through [`trace_of`](super::evaluator::trace_of).
 pub(super) fn tap(
     planned: JobPlan,
     (input, reading, mut request): (&Input, &ReadOptions, Request),
     only: HashSet<usize>,
+    decoding: Decoding,
     options: &Options,
     mut sink: impl FnMut(NodeId, &Part) -> Result<ControlFlow<()>>,
 ) -> Result<Vec<TraceResult>> {
     let has_help = options.workers() > 1 && Layout::is_large(input.size(), options);
+    let (way, workers) = match decoding {
+        _ if !has_help => (Way::Whole, 1),
+        Decoding::InOrder => (Way::Streamed, 2),
+        Decoding::Shared => (Way::Shared, options.workers()),
+    };
     request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
     request.spare_threads = options.workers() - 1;
     let shared = Arc::new(Shared {
         planned: Arc::new(planned),
         grounds: None,
         groups: Vec::new(),
-        layout: Layout::plain(vec![if has_help { Way::Streamed } else { Way::Whole }], options),
+        layout: Layout::plain(vec![way], options),
         inputs: vec![input.clone()],
         reading: reading.clone(),
         options: Options { progress: options.progress.clone(), ..Options::default() },
@@ -49,7 +65,6 @@ pub(super) fn tap(
         notify: None,
         request,
     });
-    let workers = 1 + usize::from(has_help);
     let mut crew = Crew::local(&shared, workers)?;
     let (mut dealer, mut results) = (Dealer::new(&shared, std::iter::once(0..workers).collect()), Vec::new());
     let mut reported = Instant::now();
@@ -83,12 +98,11 @@ pub(crate) fn follow(
     let node = planner.formula(property.formula, mode);
     let (planned, read) =
         (JobPlan::tapping(planner, points, vec![node]), (input, reading, super::request(program)));
-    let results =
-        tap(planned, read, HashSet::from_iter([0, 1]), options, |_, part| match super::evaluator::trace_of(
-            part.round.key,
-        ) {
+    let results = tap(planned, read, HashSet::from_iter([0, 1]), Decoding::InOrder, options, |_, part| {
+        match super::evaluator::trace_of(part.round.key) {
             0 => sink(part).map(ControlFlow::Continue),
             _ => Err(Error::Invalid(format!("{}: {SEVERAL_TRACES}", input.name()))),
-        })?;
+        }
+    })?;
     Ok(results.first().map_or_else(Vec::new, |result| super::of_reading(&result.summary, program)))
 }

@@ -8,7 +8,7 @@ use super::property::Plots;
 use super::{MOST_BYTES, badge, note, page, scenario, sentence, table, warnings};
 use crate::error::{Error, Result};
 use crate::report::summary::outcomes;
-use crate::runtime::{Probe, Reading, rescan};
+use crate::runtime::{Decoding, Probe, Reading, rescan};
 use crate::words::{counted, markup};
 use crate::{Options, Report, Run};
 
@@ -95,13 +95,20 @@ impl Report {
             .get(run.source.0)
             .ok_or_else(|| Error::Invalid("the run was not recorded".into()));
         let looked = input.and_then(|input| {
-            rescan(&self.program, (input, &self.origin.reading), &probes, options, |probe, piece| {
-                let (owner, reading) = owners[probe];
-                match plots.get_mut(owner) {
-                    Some(plots) => plots.iter_mut().for_each(|plots| plots.step(reading, piece)),
-                    None => paths[owner - checks.len()].step(reading, &piece.chunk.numbers),
-                }
-            })
+            rescan(
+                &self.program,
+                (input, &self.origin.reading),
+                &probes,
+                Decoding::InOrder,
+                options,
+                |probe, piece| {
+                    let (owner, reading) = owners[probe];
+                    match plots.get_mut(owner) {
+                        Some(plots) => plots.iter_mut().for_each(|plots| plots.step(reading, piece)),
+                        None => paths[owner - checks.len()].step(reading, &piece.chunk.numbers),
+                    }
+                },
+            )
         });
         match &looked {
             Err(Error::Interrupted) => return looked,

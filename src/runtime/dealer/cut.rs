@@ -52,7 +52,9 @@ impl Cut {
         // Only slices can be read on several machines. Rows cross between those only to reach their key.
         let pool =
             if slices.is_some() { all } else { workers.pools[unit % workers.pools.len()].clone().collect() };
-        let has_keys = slices.as_ref().map_or(layout.has_keys, Slices::has_keys);
+        // Taps need one seat for all keys: the first, which is on the caller's thread.
+        let has_keys =
+            slices.as_ref().map_or(layout.has_keys, Slices::has_keys) && shared.planned.taps.is_empty();
         let groups = match layout.groups.len() {
             _ if has_keys => vec![None; pool.len()],
             0 => vec![None],

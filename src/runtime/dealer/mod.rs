@@ -137,6 +137,9 @@ impl Dealer {
                     cut.hear(ticket.feed, reply);
                 }
             }
+            Reply::Again(..) if !self.shared.planned.taps.is_empty() => {
+                return Err(Error::Invalid("the input must be read from its start".into()));
+            }
             Reply::Again(ticket, why) if give_up(&mut self.cuts, ticket.unit, ticket.feed) => match why {
                 Again::Unsliced => self.again(ticket.unit, ticket.keys, false),
                 Again::KeyReturned => self.again(ticket.unit, Keys::InTurn, ticket.is_sliced),

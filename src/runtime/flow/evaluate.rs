@@ -123,7 +123,7 @@ impl Evaluating {
             }
         };
         let is_last = piece.is_none();
-        if let Err(error) = seated.take(evaluator, piece).await {
+        if let Err(error) = seated.take(shared, evaluator, piece).await {
             evaluator.abandon(seated.source);
             return Some(ticket.failure(error));
         } else if !is_last {
@@ -152,6 +152,7 @@ impl Evaluating {
 impl Seated {
     async fn take(
         &mut self,
+        shared: &Shared,
         evaluator: &mut Evaluator,
         piece: Option<(Piece, Option<Box<Abridged>>)>,
     ) -> Result<()> {
@@ -166,7 +167,11 @@ impl Seated {
                     None => assembly.close(),
                 }
                 while let Some(event) = assembly.next()? {
-                    evaluator.feed(self.source, event).await?;
+                    if shared.wants(&event) {
+                        evaluator.feed(self.source, event).await?
+                    } else {
+                        pause().await
+                    }
                 }
             }
             (None, piece) => {

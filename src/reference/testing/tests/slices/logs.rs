@@ -11,6 +11,13 @@ const CHECKS: &str = r#"
 settles = "G(r.x > 3 -> F[0,4](r.x < 1))"
 follows = "G(gate.x > 4 -> O[0,6](r.x > 2))"
 peaks = "F(r.x > 4 && gate.x < 1)"
+
+[goals.high]
+type = "condition"
+when = "r.x > 9"
+
+[scenarios.climb]
+goals = ["high"]
 "#;
 
 /// Each is a time, a number that picks its topic, and a payload.
@@ -51,7 +58,10 @@ fn mcap(messages: &[(i64, usize, String)]) -> Vec<u8> {
 #[test]
 fn a_bag_gives_one_report_however_it_is_cut() {
     let spec = Spec::from_toml(CHECKS).unwrap();
-    for_all(20, messages(), |messages| {
+    for_all(20, (messages(), any::<Option<Index>>()), |(mut messages, unreadable)| {
+        if let Some(place) = unreadable {
+            place.get_mut(&mut messages).2 = "{".into();
+        }
         let file = saved(mcap(&messages));
         let input = Input::file(file.path());
         prop_assert!(Slices::open(&input, &Default::default(), &Default::default()).is_some());
