@@ -59,7 +59,7 @@ impl Guard {
         &mut self,
         planned: &JobPlan,
         traces: usize,
-        room: impl Fn() -> Option<Room>,
+        rooms: impl Fn() -> Vec<Room>,
     ) -> Result<(), String> {
         let bytes =
             |steps: fn(&Held) -> usize| self.held.iter().map(steps).sum::<usize>() as u64 * STEP_BYTES;
@@ -71,11 +71,12 @@ impl Guard {
             return Ok(());
         }
         self.least = own;
-        let Some(Room { used, free, limit }) = room() else { return Ok(()) };
         // All workers may grow before the next look, and a trace's state is copied when it closes.
-        if free >= (used / 6).min(8 * own) + 4 * bytes(|it| it.most.get()) {
-            return Ok(());
-        }
+        let is_tight = |room: &Room| {
+            let copies = if room.counts_unused { 5 } else { 3 };
+            room.free < (room.used / 6).min(8 * own) + copies * bytes(|it| it.most.get())
+        };
+        let Some(Room { used, free, limit, .. }) = rooms().into_iter().find(is_tight) else { return Ok(()) };
         let cause = if of_steps >= of_traces {
             blame::steps(planned, &Vec::from_iter(self.held.iter().map(|it| it.all.get())))
         } else {

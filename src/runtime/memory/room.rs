@@ -3,13 +3,15 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
-/// In bytes.
+/// Under one limit, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Room {
     pub(super) used: u64,
     pub(super) free: u64,
-    /// What sets the tightest limit, for people.
+    /// What sets the limit, for people.
     pub(super) limit: &'static str,
+    /// Whether memory counts as soon as it is mapped, as the spare half of a growing buffer is.
+    pub(super) counts_unused: bool,
 }
 
 /// The first word after `label` in the line that begins with it, if that is a number.
@@ -18,12 +20,13 @@ fn number(text: &str, label: &str) -> Option<u64> {
 }
 
 impl Room {
-    pub(super) fn now() -> Option<Self> {
-        Self::read(&|path| read_to_string(path).unwrap_or_default())
+    /// Under each limit that there is.
+    pub(super) fn now() -> Vec<Self> {
+        Self::read(&|path| read_to_string(path).unwrap_or_default()).unwrap_or_default()
     }
 
     /// `file` gives the text of a file, or none if there is no such file.
-    pub(super) fn read(file: &dyn Fn(&Path) -> String) -> Option<Self> {
+    pub(super) fn read(file: &dyn Fn(&Path) -> String) -> Option<Vec<Self>> {
         let [status, machine, limits, groups] =
             ["/proc/self/status", "/proc/meminfo", "/proc/self/limits", "/proc/self/cgroup"]
                 .map(|path| file(Path::new(path)));
@@ -54,9 +57,9 @@ impl Room {
                 rooms.push((free, "its container or control group"));
             }
         }
-        rooms
-            .into_iter()
-            .filter_map(|(free, limit)| Some(Self { used, free: free?, limit }))
-            .min_by_key(|it| it.free)
+        let room = |(free, limit): (Option<u64>, &'static str)| {
+            Some(Self { used, free: free?, limit, counts_unused: limit.starts_with("`ulimit") })
+        };
+        Some(rooms.into_iter().filter_map(room).collect())
     }
 }

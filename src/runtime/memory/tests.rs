@@ -13,16 +13,16 @@ fn planned(spec: &str) -> (JobPlan, Guard) {
     (planned, Guard { held, least: 0 })
 }
 
-fn room(free: u64) -> impl Fn() -> Option<Room> {
-    move || Some(Room { used: 600 * MB, free: free * MB, limit: "the machine" })
+fn room(free: u64) -> impl Fn() -> Vec<Room> {
+    move || vec![Room { used: 600 * MB, free: free * MB, limit: "the machine", counts_unused: false }]
 }
 
 /// What is said when the last node that `holds` has 160 MB of one trace.
 fn blamed(formula: &str, holds: fn(&Task) -> bool) -> String {
     let (planned, mut guard) = planned(&format!("[properties]\nheavy = '{formula}'\nlight = 'G(z > 0)'"));
     guard.held[planned.plan.nodes.iter().rposition(|node| holds(&node.task)).unwrap()].change(0, 10_000_000);
-    let message = guard.check_in(&planned, 1, room(700)).unwrap_err();
-    message.split_once("700 MB left by the machine: ").unwrap().1.to_owned()
+    let message = guard.check_in(&planned, 1, room(500)).unwrap_err();
+    message.split_once("500 MB left by the machine: ").unwrap().1.to_owned()
 }
 
 #[test]
@@ -52,15 +52,15 @@ fn a_run_that_is_small_or_has_stopped_growing_is_left_alone() {
     let (planned, mut guard) = planned("[properties]\np = 'G(F[0,1](y > 0))'");
     assert_eq!(guard.check_in(&planned, 10, room(0)), Ok(()));
     guard.held[0].change(0, 10_000_000);
-    assert_eq!(guard.check_in(&planned, 10, room(800)), Ok(()));
+    assert_eq!(guard.check_in(&planned, 10, room(600)), Ok(()));
     guard.held[0].change(10_000_000, 10_100_000);
     assert_eq!(guard.check_in(&planned, 10, room(0)), Ok(()));
     guard.held[0].change(10_100_000, 11_000_000);
-    assert!(guard.check_in(&planned, 10, room(800)).is_err());
+    assert!(guard.check_in(&planned, 10, room(600)).is_err());
 }
 
 #[test]
-fn the_tightest_limit_counts() {
+fn every_limit_is_read() {
     let left = |more: &[(&str, &str)]| {
         let always = [
             ("/proc/self/status", "VmSize:\t 1900 kB\nVmRSS:\t 100 kB\n"),
@@ -71,7 +71,7 @@ fn the_tightest_limit_counts() {
         let text = |path: &std::path::Path| {
             always.iter().chain(more).find(|it| path == it.0).map_or(String::new(), |it| it.1.into())
         };
-        Room::read(&text).map(|room| (room.free >> 10, room.limit)).unwrap()
+        Room::read(&text).unwrap().iter().map(|room| (room.free >> 10, room.limit)).min().unwrap()
     };
     assert_eq!(left(&[]), (9000, "the machine"));
     let limits = "Max data size  unlimited  unlimited  bytes\nMax address space  2048000  unlimited  bytes\n";

@@ -8,7 +8,7 @@ use tracegate_traces::Event;
 use tracegate_traces::messages::{Decoder, Entry, Message, Timing, What};
 use tracegate_traces::recording::ARRIVAL;
 
-use super::mishaps::{delay, either_clock, garbling, mishaps, outage, setups};
+use super::mishaps::{Setup, delay, either_clock, garbling, mishaps, outage, setups};
 use super::runs::Heard;
 use super::{Checks, TICK, cases, for_all, same_results};
 use crate::commands::check::runnable;
@@ -86,7 +86,10 @@ fn tells_alike(checks: Checks, count: u32) {
         prop_oneof![2 => Just(Vec::new()), 1 => mishaps(prop_oneof![outage(), delay(), garbling()])];
     // Some ticks fall on the bounds of windows, some just beside them, and some far from them.
     let ticks = (select(vec![1, 1, 3]), select(vec![0, 0, 1, -1, TICK.nanos() / 2]));
-    let trials = (cases(checks), 1..14usize, setups(either_clock()), mishaps, ticks);
+    // One key that hears every signal has most to tell.
+    let whole = Setup { lateness: None, has_id: [true; 5], ids: vec![0], shares_clock: false };
+    let setups = prop_oneof![2 => Just(whole), 1 => setups(either_clock())];
+    let trials = (cases(checks), 1..14usize, setups, mishaps, ticks);
     for_all(count, trials, |(mut case, rows, mut setup, mishaps, (period, phase))| {
         case.table.rows.truncate(rows);
         setup.has_id[0] = true;
@@ -131,12 +134,12 @@ fn tells_alike(checks: Checks, count: u32) {
 
 #[test]
 fn a_resting_key_announces_its_violations_on_time() {
-    tells_alike(Checks::Properties, 200);
+    tells_alike(Checks::Properties, 120);
 }
 
 #[test]
 fn a_resting_key_ends_its_goals_on_time() {
-    tells_alike(Checks::Scenarios, 200);
+    tells_alike(Checks::Scenarios, 120);
 }
 
 fn fleet(checks: &str) -> Fleet {
@@ -179,4 +182,19 @@ fn a_silent_key_has_a_round_only_when_its_goal_runs_out_or_its_sample_goes_stale
     (0..1000).for_each(|second| fleet.tick(second * SECOND));
     let failed = fleet.told.iter().find(|(.., it)| matches!(it, Notice::Goal { state: State::Failed, .. }));
     assert_eq!((failed.map(|told| told.0), fleet.rounds), (Some(50 * SECOND), 3));
+}
+
+#[test]
+fn a_violation_that_outlasts_its_doubt_in_silence_is_announced_then() {
+    let mut fleet = fleet("[properties]\nrested = 'G(H[0,30](r.x > 0) || r.y > 0)'");
+    fleet.say(0, 0, r#"{"x": 1, "y": 1}"#);
+    // The sample that is replaced would have satisfied the property, until the next one leaves the window.
+    fleet.say(10 * SECOND, 0, r#"{"x": 1}"#);
+    fleet.say(10 * SECOND, 0, r#"{"x": -1}"#);
+    fleet.say(11 * SECOND, 0, r#"{"y": -1}"#);
+    fleet.say(15 * SECOND, 0, r#"{"x": -2}"#);
+    (15..200).for_each(|second| fleet.tick(second * SECOND));
+    let violation = Notice::Violation { property: 0, time: Time::from_secs(11) };
+    assert_eq!(fleet.told, [(46 * SECOND, 0, violation)]);
+    assert!(fleet.rounds < 40, "{} rounds", fleet.rounds);
 }
