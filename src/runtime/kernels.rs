@@ -69,6 +69,12 @@ impl Kernels {
         self.input.send(part);
     }
 
+    /// Sends a round that is [abandoned](Round::ABANDONED), of which nothing comes.
+    pub(super) fn abandon(&mut self, part: Part) {
+        self.input.send(part);
+        self.input.flush();
+    }
+
     /// All that follows from the rounds so far. Waiting for it bounds memory, and keeps a batch in
     /// the cache from the source to the verdict.
     pub(super) async fn settle(&mut self) -> Vec<(u64, Output)> {

@@ -123,6 +123,11 @@ impl Rounds {
         ))
     }
 
+    /// A last round that drops the trace.
+    pub(super) fn abandon(mut self) -> Part {
+        self.part(vec![Chunk::default(); self.names.len()], Round::ABANDONED, Vec::new())
+    }
+
     fn part(&mut self, mut lanes: Vec<Chunk>, clock: Clock, firsts: Vec<Vec<i64>>) -> Part {
         self.float32.iter().for_each(|&signal| lanes[signal].is_float32 = true);
         lanes.iter_mut().for_each(|lane| lane.numbers.through = clock.now);

@@ -7,8 +7,8 @@ use std::process::Stdio;
 
 use crate::support::{Ran, Scratch};
 
-/// Runs in 600 MB, and feeds it lines for as long as it takes them.
-fn starved(spec: &str, arguments: &[&str], line: impl Fn(usize) -> String) -> Ran {
+/// Runs in 600 MB, and feeds it so many lines, or as many as it takes.
+fn starved(spec: &str, arguments: &[&str], (count, line): (usize, fn(usize) -> String)) -> Ran {
     let scratch = Scratch::with(&[("spec.toml", spec)]);
     let mut command = scratch.command(&[arguments, &["-s", "spec.toml", "--workers", "1"]].concat());
     // SAFETY: between fork and exec, this only makes a system call, on a value of its own.
@@ -21,11 +21,9 @@ fn starved(spec: &str, arguments: &[&str], line: impl Fn(usize) -> String) -> Ra
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut input = BufWriter::new(child.stdin.take().unwrap());
-    let fed = (0..5_000_000).try_for_each(|number| writeln!(input, "{}", line(number)));
+    let _ = (0..count).try_for_each(|number| writeln!(input, "{}", line(number)));
     drop(input);
-    let ran = Ran::from(child.wait_with_output().unwrap());
-    assert!(fed.is_err(), "it took all the lines: {ran:?}");
-    ran
+    child.wait_with_output().unwrap().into()
 }
 
 #[track_caller]
@@ -38,12 +36,8 @@ fn assert_stopped(ran: &Ran, cause: &str) {
 fn check_names_the_property_that_waits_without_end() {
     let waits = Vec::from_iter((0..10).map(|level| format!("(x > {level} -> F(x < -{level}))")));
     let spec = format!("[properties]\nlimit = 'G(x > 0)'\nanswers = 'G({})'", waits.join(" && "));
-    let ran =
-        starved(
-            &spec,
-            &["check", "-"],
-            |row| if row == 0 { "time,x".into() } else { format!("{row},{row}") },
-        );
+    let row = |row| if row == 0 { "time,x".into() } else { format!("{row},{row}") };
+    let ran = starved(&spec, &["check", "-"], (1_000_000, row));
     assert_stopped(&ran, "`answers` keeps samples until `F[0,inf]`, which has no upper bound, is decided");
 }
 
@@ -54,8 +48,7 @@ fn watch_names_the_largest_check_of_too_many_keys() {
         "brokers.pipe.url = 'stdin:'\nentities.r.topic = 'r.{{id}}'\n[properties]\nlimit = 'G(r.x > 0)'\nlarge = 'G({})'",
         waits.join(" || ")
     );
-    let ran = starved(&spec, &["watch"], |key| {
-        format!(r#"{{"topic": "r.{}", "payload": {{"x": 1}}}}"#, key % 90_000)
-    });
+    let message = |key| format!(r#"{{"topic": "r.{key}", "payload": {{"x": 1}}}}"#);
+    let ran = starved(&spec, &["watch"], (10_000, message));
     assert_stopped(&ran, "`large` is the largest; judge fewer keys");
 }

@@ -23,14 +23,42 @@ use super::{Part, Parts, Round};
 pub fn keyed<'scope, T: Timestamp, S: 'static, D: 'static>(
     name: &str,
     inputs: Vec<Parts<'scope, T>>,
+    begin: impl FnMut(&Round) -> S + 'static,
+    step: impl FnMut(&mut S, &[Part], &mut Vec<D>) + 'static,
+) -> StreamVec<'scope, T, D> {
+    keyed_with(name, inputs, begin, step, |_, _, _| ())
+}
+
+/// The same for an operator that others read, whose `step` gives one part. It passes on a round that is
+/// [abandoned](Round::ABANDONED), after giving the trace's state to `release`.
+pub fn keyed_parts<'scope, T: Timestamp, S: 'static>(
+    name: &str,
+    inputs: Vec<Parts<'scope, T>>,
+    begin: impl FnMut(&Round) -> S + 'static,
+    step: impl FnMut(&mut S, &[Part], &mut Vec<Part>) + 'static,
+    release: impl Fn(S) + 'static,
+) -> Parts<'scope, T> {
+    keyed_with(name, inputs, begin, step, move |state, round, out| {
+        state.into_iter().for_each(&release);
+        out.push(Part { round: round.clone(), lanes: Rc::default() });
+    })
+}
+
+fn keyed_with<'scope, T: Timestamp, S: 'static, D: 'static>(
+    name: &str,
+    inputs: Vec<Parts<'scope, T>>,
     mut begin: impl FnMut(&Round) -> S + 'static,
     mut step: impl FnMut(&mut S, &[Part], &mut Vec<D>) + 'static,
+    abandon: impl Fn(Option<S>, &Rc<Round>, &mut Vec<D>) + 'static,
 ) -> StreamVec<'scope, T, D> {
     let mut states = HashMap::default();
     let logic = move |parts: &[Part], out: &mut Vec<D>| {
         let round = &parts[0].round;
         let together = parts.iter().all(|part| Rc::ptr_eq(&part.round, round));
         assert!(together, "the operands of an operator must come from one stream of rows");
+        if round.clock == Round::ABANDONED {
+            return abandon(states.remove(&round.key), round, out);
+        }
         step(states.entry(round.key).or_insert_with(|| begin(round)), parts, out);
         if round.clock.closed {
             states.remove(&round.key);

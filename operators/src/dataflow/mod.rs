@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use epochs::by_epoch;
-pub use keyed::keyed;
+pub use keyed::{keyed, keyed_parts};
 pub use lanes::{Lane, lanes, weighed_lanes};
 use timely::WorkerConfig;
 use timely::communication::allocator::Allocator;
@@ -47,6 +47,12 @@ pub struct Round {
     pub texts: Vec<String>,
     /// In the last round: the instants of each signal's first few samples.
     pub firsts: Vec<Vec<i64>>,
+}
+
+impl Round {
+    /// The clock of a last round that asks for no results. Operators only drop the trace's state,
+    /// which needs no memory, as closing it may.
+    pub const ABANDONED: Clock = Clock { now: i64::MIN, closed: true };
 }
 
 /// What was found in the interior of a slice, for the readers of some formulas.

@@ -30,6 +30,9 @@ use crate::{Algorithm, Options};
 /// The end of a trace weighs as much as this many rows, for each point.
 const END_ROWS: usize = 128;
 
+/// Its beginning weighs this many, so that memory is looked at again before very many keys are new.
+const BEGINNING_ROWS: usize = 32;
+
 /// Where the parts of a plan's taps wait for the caller.
 pub(super) type Taps = Rc<RefCell<Vec<(NodeId, Part)>>>;
 
@@ -146,8 +149,7 @@ impl Evaluator {
         self.sources.remove(&source);
         self.ended.retain(|(key, _)| Source::of(*key) != source);
         for (_, open) in self.open.extract_if(|&key, _| Source::of(key) == source) {
-            let close = open.rounds.and_then(|rounds| rounds.close_after(&open.arrivals));
-            self.kernels.iter_mut().zip(close).for_each(|(kernels, close)| kernels.send(close));
+            self.kernels.iter_mut().zip(open.rounds).for_each(|(kernels, it)| kernels.abandon(it.abandon()));
         }
     }
 
@@ -187,7 +189,10 @@ impl Evaluator {
         self.pending += weight(&event, points.len());
         let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
         let JobPlan { plan, purpose, constants, first_samples, taps, .. } = &*self.planned;
-        let open = self.open.entry(key).or_insert_with(|| Open::new(&self.planned, key, points));
+        let open = self.open.entry(key).or_insert_with(|| {
+            self.pending += BEGINNING_ROWS;
+            Open::new(&self.planned, key, points)
+        });
         let rounds = open.rounds.as_mut().expect("nothing follows a trace's end");
         match event {
             Event::Rows { batch, .. } => {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use timely::progress::Timestamp;
 use tracegate_operators::Window;
-use tracegate_operators::dataflow::{Lane, Part, Parts, Round, keyed};
+use tracegate_operators::dataflow::{Lane, Part, Parts, Round, keyed_parts};
 use tracegate_operators::kernels::{Chunk, Inputs, Interval, NEVER, Patch, Peak, Splice, Violations};
 
 use crate::plan::{Plan, Site, Witness};
@@ -117,7 +117,7 @@ pub(in crate::runtime) fn fold<'scope, T: Timestamp>(
     let begin = move |round: &Round| {
         Vec::from_iter(begin(round).into_iter().map(|it| (it, vec![spliced.clone(); operands])))
     };
-    keyed(name, inputs, begin, |lanes, parts, out| {
+    let step = |lanes: &mut Vec<(Lane, Vec<Spliced>)>, parts: &[Part], out: &mut Vec<Part>| {
         let round = parts[0].round.clone();
         let chunks = lanes.iter_mut().enumerate().map(|(index, (Lane { kernel, reads }, spliced))| {
             let mut spliced = spliced.iter_mut();
@@ -130,7 +130,8 @@ pub(in crate::runtime) fn fold<'scope, T: Timestamp>(
         });
         let lanes = chunks.collect();
         out.push(Part { round, lanes });
-    })
+    };
+    keyed_parts(name, inputs, begin, step, drop)
 }
 
 /// The formulas that one explanation follows through the whole trace.

@@ -188,13 +188,12 @@ fn a_silent_key_has_a_round_only_when_its_goal_runs_out_or_its_sample_goes_stale
 fn a_violation_that_outlasts_its_doubt_in_silence_is_announced_then() {
     let mut fleet = fleet("[properties]\nrested = 'G(H[0,30](r.x > 0) || r.y > 0)'");
     fleet.say(0, 0, r#"{"x": 1, "y": 1}"#);
-    // The sample that is replaced would have satisfied the property, until the next one leaves the window.
+    // The sample that is replaced would have satisfied the property, and the window reads it until 40 s.
     fleet.say(10 * SECOND, 0, r#"{"x": 1}"#);
     fleet.say(10 * SECOND, 0, r#"{"x": -1}"#);
     fleet.say(11 * SECOND, 0, r#"{"y": -1}"#);
-    fleet.say(15 * SECOND, 0, r#"{"x": -2}"#);
-    (15..200).for_each(|second| fleet.tick(second * SECOND));
+    (11..200).for_each(|second| fleet.tick(second * SECOND));
     let violation = Notice::Violation { property: 0, time: Time::from_secs(11) };
-    assert_eq!(fleet.told, [(46 * SECOND, 0, violation)]);
+    assert_eq!(fleet.told, [(41 * SECOND, 0, violation)]);
     assert!(fleet.rounds < 40, "{} rounds", fleet.rounds);
 }
