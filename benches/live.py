@@ -23,7 +23,7 @@ FLEET_BURSTS = 10
 DELAY_TRIALS = 41
 IDLE_SECONDS = 10
 # Keys, and for how many seconds each speaks. The first run outlasts its window, so that memory levels off.
-STEADY_FLEETS = [(1_000, 600), (10_000, 10), (100_000, 3)]
+STEADY_FLEETS = [(1_000, 720), (10_000, 10), (100_000, 3)]
 
 LIMIT = "G(robot.speed < 2)"
 RESPONSE = "G(robot.d > 5 -> F[0,5min](robot.v < 0.5))"
@@ -75,9 +75,9 @@ class Monitor:
 
 
 @contextmanager
-def running(command: list[str]) -> Iterator[Monitor]:
+def running(command: list[str], stderr: int | None = None) -> Iterator[Monitor]:
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env={**os.environ, "GOALDSL_ZERO_LOGS": "1"}
+        command, stdout=subprocess.PIPE, stderr=stderr, env={**os.environ, "GOALDSL_ZERO_LOGS": "1"}
     ) as process:
         try:
             yield Monitor(process)
@@ -98,7 +98,7 @@ class Lab:
         spec.write_text(SPEC.format(port=self.port, topic=topic, formula=formula))
         with tempfile.TemporaryDirectory(dir=self.folder) as recording:
             command = [self.binary, "watch", "-s", str(spec), "--record", recording, "--format", "json"]
-            with running(command) as monitor:
+            with running(command, subprocess.DEVNULL) as monitor:
                 monitor.wait_for("ready")
                 yield monitor
 
@@ -205,18 +205,20 @@ class Lab:
                 self.speak(keys)
                 if second % 60 == 0 and second < seconds:
                     sizes.append(monitor.resident_megabytes())
-            # The warning for an unreadable message tells that all before it have been taken in.
-            self.connection.sendall(publication("robots.0", "{"))
-            self.connection.recv(64)
-            if monitor.wait_for("warning", "outage")["event"] == "outage":
-                raise RuntimeError("tracegate lost messages")
+            # An unreadable message is warned of when it is decoded, and a second only after the workers
+            # have been given all that came before the first.
+            for _ in range(2):
+                self.connection.sendall(publication("robots.0", "{"))
+                self.connection.recv(64)
+                if monitor.wait_for("warning", "outage")["event"] == "outage":
+                    raise RuntimeError("tracegate lost messages")
             time.sleep(2)
             sizes.append(monitor.resident_megabytes())
             busy = monitor.cpu_seconds()
             time.sleep(IDLE_SECONDS)
             silent = (monitor.cpu_seconds() - busy) / IDLE_SECONDS
             result = monitor.result()
-        if (len(result["runs"]), result["messages"]) != (keys, keys * seconds + 1):
+        if (len(result["runs"]), result["messages"]) != (keys, keys * seconds + 2):
             raise RuntimeError("tracegate lost keys or messages")
         print(f"{keys:,} keys at 1 Hz for {seconds} s: {busy / keys / seconds * 1e6:.0f} µs of CPU a message")
         print(f"  resident MB after each minute and at the end: {' '.join(f'{size:.0f}' for size in sizes)}")

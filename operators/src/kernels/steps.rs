@@ -185,14 +185,14 @@ impl<V: Copy> Queue<V> {
         &mut self.steps
     }
 
-    /// Lets the first `count` steps go. Their room is reused once it is half of all.
+    /// Lets the first `count` steps go. Their room is reused once it is a third of all.
     #[inline(always)]
     pub(crate) fn pop(&mut self, count: usize) {
         self.head += count;
         if self.len() == 0 {
             self.steps.clear();
             self.head = 0;
-        } else if self.head > self.len().max(32) {
+        } else if self.head > (self.len() / 2).max(32) {
             self.steps.times.drain(..self.head);
             self.steps.values.drain(..self.head);
             self.head = 0;

@@ -66,7 +66,7 @@ fn a_key_keeps_about_one_window_however_its_rows_come() {
         assert!(alone.explanation.as_ref().unwrap().text.contains("`v` = 1"), "{alone:?}");
         assert!(results.iter().all(|result| *result == alone));
         // Five slots have a step a second.
-        assert!((1..6 * 5 * 300 * 5 / 2).contains(&most), "{most} steps, with {rows} rows at a time");
+        assert!((1..6 * 5 * 300 * 2).contains(&most), "{most} steps, with {rows} rows at a time");
     }
 }
 

@@ -39,7 +39,7 @@ impl History {
     /// Copies the latest round if it is small, as those of a live run are.
     pub(super) fn pack(&mut self) {
         let Some(round) = self.pages.pop_back_if(|page| page.is_worth_copying()) else { return };
-        let mut page = self.pages.pop_back_if(|page| page.has_room()).unwrap_or(Page::EMPTY);
+        let mut page = self.pages.pop_back_if(|page| page.has_room(&round)).unwrap_or(Page::EMPTY);
         self.size -= round.size() + page.size();
         page.append(&round);
         self.add(page);

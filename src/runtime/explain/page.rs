@@ -7,6 +7,9 @@ use tracegate_operators::kernels::{Chunk, Interval, Margin, View};
 /// What a chunk costs beyond its steps, in steps.
 const OVERHEAD: usize = 24;
 
+/// Small rounds are copied together up to this many steps, which is where their buffer is full.
+const PAGE_STEPS: usize = 256;
+
 /// One of a slot's step functions.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Line {
@@ -78,7 +81,11 @@ fn reach(chunk: &Chunk) -> i64 {
 /// How many of a round's steps lie after `time`.
 fn count_after(round: &[Rc<[Chunk]>], time: i64) -> usize {
     let count = |times: &[i64]| times.len() - times.partition_point(|&it| it <= time);
-    round.iter().map(|lanes| count(&lanes[0].numbers.times) + count(lanes[0].settled.lower().times)).sum()
+    let of_chunk = |Chunk { numbers, settled, .. }: &Chunk| {
+        let of_upper = if settled.is_split() { count(settled.upper().times) } else { 0 };
+        count(&numbers.times) + count(settled.lower().times) + of_upper
+    };
+    round.iter().map(|lanes| of_chunk(&lanes[0])).sum()
 }
 
 /// Appends those steps.
@@ -136,9 +143,9 @@ impl Page {
         }
     }
 
-    /// Whether it has been copied, and can take more.
-    pub(super) fn has_room(&self) -> bool {
-        matches!(self, Self::Copied { steps, .. } if steps.len() < 256)
+    /// Whether it has been copied, and can take `next` too.
+    pub(super) fn has_room(&self, next: &Self) -> bool {
+        matches!(self, Self::Copied { steps, .. } if steps.len() + next.count_after(-1) <= PAGE_STEPS)
     }
 
     /// Copies the next round into a page that has room.
@@ -146,18 +153,11 @@ impl Page {
         let (Self::Copied { steps, reaches }, Self::Shared(round)) = (&mut *self, next) else {
             unreachable!("only a round is copied, and only into a copy");
         };
+        let needed = steps.len() + count_after(round, -1);
+        steps.reserve_exact(needed.next_power_of_two().min(PAGE_STEPS).max(needed) - steps.len());
         copy_after(round, -1, steps);
         reaches.clear();
         reaches.extend(round.iter().map(|lanes| reach(&lanes[0])));
-        if !self.has_room() {
-            self.shrink();
-        }
-    }
-
-    fn shrink(&mut self) {
-        if let Self::Copied { steps, .. } = self {
-            steps.shrink_to_fit();
-        }
     }
 
     /// Lets go of the steps up to `time`, which `before` then stands for. It must be the oldest page.
@@ -174,7 +174,8 @@ impl Page {
             }
             Self::Copied { steps, .. } => {
                 steps.extract_if(.., |step| { step.time } <= time).for_each(|it| before[it.slot()].pass(it));
-                self.shrink();
+                // An allocator may leave a buffer that shrinks as large as it was.
+                *steps = steps.clone();
             }
         }
         let Self::Copied { reaches, .. } = self else { unreachable!("it has just been copied") };

@@ -41,7 +41,8 @@ pub(crate) struct Tracker {
     share: Share,
     /// What stands in for the interiors of slices, where the history has wrong values.
     followed: Followed,
-    /// The steps that the last trimming left. The next comes when there are half as many again.
+    /// The steps that the last trimming left. The next comes when there are half as many again, or
+    /// an eighth in a crowd.
     left: usize,
     /// By leaf, placement and bound.
     leads: Vec<[[Lead; 2]; 2]>,
@@ -117,8 +118,8 @@ impl Tracker {
     /// Ends a round, and keeps what a later descent may need, as far as there is room.
     fn let_go(&mut self, now: i64) {
         let allowance = self.share.allowance();
-        if self.history.size > (self.left + self.left / 2).min(allowance.unwrap_or(MOST_KEPT)).min(MOST_KEPT)
-        {
+        let most = allowance.map_or(self.left + self.left / 2, |it| it.min(self.left + self.left / 8));
+        if self.history.size > most.min(MOST_KEPT) {
             let needed = self.descend(now, false).saturating_sub(self.behind);
             self.history.trim(needed, MOST_KEPT / 2);
             self.history.pack();
