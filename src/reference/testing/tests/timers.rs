@@ -197,3 +197,25 @@ fn a_violation_that_outlasts_its_doubt_in_silence_is_announced_then() {
     assert_eq!(fleet.told, [(41 * SECOND, 0, violation)]);
     assert!(fleet.rounds < 40, "{} rounds", fleet.rounds);
 }
+
+/// The seconds at which something is told of a key that says these things at 0 s and 10 s, and no more.
+fn told_at(checks: &str, payloads: [&str; 2]) -> Vec<i64> {
+    let mut fleet = fleet(checks);
+    for (arrival, payload) in [0, 10 * SECOND].into_iter().zip(payloads) {
+        fleet.say(arrival, 0, payload);
+        fleet.settle(arrival);
+    }
+    (11..100).for_each(|second| fleet.tick(second * SECOND));
+    let mut seconds = Vec::from_iter(fleet.told.iter().map(|told| told.0 / SECOND));
+    seconds.dedup();
+    seconds
+}
+
+#[test]
+fn a_past_window_or_a_stale_sample_wakes_its_key() {
+    let payloads = [r#"{"x": 1}"#, r#"{"x": 0}"#];
+    let quiet = "goals.quiet = { type = 'condition', when = 'H[0,30](r.x < 1)' }";
+    assert_eq!(told_at(quiet, payloads), [0, 40]);
+    assert_eq!(told_at("properties.lively = 'G(O[0,30](r.x > 0))'", payloads), [40]);
+    assert_eq!(told_at("properties.heard = 'G(known(r.x))'\nsettings.stale_after = 20", payloads), [31]);
+}
