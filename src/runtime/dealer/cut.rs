@@ -139,7 +139,7 @@ impl Cut {
             if feed.is_drained || self.slices.as_ref().is_some_and(|slices| dealt == slices.len()) {
                 feed.closed = Some(feed.end(Work::Close, ends));
             } else if feed.taken.iter().all(|taken| dealt < taken + feed.most_ahead)
-                && let Some(via) = workers.engage(feed.helpers.iter().copied(), MOST_LOAD)
+                && let Some(via) = workers.engage(feed.helpers_in_turn(), MOST_LOAD)
             {
                 let slice = self.slices.as_ref().map(|slices| slices[dealt]);
                 let reader = if slice.is_some() { via } else { feed.reader };
@@ -177,6 +177,12 @@ impl Cut {
 }
 
 impl Feed {
+    /// A tie goes to each in turn. Otherwise, when room comes for one slice at a time, the first gets all.
+    fn helpers_in_turn(&self) -> impl Iterator<Item = usize> {
+        let (before, after) = self.helpers.split_at(self.dealt % self.helpers.len());
+        after.iter().chain(before).copied()
+    }
+
     /// Sends every seat a last task, and gives its epoch.
     fn end(&self, work: fn(Ticket, Seat) -> Work, ends: &mut Ends) -> u64 {
         self.seats.iter().for_each(|&seat| ends.works.send((seat.worker, work(self.ticket, seat))));

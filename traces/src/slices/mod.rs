@@ -53,8 +53,8 @@ pub(crate) enum Notes {
     #[default]
     None,
     Table(tables::SliceNotes),
-    Bag(formats::SliceNotes),
-    Recording(recording::SliceNotes),
+    Bag(Box<formats::SliceNotes>),
+    Recording(Box<recording::SliceNotes>),
 }
 
 /// Reads a little more at each call. It ends with a piece for each share, or `None` if it gives up.

@@ -139,7 +139,7 @@ impl Cut for Sliced {
             None => Poll::Ready(None),
             Some(true) => Poll::Pending,
             Some(false) => {
-                let notes = |parsed| Notes::Recording(SliceNotes { parsed, ..read.notes.clone() });
+                let notes = |parsed| Notes::Recording(Box::new(SliceNotes { parsed, ..read.notes.clone() }));
                 let piece = |parsed| Piece { notes: notes(parsed), ..Piece::default() };
                 Poll::Ready(Some(read.parser.finish().into_iter().map(piece).collect()))
             }
