@@ -40,6 +40,7 @@ impl Budget {
 }
 
 /// The traces that are open in one property's operator on one worker. It counts them by their shares.
+#[allow(clippy::redundant_allocation, reason = "the `Rc` counts one worker's traces")]
 pub(crate) struct Crowd(Rc<Arc<Budget>>);
 
 impl Crowd {
@@ -53,6 +54,7 @@ impl Crowd {
 }
 
 /// What one history has drawn.
+#[allow(clippy::redundant_allocation, reason = "the `Rc` counts one worker's traces")]
 pub(super) struct Share {
     budget: Rc<Arc<Budget>>,
     spent: usize,
