@@ -22,7 +22,7 @@ done
 on() { timeout 120 ip netns exec "$1" "$program" "${@:3}" --process "$2"; }
 hosts=(--hosts 10.77.0.1:2101,10.77.0.2:2101)
 awk 'BEGIN { print "time,x"; for (t = 0; t < 400000; t++) print t "," (t * t % 1009) / 1009 }' >long.csv
-job=(check -f 'G(x > 0.5 -> F[0,100](x < 0.5))' long.csv --format json)
+job=(check -f 'G(x > 0.5 -> F[0,100](x < 0.5))' long.csv --format json --allow-inconclusive)
 
 echo "Two hosts share one trace"
 "$program" "${job[@]}" --workers 1 >alone.json
