@@ -25,6 +25,10 @@ const CORES_OF_A_SHARD: usize = 4;
 const LARGE: u64 = 2 << 20;
 /// A slice must be so many times as long as a property's windows, or its seams would be most of it.
 const SLICE_PER_REACH: i64 = 8;
+/// A slice is judged in pieces, which are small so as to stay in the cache, but so many times as long
+/// as the rows that are kept of them.
+const PIECE_PER_KEPT: usize = 32;
+const LEAST_PIECE: usize = 1 << 16;
 /// Each property that is explained keeps some rows of every slice, so more than these are spread instead.
 const MOST_EXPLAINED: usize = 32;
 
@@ -57,6 +61,7 @@ pub(super) struct Layout {
     pub(super) grain: Grain,
     /// The rows in a batch that keep all its lanes within bounds.
     pub(super) batch_rows: usize,
+    pub(super) piece_rows: usize,
 }
 
 impl Layout {
@@ -73,6 +78,7 @@ impl Layout {
             groups: Vec::new(),
             grain: options.slice_size.map_or(Grain::For(options.workers()), |rows| Grain::Rows(rows.get())),
             batch_rows: usize::MAX,
+            piece_rows: usize::MAX,
         }
     }
 
@@ -97,16 +103,18 @@ impl Layout {
 
         let largest =
             (0..inputs.len()).max_by_key(|&at| sizes[at]).filter(|&at| Self::is_large(sizes[at], options));
-        let mut reaches = vec![None; program.properties.len()];
+        let (mut reaches, mut pace) = (vec![None; program.properties.len()], None);
         let needs_all_rows = options.cross_check || options.algorithm == Algorithm::Naive;
         let is_explained = planned.purpose == Purpose::Report;
         if let Some(largest) =
-            largest.filter(|_| !has_keys && !needs_all_rows && !(is_explained && points.len() > 1))
+            largest.filter(|_| !(has_keys || needs_all_rows || is_explained && points.len() > 1))
         {
             let slices = Slices::open(&inputs[largest], reading, request).filter(|_| !is_forced);
             // If the pace of the rows is not known, a sweep is surer to keep all workers busy by its points.
             let unknown = if is_forced || points.len() == 1 { i64::MAX } else { -1 };
-            let most = slices.map_or(unknown, |slices| slices.duration(grain) / SLICE_PER_REACH);
+            pace = slices.map(|slices| slices.pace(grain));
+            let most =
+                pace.map_or(unknown, |(step, rows)| step.saturating_mul(rows as i64) / SLICE_PER_REACH);
             let fits = |reach: &Reach| reach.ahead.saturating_add(reach.behind) <= most;
             let found = Vec::from_iter(
                 program.properties.iter().map(|it| Reach::of(program, it, points).filter(fits)),
@@ -115,6 +123,13 @@ impl Layout {
                 reaches = found;
             }
         }
+        // Each piece leaves rows at its two ends, and at the worst instant of each property that is explained.
+        let places = 2 + if is_explained { reaches.iter().flatten().count() } else { 0 };
+        let reach = reaches.iter().flatten().copied().reduce(Reach::or);
+        let piece_rows = reach.zip(pace).map_or(usize::MAX, |(reach, (step, _))| {
+            let rows = ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples;
+            (rows * places * PIECE_PER_KEPT).max(LEAST_PIECE)
+        });
         let is_all_cut =
             largest.is_some() && program.scenarios.is_empty() && reaches.iter().all(Option::is_some);
 
@@ -160,6 +175,7 @@ impl Layout {
             ways,
             has_keys,
             grain,
+            piece_rows,
         }
     }
 

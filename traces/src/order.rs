@@ -3,12 +3,14 @@
 //! The next rows may continue the last instant of these, so rows are held until the next arrive.
 //! When they begin later, as they nearly always do, the held rows go on untouched.
 
+mod gather;
 mod sort;
 mod spill;
 mod ties;
 
 use multiversion::multiversion;
 
+pub(crate) use gather::Gatherer;
 pub(crate) use sort::{SortedRows, Sorter};
 pub(crate) use spill::{Sorted, Spill};
 
@@ -82,10 +84,7 @@ impl Order {
         let first = *self.first.get_or_insert(times[0]);
         let within_span = times.partition_point(|time| time.abs_diff(first) <= MAX_SPAN_NANOS);
         if within_span < times.len() {
-            return Err((
-                within_span,
-                Problem::limit(100, "years after the first row", "check the time and its unit"),
-            ));
+            return Err((within_span, too_long()));
         }
         let (continues, given) = (last == Some(times[0]), rows.len());
         let (done, rows) = match self.held.take() {
@@ -105,6 +104,15 @@ impl Order {
             _ => rows,
         });
         Ok(done.map(|done| self.spread(done)))
+    }
+
+    /// Refuses a row at `time` as [`Self::push`] would, given the trace's first and latest instants.
+    #[inline]
+    pub(crate) fn check(first: i64, latest: i64, time: i64) -> Result<(), Problem> {
+        if time < latest {
+            return Err(Problem::Backwards(time::seconds(latest.abs_diff(time))));
+        }
+        if time.abs_diff(first) > MAX_SPAN_NANOS { Err(too_long()) } else { Ok(()) }
     }
 
     /// Gives all that is final, and keeps a copy of the last instant alone.
@@ -171,6 +179,10 @@ impl Order {
         }
         merged
     }
+}
+
+fn too_long() -> Problem {
+    Problem::limit(100, "years after the first row", "check the time and its unit")
 }
 
 /// It has no early exit, so that it compiles to vector code.

@@ -17,6 +17,8 @@ pub struct Request {
     pub entities: Vec<Entity>,
     /// The most rows in a batch.
     pub batch_rows: usize,
+    /// The rows after which a slice of one trace may end a piece, and go on in another.
+    pub piece_rows: usize,
     /// How the traces of a table with `--by` are given.
     pub keys: Keys,
     /// The threads that may scan the parts of a join, besides the caller's.
@@ -34,6 +36,7 @@ impl Default for Request {
             prefixes: Vec::new(),
             entities: Vec::new(),
             batch_rows: 16_384,
+            piece_rows: usize::MAX,
             keys: Keys::Together,
             spare_threads: 0,
             keeps_ties: false,
@@ -47,7 +50,7 @@ impl Default for Request {
 pub enum Keys {
     /// All. Rows are given as they come.
     Together,
-    /// A few hundred. The rows of the others wait in a temporary file.
+    /// A few. If there are more, rows wait in a temporary file.
     InTurn,
     /// The same, but where runs are put end to end, each is taken to be over when the next begins:
     /// see [`Summary::is_early`](crate::Summary::is_early). If its key comes back, reading fails with

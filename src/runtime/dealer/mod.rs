@@ -6,6 +6,7 @@
 mod cut;
 mod merge;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,8 +31,9 @@ const OPENING_BYTES: u64 = 4 << 10;
 struct Workers {
     /// By process.
     pools: Vec<Range<usize>>,
-    /// By worker: its unfinished tasks.
+    /// By worker: its unfinished tasks, and all that it has been given.
     loads: Vec<usize>,
+    given: Vec<usize>,
     /// Counts the seats and feeds so far, so that they fall to the workers in turn.
     turn: usize,
     feeds: usize,
@@ -44,8 +46,10 @@ impl Workers {
 
     /// The least busy of `among`, if it has fewer than `most` tasks. It is counted as having one more.
     fn engage(&mut self, among: impl IntoIterator<Item = usize>, most: usize) -> Option<usize> {
-        let worker =
-            among.into_iter().min_by_key(|&it| self.loads[it]).filter(|&it| self.loads[it] < most)?;
+        // Worker 0 has other things to do, so it comes last among equals.
+        let worker = among.into_iter().min_by_key(|&it| (self.loads[it], self.given[it], Reverse(it)));
+        let worker = worker.filter(|&it| self.loads[it] < most)?;
+        self.given[worker] += 1;
         self.loads[worker] += 1;
         Some(worker)
     }
@@ -70,7 +74,7 @@ impl Dealer {
     pub(super) fn new(shared: &Arc<Shared>, pools: Vec<Range<usize>>) -> Self {
         let (loads, layout) = (vec![0; pools[pools.len() - 1].end], &shared.layout);
         Self {
-            workers: Workers { pools, loads, turn: 0, feeds: 0 },
+            workers: Workers { pools, given: loads.clone(), loads, turn: 0, feeds: 0 },
             left: layout.units.clone(),
             cuts: BTreeMap::new(),
             order: Order::new(layout.units.clone(), layout.blocks),

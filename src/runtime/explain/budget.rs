@@ -40,12 +40,14 @@ impl Budget {
 }
 
 /// The traces that are open in one property's operator on one worker. It counts them by their shares.
-#[allow(clippy::redundant_allocation, reason = "the `Rc` counts one worker's traces")]
-pub(crate) struct Crowd(Rc<Arc<Budget>>);
+pub(crate) struct Crowd(Rc<Counted>);
+
+/// Its references are the crowd and its shares.
+struct Counted(Arc<Budget>);
 
 impl Crowd {
     pub(crate) fn new(budget: &Arc<Budget>) -> Self {
-        Self(Rc::new(budget.clone()))
+        Self(Rc::new(Counted(budget.clone())))
     }
 
     pub(super) fn join(&self) -> Share {
@@ -54,22 +56,22 @@ impl Crowd {
 }
 
 /// What one history has drawn.
-#[allow(clippy::redundant_allocation, reason = "the `Rc` counts one worker's traces")]
 pub(super) struct Share {
-    budget: Rc<Arc<Budget>>,
+    budget: Rc<Counted>,
     spent: usize,
 }
 
 impl Share {
     /// How many steps it may keep, unless it is one of a few.
     pub(super) fn allowance(&self) -> Option<usize> {
-        let by_others = || self.budget.spent.load(Relaxed) - self.spent;
-        (Rc::strong_count(&self.budget) > FEW + 1).then(|| self.budget.steps.saturating_sub(by_others()) / 2)
+        let by_others = || self.budget.0.spent.load(Relaxed) - self.spent;
+        (Rc::strong_count(&self.budget) > FEW + 1)
+            .then(|| self.budget.0.steps.saturating_sub(by_others()) / 2)
     }
 
     pub(super) fn spend(&mut self, steps: usize) {
         if steps != self.spent {
-            self.budget.spent.fetch_add(steps.wrapping_sub(self.spent), Relaxed);
+            self.budget.0.spent.fetch_add(steps.wrapping_sub(self.spent), Relaxed);
             self.spent = steps;
         }
     }

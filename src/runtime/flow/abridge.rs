@@ -30,6 +30,7 @@ impl Stage for Abridging {
     type Next = Work;
 
     async fn run(&mut self, Stretch { ticket, seats, mut pieces }: Stretch, post: &Post<Work>) {
+        let is_last = pieces.iter().all(|piece| !piece.has_more);
         // The seats that need all the rows get them first.
         for seat in seats.into_iter().rev().filter(|_| !pieces.is_empty()).collect::<Vec<_>>() {
             let mut piece = match ticket.shares == 1 && seat.index > 0 {
@@ -42,6 +43,8 @@ impl Stage for Abridging {
             };
             post.send(seat.worker, Work::Piece(ticket, seat, piece, abridged.map(Box::new)));
         }
-        post.reply(Reply::Free(self.worker, 1));
+        if is_last {
+            post.reply(Reply::Free(self.worker, 1));
+        }
     }
 }

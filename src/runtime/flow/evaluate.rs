@@ -122,13 +122,13 @@ impl Evaluating {
                 Seated { source: evaluator.begin(input.name(), shared.layout.points(ticket.unit)), assembly }
             }
         };
-        let is_last = piece.is_none();
+        let (is_last, has_more) = (piece.is_none(), piece.as_ref().is_some_and(|(piece, _)| piece.has_more));
         if let Err(error) = seated.take(shared, evaluator, piece).await {
             evaluator.abandon(seated.source);
             return Some(ticket.failure(error));
         } else if !is_last {
             self.seats.insert(place, Some(seated));
-            return Some(Reply::Took(ticket, seat.index));
+            return (!has_more).then_some(Reply::Took(ticket, seat.index));
         }
         self.seats.remove(&place);
         let rank = |trace: usize| seated.assembly.as_ref().map_or((0, trace as u64), |it| it.rank(trace));

@@ -52,6 +52,7 @@ pub(super) struct Stretch {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a task stands for thousands of rows")]
 pub(in crate::runtime) enum Work {
     /// Units that are read and judged on one worker.
     Whole(Range<usize>),
@@ -75,7 +76,7 @@ pub(in crate::runtime) enum Reply {
     Free(usize, usize),
     /// The share of a unit that has been read.
     Progress(usize, f64),
-    /// A seat has judged a piece.
+    /// A seat has judged a stretch.
     Took(Ticket, usize),
     /// A feed that is not sliced has come to its end.
     Drained(Ticket),

@@ -30,16 +30,19 @@ impl Reading {
         Self { shared: shared.clone(), sliced: HashMap::default(), streams: HashMap::default() }
     }
 
-    async fn slice(&mut self, ticket: Ticket, slice: Slice) -> Option<Vec<Piece>> {
+    /// Gives the last pieces, and hands any before them to `send`.
+    async fn slice(&mut self, ticket: Ticket, slice: Slice, send: impl Fn(Vec<Piece>)) -> Option<Vec<Piece>> {
         let shared = &self.shared;
         let open = || Slices::open(shared.input(ticket.unit), &shared.reading, &shared.request);
         let mut reading =
             self.sliced.entry(ticket.feed).or_insert_with(open).as_mut()?.read(slice, ticket.shares);
         loop {
             match reading() {
+                Poll::Ready(Some(pieces)) if pieces[0].has_more => send(pieces),
                 Poll::Ready(pieces) => return pieces,
-                Poll::Pending => pause().await,
+                Poll::Pending => {}
             }
+            pause().await;
         }
     }
 
@@ -88,14 +91,14 @@ impl Stage for Reading {
     async fn run(&mut self, task: Read, post: &Post<Stretch>) {
         match task {
             Read::Stretch { ticket, seats, slice, via } => {
+                let send = |pieces| post.send(via, Stretch { ticket, seats: seats.clone(), pieces });
                 let pieces = match slice {
                     Some(slice) => {
-                        self.slice(ticket, slice).await.ok_or(Reply::Again(ticket, Again::Unsliced))
+                        self.slice(ticket, slice, send).await.ok_or(Reply::Again(ticket, Again::Unsliced))
                     }
                     None => self.next(ticket, post).await.map_err(|error| ticket.failure(error)),
                 };
-                let pieces = pieces.map_err(|reply| post.reply(reply)).unwrap_or_default();
-                post.send(via, Stretch { ticket, seats, pieces });
+                send(pieces.map_err(|reply| post.reply(reply)).unwrap_or_default());
             }
             Read::Forget(feed) => {
                 self.sliced.remove(&feed);

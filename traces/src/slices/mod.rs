@@ -44,6 +44,8 @@ pub struct Piece {
     /// Whether all its rows are of trace 0 and increase strictly in time, with no sample replaced.
     /// Rows other than the first and the last may then be left out before it is assembled.
     pub is_plain: bool,
+    /// Whether its slice goes on in another piece.
+    pub has_more: bool,
     pub(crate) notes: Notes,
 }
 
@@ -58,6 +60,7 @@ pub(crate) enum Notes {
 }
 
 /// Reads a little more at each call. It ends with a piece for each share, or `None` if it gives up.
+/// It is called again after a piece that [has more](Piece::has_more).
 pub type Reading<'a> = Box<dyn FnMut() -> Poll<Option<Vec<Piece>>> + 'a>;
 
 /// An open input of a format that can be cut.
@@ -108,9 +111,9 @@ impl Slices {
         self.cut.extent().slices(grain)
     }
 
-    /// About how much time one slice covers, in nanoseconds.
-    pub fn duration(&self, grain: Grain) -> i64 {
-        self.cut.step().saturating_mul(self.cut.extent().rows(grain) as i64)
+    /// The usual time from one row to the next, in nanoseconds, and about how many rows a slice has.
+    pub fn pace(&self, grain: Grain) -> (i64, u64) {
+        (self.cut.step(), self.cut.extent().rows(grain))
     }
 
     /// Whether it holds a trace for each key. If not, there is only one share.
@@ -159,7 +162,7 @@ impl Packer {
             let asides = self.float32[..told].iter().map(|&signal| Aside::Float32(signal));
             events.splice(..0, asides.map(|aside| Event::Aside { trace: 0, aside }));
         }
-        Piece { events, is_plain, notes: Notes::None }
+        Piece { events, is_plain, has_more: false, notes: Notes::None }
     }
 }
 

@@ -5,18 +5,25 @@ pub(crate) mod batch {
     use arrow_array::RecordBatch;
     use arrow_ipc::reader::StreamReader;
     use arrow_ipc::writer::StreamWriter;
+    use arrow_schema::ArrowError;
     use serde::{Deserialize, Deserializer, Serializer, de, ser};
 
+    pub(crate) fn bytes(batch: &RecordBatch) -> Result<Vec<u8>, ArrowError> {
+        let mut writer = StreamWriter::try_new(Vec::new(), batch.schema_ref())?;
+        writer.write(batch).and_then(|()| writer.into_inner())
+    }
+
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Result<RecordBatch, ArrowError> {
+        let missing = || Err(ArrowError::IpcError("a batch is missing".into()));
+        StreamReader::try_new(bytes, None)?.next().unwrap_or_else(missing)
+    }
+
     pub(crate) fn serialize<S: Serializer>(batch: &RecordBatch, out: S) -> Result<S::Ok, S::Error> {
-        let bytes = StreamWriter::try_new(Vec::new(), batch.schema_ref())
-            .and_then(|mut writer| writer.write(batch).and_then(|()| writer.into_inner()));
-        out.serialize_bytes(&bytes.map_err(ser::Error::custom)?)
+        out.serialize_bytes(&bytes(batch).map_err(ser::Error::custom)?)
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<RecordBatch, D::Error> {
-        let bytes = Vec::<u8>::deserialize(from)?;
-        let batch = StreamReader::try_new(&bytes[..], None).and_then(|mut reader| reader.next().transpose());
-        batch.map_err(de::Error::custom)?.ok_or_else(|| de::Error::custom("a batch is missing"))
+        of_bytes(&Vec::<u8>::deserialize(from)?).map_err(de::Error::custom)
     }
 }
 

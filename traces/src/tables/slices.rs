@@ -51,13 +51,15 @@ pub(crate) fn cut(table: Box<dyn Table>, options: &Options, request: &Request) -
     let first = traces.chunks.take()?.next()?.ok()?;
     let times = traces.clock.instants(&first.columns[0], None).ok()?;
     let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
-    Some(Box::new(Sliced { traces, extent, step, ranks: Vec::new(), is_closed: false }))
+    let piece_rows = if traces.selection.key.is_some() { u64::MAX } else { request.piece_rows as u64 };
+    Some(Box::new(Sliced { traces, extent, step, piece_rows, ranks: Vec::new(), is_closed: false }))
 }
 
 struct Sliced {
     traces: Traces,
     extent: Extent,
     step: i64,
+    piece_rows: u64,
     /// As an assembly: each key's rank, and whether all pieces have come.
     ranks: Vec<(u64, u64)>,
     is_closed: bool,
@@ -134,7 +136,7 @@ impl Read {
         divided
     }
 
-    fn pieces(&mut self, traces: &mut Traces, shares: usize) -> Vec<Piece> {
+    fn pieces(&mut self, traces: &mut Traces, shares: usize, has_more: bool) -> Vec<Piece> {
         self.notes.notes = traces.notes.iter_mut().map(std::mem::take).collect();
         let divided = self.divide(shares);
         let piece = |(parts, runs): (Vec<Rows>, Vec<Run>)| {
@@ -144,6 +146,7 @@ impl Read {
             Piece {
                 events: asides.chain(batches.map(|batch| Event::Rows { trace: 0, batch })).collect(),
                 is_plain: self.is_plain,
+                has_more,
                 notes: slices::Notes::Table(SliceNotes { runs, ..self.notes.clone() }),
             }
         };
@@ -165,16 +168,26 @@ impl Cut for Sliced {
     }
 
     fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_> {
-        let notes = SliceNotes { start: slice.start, ..SliceNotes::default() };
-        let mut read =
-            Read { is_plain: !self.has_keys() && !self.traces.spreads_ties, notes, ..Read::default() };
-        let traces = &mut self.traces;
+        let (is_plain, most) = (!self.has_keys() && !self.traces.spreads_ties, self.piece_rows);
+        let new = move || Read {
+            is_plain,
+            notes: SliceNotes { start: slice.start, ..SliceNotes::default() },
+            ..Read::default()
+        };
+        let (traces, mut read) = (&mut self.traces, new());
         let pace = Pace { rows: traces.chunk_rows, slice: Some(slice), ..Pace::default() };
         let table = traces.search.as_mut().map(|search| &mut search.table);
         let mut chunks = table.and_then(|table| table.scan(&traces.selection.columns, &pace).ok());
         Box::new(move || match chunks.as_mut().map(Iterator::next) {
-            Some(None) => Poll::Ready(Some(read.pieces(traces, shares))),
-            Some(Some(Ok(chunk))) => read.push(traces, chunk).map_or(Poll::Ready(None), |()| Poll::Pending),
+            Some(None) => Poll::Ready(Some(read.pieces(traces, shares, false))),
+            Some(Some(Ok(chunk))) => {
+                let full = (read.notes.rows >= most)
+                    .then(|| std::mem::replace(&mut read, new()).pieces(traces, shares, true));
+                match read.push(traces, chunk) {
+                    Some(()) if full.is_none() => Poll::Pending,
+                    pushed => Poll::Ready(pushed.and(full)),
+                }
+            }
             _ => Poll::Ready(None),
         })
     }

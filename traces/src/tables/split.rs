@@ -1,7 +1,7 @@
 //! A table's rows, dealt out to its traces and put in order.
 //!
-//! Each trace that is open costs its reader some memory, so with [`Keys::InTurn`] only the first few
-//! are given as they come. The rows of the others are gathered on disk, and given a trace at a time.
+//! Each trace that is open costs its reader some memory, so with [`Keys::InTurn`] only a few may be.
+//! Once there are more, all further rows are gathered, and given a trace at a time at the end.
 
 use std::collections::VecDeque;
 
@@ -9,16 +9,14 @@ use arrow_array::ArrayRef;
 
 use super::convert::Fault;
 use super::keys::{Numbers, is_consecutive};
-use crate::order::{Order, SortedRows, Sorter, Tied};
+use crate::order::{Gatherer, Order, SortedRows, Sorter, Tied};
 use crate::rows::Rows;
-use crate::{Aside, Cause, Event, Gap, Keys, Options, Problem, Request, Summary, time};
+use crate::{Aside, Cause, Event, Gap, Keys, Options, Problem, Request, Summary};
 
 /// The traces that are open at a time, with [`Keys::InTurn`].
-const MOST_OPEN: usize = 256;
-/// With more than so many open, batches have at most so many rows, since each trace keeps its latest.
-const MANY_OPEN: (usize, usize) = (16, 2_048);
+const MOST_OPEN: usize = 16;
 /// So many of the first traces never end early. A table with only a few keys may well return to them.
-const LASTING: usize = 4;
+const LASTING: usize = 2;
 
 pub(crate) struct Split {
     batch_rows: usize,
@@ -28,12 +26,13 @@ pub(crate) struct Split {
     traces: Vec<Trace>,
     /// The requested signals that are stored as 32-bit floats.
     float32: Vec<usize>,
-    sorts_all: bool,
-    open: usize,
+    ended_early: usize,
     most_open: usize,
     /// The first trace that may end early.
     lasting: usize,
-    /// The first holds the gathered rows until the last has come, and then the second.
+    shares: usize,
+    gatherer: Option<Gatherer>,
+    /// With `--sort`, the first holds all the rows until the last has come, and then the second.
     sorter: Option<Sorter>,
     sorted: Option<SortedRows>,
     /// The samples in a last row that was cut short, and its key if that is known.
@@ -46,21 +45,30 @@ pub(crate) struct Split {
 
 #[derive(Default)]
 struct Trace {
-    state: State,
+    /// Its first and latest instants.
+    span: Option<(i64, i64)>,
+    has_ended: bool,
     rows: u64,
     order: Order,
     /// How many of the 32-bit signals it has been told of.
     float32: usize,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum State {
-    #[default]
-    New,
-    Open,
-    /// With its latest instant.
-    Gathered(i64),
-    EndedEarly,
+impl Trace {
+    /// Counts its next rows. Gathered rows lose their places, so their faults are found here.
+    #[inline]
+    fn admit(&mut self, times: &[i64], is_gathered: bool) -> Result<(), Fault> {
+        if self.has_ended {
+            return Err((0, Problem::KeyReturns));
+        }
+        self.rows += times.len() as u64;
+        let (first, latest) = self.span.get_or_insert((times[0], times[0]));
+        for (row, &time) in times.iter().enumerate().take_while(|_| is_gathered) {
+            Order::check(*first, std::mem::replace(latest, time), time).map_err(|problem| (row, problem))?;
+        }
+        *latest = times[times.len() - 1];
+        Ok(())
+    }
 }
 
 impl Split {
@@ -73,11 +81,12 @@ impl Split {
             has_keys: false,
             traces: Vec::new(),
             float32: Vec::new(),
-            sorts_all: options.sort,
-            open: 0,
+            ended_early: 0,
             most_open: if keys == Keys::Together { usize::MAX } else { MOST_OPEN },
             lasting: if keys == Keys::EndingEarly { LASTING } else { usize::MAX },
-            sorter: None,
+            shares: 1,
+            gatherer: None,
+            sorter: options.sort.then(Sorter::default),
             sorted: None,
             left_out: None,
             ended: 0,
@@ -87,6 +96,7 @@ impl Split {
 
     /// Makes it one of several, each of which gets a share of the keys.
     pub(super) fn share(&mut self, shares: usize) {
+        self.shares = shares;
         self.numbers.most = self.numbers.most.min(2 * self.numbers.most / shares);
         self.lasting = if self.lasting == LASTING { LASTING / shares } else { self.lasting };
     }
@@ -151,27 +161,23 @@ impl Split {
             }
             return Ok(());
         }
-        let (mut dealt, mut gathered, mut faults) = (Vec::new(), Vec::new(), Vec::new());
-        for (row, (&number, &time)) in numbers.iter().zip(&rows.times).enumerate() {
-            match self.admit(number, &[time]) {
-                Ok(true) => dealt.push(row as u32),
-                Ok(false) => gathered.push(row as u32),
-                Err((_, problem)) => {
-                    faults.push((row, problem));
-                    break;
-                }
-            }
+        if let Some(sorter) = &mut self.sorter {
+            numbers.iter().for_each(|&number| self.traces[number].rows += 1);
+            return sorter.push(rows, |row| numbers[row]).map_err(|problem| (0, problem));
         }
+        for (row, (&number, &time)) in numbers.iter().zip(&rows.times).enumerate() {
+            self.traces[number].admit(&[time], true).map_err(|(_, problem)| (row, problem))?;
+        }
+        if let Some(gatherer) = self.gatherer(self.traces.len()) {
+            return gatherer.push(rows.clone(), numbers.iter().copied()).map_err(|problem| (0, problem));
+        }
+        let mut dealt = Vec::from_iter(0..rows.len() as u32);
         dealt.sort_by_key(|&row| numbers[row as usize]);
         for own in dealt.chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize]) {
-            let outcome = self.push_in_order(numbers[own[0] as usize], rows.take(own), ready);
-            faults.extend(outcome.err().map(|(row, problem)| (own[row] as usize, problem)));
+            self.push_in_order(numbers[own[0] as usize], rows.take(own), ready)
+                .map_err(|(row, problem)| (own[row] as usize, problem))?;
         }
-        if !gathered.is_empty() {
-            let number = |row: usize| numbers[gathered[row] as usize];
-            self.sorter.get_or_insert_default().push(&rows.take(&gathered), number).map_err(|it| (0, it))?;
-        }
-        faults.into_iter().min_by_key(|(row, _)| *row).map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// Takes rows of one trace. If the table `is_consecutive` there, a new trace ends the one before.
@@ -182,44 +188,31 @@ impl Split {
         is_consecutive: bool,
         ready: &mut VecDeque<Event>,
     ) -> Result<(), Fault> {
-        if is_consecutive
-            && number > self.lasting
-            && (self.traces[number - 1].state, self.traces[number].state) == (State::Open, State::New)
+        if let Some(sorter) = &mut self.sorter {
+            self.traces[number].rows += rows.len() as u64;
+            return sorter.push(&rows, |_| number).map_err(|problem| (0, problem));
+        }
+        if is_consecutive && self.gatherer.is_none() && number > self.lasting && self.traces[number].rows == 0
         {
             let rest = self.traces[number - 1].order.finish();
             self.end(number - 1, rest, Summary { is_early: true, ..Summary::default() }, ready);
-            (self.traces[number - 1].state, self.open) = (State::EndedEarly, self.open - 1);
+            (self.traces[number - 1].has_ended, self.ended_early) = (true, self.ended_early + 1);
         }
-        match self.admit(number, &rows.times)? {
-            true => self.push_in_order(number, rows, ready),
-            false => self.sorter.get_or_insert_default().push(&rows, |_| number).map_err(|it| (0, it)),
+        let is_gathered = self.gatherer(number + 1).is_some();
+        self.traces[number].admit(&rows.times, is_gathered)?;
+        let numbers = std::iter::repeat_n(number, rows.len());
+        match &mut self.gatherer {
+            Some(gatherer) => gatherer.push(rows, numbers).map_err(|problem| (0, problem)),
+            None => self.push_in_order(number, rows, ready),
         }
     }
 
-    /// Counts a trace's next rows, and says whether they are given at once.
-    #[inline]
-    fn admit(&mut self, number: usize, times: &[i64]) -> Result<bool, Fault> {
-        let trace = &mut self.traces[number];
-        trace.rows += times.len() as u64;
-        if trace.state == State::New {
-            let has_room = !self.sorts_all && self.open < self.most_open;
-            trace.state = if has_room { State::Open } else { State::Gathered(i64::MIN) };
-            self.open += usize::from(has_room);
+    /// There is one from the time when so many `traces` have begun that too many would be open.
+    fn gatherer(&mut self, traces: usize) -> Option<&mut Gatherer> {
+        if traces.saturating_sub(self.ended_early) > self.most_open {
+            self.gatherer.get_or_insert_with(|| Gatherer::new(self.shares));
         }
-        match &mut trace.state {
-            State::EndedEarly => Err((0, Problem::KeyReturns)),
-            State::Gathered(_) if self.sorts_all => Ok(false),
-            State::Gathered(latest) => {
-                for (row, &time) in times.iter().enumerate() {
-                    if time < *latest {
-                        return Err((row, Problem::Backwards(time::seconds(latest.abs_diff(time)))));
-                    }
-                    *latest = time;
-                }
-                Ok(false)
-            }
-            State::New | State::Open => Ok(true),
-        }
+        self.gatherer.as_mut()
     }
 
     /// Takes the samples of an incomplete last row. They are not judged, but they were seen, so they
@@ -234,7 +227,7 @@ impl Split {
         let done = self.traces[number].order.push(rows)?;
         self.emit(number, done, ready);
         // A key may never come again, so it must not keep a whole chunk alive.
-        if self.has_keys && self.sorted.is_none() {
+        if self.has_keys && self.sorted.is_none() && self.gatherer.is_none() {
             let released = self.traces[number].order.release();
             self.emit(number, released, ready);
         }
@@ -254,9 +247,12 @@ impl Split {
         if let Some(sorter) = self.sorter.take() {
             self.sorted = Some(sorter.sorted()?);
         }
-        if let Some(sorted) = &mut self.sorted
-            && let Some(rows) = sorted.next_of(number)?
-        {
+        let waiting = match (&mut self.sorted, &mut self.gatherer) {
+            (Some(sorted), _) => sorted.next_of(number)?,
+            (_, Some(gatherer)) => gatherer.next_of(number)?,
+            _ => None,
+        };
+        if let Some(rows) = waiting {
             self.push_in_order(number, rows, ready).map_err(|(_, problem)| problem)?;
             return Ok(true);
         }
@@ -280,7 +276,6 @@ impl Split {
             }
         }
         self.end(number, rest, common.clone(), ready);
-        self.open -= usize::from(self.traces[number].state == State::Open);
         self.ended += 1;
         Ok(true)
     }
@@ -303,7 +298,6 @@ impl Split {
         let trace = &mut self.traces[number];
         let untold = &self.float32[std::mem::replace(&mut trace.float32, self.float32.len())..];
         ready.extend(untold.iter().map(|&at| Event::Aside { trace: number, aside: Aside::Float32(at) }));
-        let most = if self.open > MANY_OPEN.0 { MANY_OPEN.1 } else { usize::MAX };
-        ready.extend(trace.order.events(number, rows, self.batch_rows.min(most)));
+        ready.extend(trace.order.events(number, rows, self.batch_rows));
     }
 }

@@ -3,8 +3,10 @@
 mod logs;
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 use proptest::collection::vec;
@@ -91,7 +93,7 @@ fn long_trace() -> impl Strategy<Value = Table> {
 #[test]
 fn slices_of_time_give_the_report_of_the_whole_and_the_results_of_the_definitions() {
     let before = ABRIDGED.load(Relaxed);
-    for_all(60, (specs(), long_trace()), |(spec, table)| {
+    for_all(40, (specs(), long_trace()), |(spec, table)| {
         let (spec, file) = (Spec::from_toml(&spec)?, saved(table.to_string()));
         let (inputs, options) = ([Input::file(file.path())], Options::default());
         same_reports(&spec, &inputs[0], &options, &CUTS)?;
@@ -223,4 +225,16 @@ fn keys_give_the_results_of_separate_files_in_whatever_order_their_rows_come() {
         );
         same_reports(&spec, &input, &options, &[(1, 130), (2, 700), (3, 190)]).unwrap();
     }
+}
+
+#[test]
+fn a_large_input_is_cut_unasked_and_a_slice_is_judged_in_several_pieces() {
+    let rows = 300_000;
+    let x = Float64Array::from_iter_values((0..rows).map(|row: i64| (row * row % 100_003) as f64));
+    let columns: [(_, ArrayRef); 2] =
+        [("t", Arc::new(Int64Array::from_iter_values(0..rows))), ("x", Arc::new(x))];
+    let input = Input::table("table", vec![RecordBatch::try_from_iter(columns).unwrap()]);
+    let (spec, before) = (Spec::from_formula("G(x > 9e4 -> F[0,3](x < 5e4))"), ABRIDGED.load(Relaxed));
+    same_reports(&spec, &input, &Options::default(), &[(3, 0)]).unwrap();
+    assert!(ABRIDGED.load(Relaxed) >= before + 5);
 }

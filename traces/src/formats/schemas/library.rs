@@ -22,11 +22,14 @@ const SEARCH_DEPTH: usize = 8;
 /// The best first.
 const EXTENSIONS: [&str; 4] = ["msg", "srv", "action", "idl"];
 
+/// A file, after its package if its place tells.
+type Found = (Option<String>, PathBuf);
+
 #[derive(Default)]
 pub(crate) struct Library {
     directories: Vec<PathBuf>,
-    /// The files beneath them, by the name of their type, each with its package if its place tells.
-    files: OnceCell<HashMap<String, Vec<(Option<String>, PathBuf)>>>,
+    /// The files beneath them, by the name of their type.
+    files: OnceCell<HashMap<String, Vec<Found>>>,
 }
 
 impl Library {

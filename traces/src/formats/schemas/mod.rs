@@ -100,7 +100,9 @@ impl RosType {
 }
 
 /// The plans made so far, for each entity that reads the topic and each layout of its bytes.
-struct Plans<Layout, Plan>(RefCell<Vec<((usize, Layout), Option<Plan>)>>);
+struct Plans<Layout, Plan>(RefCell<Vec<Planned<Layout, Plan>>>);
+
+type Planned<Layout, Plan> = ((usize, Layout), Option<Plan>);
 
 impl<Layout: PartialEq, Plan> Plans<Layout, Plan> {
     /// Has `read` use the plan for `fields`, if `make` can give one.

@@ -24,6 +24,7 @@ pub(super) struct Kept {
     gaps: u64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each file")]
 enum Part {
     Recording(Recording),
     Log(Box<Log>),

@@ -73,11 +73,12 @@ impl Log {
             match torn {
                 // A crash can tear only the last transaction.
                 Some(offset)
-                    if pages != 0 && at + 2 * (FRAME_HEADER + page_size) <= file.size && is_sound =>
+                    if pages != 0
+                        && at + 2 * (FRAME_HEADER + page_size) <= file.size
+                        && is_sound
+                        && file.get(at + FRAME_HEADER + page_size + 8, 8)? == &header[16..24] =>
                 {
-                    if file.get(at + FRAME_HEADER + page_size + 8, 8)? == &header[16..24] {
-                        return fail(offset);
-                    }
+                    return fail(offset);
                 }
                 None if pages != 0 => {
                     log.offsets.extend(pending.drain(..));
