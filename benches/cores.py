@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from large_inputs import BAG_ENTITY, FLEET_ENTITY, fleet_recording, large_bag
 from support import FORMULAS, RUNS, Bench, chirp, cpu_of_children, in_turn, show, table
 
 ROWS = 20_000_000
@@ -50,6 +51,13 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
     if not csv.exists():
         pyarrow.csv.write_csv(table(6_000_000), csv)
     check = ["check", "-s", spec]
+    of_bag, of_fleet = bench.folder / "bag.toml", bench.folder / "fleet.toml"
+    for path, entity in [(of_bag, BAG_ENTITY), (of_fleet, FLEET_ENTITY)]:
+        path.write_text(UNTILS.replace("(x ", "(robot.x ") + GOAL.replace('"x ', '"robot.x ') + entity)
+    bag, fleet = (
+        large_bag(bench.folder / "large.mcap", 3_000_000),
+        fleet_recording(bench.folder / "fleet", 200, 15_000),
+    )
     swept = ["--param", "c=0.05:1:0.05", "--param", "w=10:200:10", "--out", bench.folder / "rows.parquet"]
     return {
         "φ2 on a Parquet file of 20M rows": ["check", "-f", f"G({FORMULAS['φ2']})", bench.parquet(ROWS)],
@@ -61,6 +69,8 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
             keyed(bench, 200, ROWS // 200, True),
         ],
         "The same on a CSV file of 6M rows": [*check, csv],
+        "The same on a bag of 3M messages": ["check", "-s", of_bag, bag],
+        "The same on a recording of 200 robots, 3M messages": ["check", "-s", of_fleet, fleet],
         "A sweep of 20 × 20 on the Parquet file": [
             "sweep",
             "-f",
