@@ -99,7 +99,7 @@ def cores(bench: Bench) -> None:
 def keys(bench: Bench) -> None:
     spec, rows = bench.folder / "untils.toml", []
     spec.write_text(UNTILS)
-    one, ten = ["-f", f"G({FORMULAS['φ2']})"], ["-s", spec]
+    one, ten = ["-f", f"G({FORMULAS['φ2']})"], ["-s", str(spec)]
     logs = [keyed(bench, 1_000, 10_000, False), keyed(bench, 50_000, 100, True), bench.many(1_000, 10_000)]
     for name, log, checks in [
         ("1,000 consecutive runs of 10,000 rows, φ2", logs[0], one),
