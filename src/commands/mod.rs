@@ -5,5 +5,6 @@ pub(crate) mod eval;
 pub(crate) mod mine;
 pub(crate) mod monitor;
 mod nearest;
+pub(crate) mod plugin;
 pub(crate) mod sweep;
 pub(crate) mod watch;

@@ -17,7 +17,7 @@ pub struct Request {
     pub entities: Vec<Entity>,
     /// The most rows in a batch.
     pub batch_rows: usize,
-    /// The rows after which a slice of one trace may end a piece, and go on in another.
+    /// The rows after which a slice of a table with one trace may end a piece, and go on in another.
     pub piece_rows: usize,
     /// How the traces of a table with `--by` are given.
     pub keys: Keys,

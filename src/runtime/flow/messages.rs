@@ -52,7 +52,6 @@ pub(super) struct Stretch {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "a task stands for thousands of rows")]
 pub(in crate::runtime) enum Work {
     /// Units that are read and judged on one worker.
     Whole(Range<usize>),

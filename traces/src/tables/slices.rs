@@ -15,10 +15,16 @@ use crate::rows::{self, Rows};
 use crate::slices::{self, Assembly, Cut, Extent, Piece, Reading, Slice, share_of};
 use crate::{Aside, Event, Options, Request};
 
+/// With `--by`, a piece ends once it has so many rows, and so many for each of its keys.
+const KEYED_PIECE_ROWS: u64 = 1 << 17;
+const ROWS_PER_KEY: u64 = 64;
+
 /// What a slice of a table has besides its rows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SliceNotes {
     start: u64,
+    /// The rows in the earlier pieces of the slice, and in this one.
+    before: u64,
     rows: u64,
     /// By signal.
     notes: Vec<Notes>,
@@ -31,7 +37,7 @@ pub(crate) struct SliceNotes {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Run {
     key: Vec<u8>,
-    /// The key's place among those of the slice.
+    /// The key's place among those of the piece.
     number: usize,
     rows: usize,
 }
@@ -51,7 +57,8 @@ pub(crate) fn cut(table: Box<dyn Table>, options: &Options, request: &Request) -
     let first = traces.chunks.take()?.next()?.ok()?;
     let times = traces.clock.instants(&first.columns[0], None).ok()?;
     let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
-    let piece_rows = if traces.selection.key.is_some() { u64::MAX } else { request.piece_rows as u64 };
+    let piece_rows =
+        if traces.selection.key.is_some() { KEYED_PIECE_ROWS } else { request.piece_rows as u64 };
     Some(Box::new(Sliced { traces, extent, step, piece_rows, ranks: Vec::new(), is_closed: false }))
 }
 
@@ -169,20 +176,22 @@ impl Cut for Sliced {
 
     fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_> {
         let (is_plain, most) = (!self.has_keys() && !self.traces.spreads_ties, self.piece_rows);
-        let new = move || Read {
+        let new = move |before| Read {
             is_plain,
-            notes: SliceNotes { start: slice.start, ..SliceNotes::default() },
+            notes: SliceNotes { start: slice.start, before, ..SliceNotes::default() },
             ..Read::default()
         };
-        let (traces, mut read) = (&mut self.traces, new());
+        let (traces, mut read) = (&mut self.traces, new(0));
         let pace = Pace { rows: traces.chunk_rows, slice: Some(slice), ..Pace::default() };
         let table = traces.search.as_mut().map(|search| &mut search.table);
         let mut chunks = table.and_then(|table| table.scan(&traces.selection.columns, &pace).ok());
         Box::new(move || match chunks.as_mut().map(Iterator::next) {
             Some(None) => Poll::Ready(Some(read.pieces(traces, shares, false))),
             Some(Some(Ok(chunk))) => {
-                let full = (read.notes.rows >= most)
-                    .then(|| std::mem::replace(&mut read, new()).pieces(traces, shares, true));
+                let SliceNotes { before, rows, .. } = read.notes;
+                let is_full = rows >= most.max(ROWS_PER_KEY * read.keys.keys.len() as u64);
+                let full = is_full
+                    .then(|| std::mem::replace(&mut read, new(before + rows)).pieces(traces, shares, true));
                 match read.push(traces, chunk) {
                     Some(()) if full.is_none() => Poll::Pending,
                     pushed => Poll::Ready(pushed.and(full)),
@@ -224,7 +233,7 @@ impl Assembly for Sliced {
                 let run = runs.next().expect("the runs cover the rows");
                 let number = split.number(Some(&run.key))?;
                 if number == self.ranks.len() {
-                    self.ranks.push((slice.start, run.number as u64));
+                    self.ranks.push((slice.start, slice.before + run.number as u64));
                 }
                 split
                     .push_run(number, rows.slice(from, run.rows), slice.is_consecutive, ready)

@@ -238,3 +238,19 @@ fn a_large_input_is_cut_unasked_and_a_slice_is_judged_in_several_pieces() {
     same_reports(&spec, &input, &Options::default(), &[(3, 0)]).unwrap();
     assert!(ABRIDGED.load(Relaxed) >= before + 5);
 }
+
+#[test]
+fn and_so_is_a_slice_with_keys() {
+    let column =
+        |cell: fn(i64) -> i64| Arc::new(Int64Array::from_iter_values((0..200_000).map(cell))) as ArrayRef;
+    // Some keys first appear in the second piece.
+    let columns = [
+        ("t", column(|row| row)),
+        ("x", column(|row| row * row % 101)),
+        ("run", column(|row| row % 3 + row / 70_000 * 9)),
+    ];
+    let (input, mut options) =
+        (Input::table("table", vec![RecordBatch::try_from_iter(columns).unwrap()]), Options::default());
+    options.reading.by = Some("run".into());
+    same_reports(&Spec::from_formula("G(x < 100)"), &input, &options, &[(3, 200_000)]).unwrap();
+}

@@ -15,10 +15,10 @@ use tracegate_operators::dataflow::{Part, by_epoch, keyed};
 use tracegate_operators::kernels::Detail;
 use tracegate_traces::Event;
 
-use super::{Graph, Rounds};
 use crate::error::{Error, Result};
 use crate::plan::{Mode, NodeId, Plan, Planner, Points};
 use crate::runtime::release::Releaser;
+use crate::runtime::{Graph, Rounds, request};
 use crate::{Input, ReadOptions, Semantics, Spec, Step};
 
 /// A checked formula that can be added to any timely dataflow, with one operator for each distinct
@@ -141,7 +141,7 @@ impl Compiled {
     ) -> Result<()> {
         let input = Input::table(format!("trace {key}"), vec![batch]);
         let invalid = |problem: &str| Error::Invalid(format!("{}: {problem}", input.name()));
-        for event in tracegate_traces::open(&input, &self.reading, &super::request(&self.plan.program))? {
+        for event in tracegate_traces::open(&input, &self.reading, &request(&self.plan.program))? {
             let event = event?;
             if let Event::Aside { aside, .. } = &event {
                 ingest.note(aside);
