@@ -108,8 +108,8 @@ def keys(bench: Bench) -> None:
         ("The same, ten untils", logs[1], ten),
     ]:
         alone, many = (
-            bench.tracegate("check", *checks, "--by", "run", log, workers=n, runs=3) for n in (1, MANY)
+            bench.tracegate("check", *checks, "--by", "run", log, workers=n, runs=1) for n in (1, 2)
         )
-        apart = bench.tracegate("check", *checks, logs[2], runs=3).cpu_seconds if log == logs[0] else None
+        apart = bench.tracegate("check", *checks, logs[2], runs=1).cpu_seconds if log == logs[0] else None
         rows.append([name, alone.megabytes, many.megabytes, alone.cpu_seconds, apart or "not run"])
-    show(["`--by`", "MB, 1 worker", "MB, 8 workers", "CPU s", "CPU s, as files"], rows)
+    show(["`--by`", "MB, 1 worker", "MB, 2 workers", "CPU s", "CPU s, as files"], rows)

@@ -82,14 +82,11 @@ def polars(bench: Bench) -> None:
 
 
 def workers(bench: Bench) -> None:
-    rows = []
-    for name, logs in [
-        ("One trace of 20M rows", bench.parquet(ROWS)),
-        ("100 traces of 400,000", bench.many(100, 400_000)),
-    ]:
-        one, two = bench.by_workers("check", "-f", f"G({FORMULAS['φ2']})", logs)
-        rows.append([name, one, two, one / two])
-    show(["φ2", "1 worker, s", "2 workers, s", "Times as fast"], rows)
+    one, two = bench.by_workers("check", "-f", f"G({FORMULAS['φ2']})", bench.many(100, 400_000))
+    show(
+        ["φ2", "1 worker, s", "2 workers, s", "Times as fast"],
+        [["100 traces of 400,000", one, two, one / two]],
+    )
 
 
 def files(bench: Bench) -> None:
