@@ -1,6 +1,6 @@
 """`check` on ULog and DataFlash logs, beside pyulog and pymavlink, which are told the one topic to read.
 
-Times are CPU time, so threads that decode ahead count too.
+Times are the CPU time of the whole process.
 """
 
 import struct

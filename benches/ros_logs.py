@@ -1,6 +1,6 @@
 """`check` on ROS bags and MCAP files, beside rosbags and mcap only decoding the same messages.
 
-Times are CPU time, so threads that decode ahead count too.
+Times are the CPU time of the whole process.
 """
 
 import struct

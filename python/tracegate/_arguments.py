@@ -57,6 +57,7 @@ class Options(WatchOptions, total=False):
     max_dropout: Duration
     msg_path: Path | Iterable[Path]
     include_late: bool
+    slice_size: int
     algorithm: Literal["incremental", "naive"]
     cross_check: bool
 
