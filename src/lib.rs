@@ -41,7 +41,9 @@ pub use options::{Algorithm, Options, Progress};
 #[cfg(any(test, feature = "testing"))]
 pub use reference::testing;
 pub use report::{Report, Run, Sweep};
-pub use results::{Explanation, GoalResult, Nearest, PropertyResult, ScenarioResult, Violations};
+pub use results::{
+    Explanation, GoalResult, MetricResult, Nearest, PropertyResult, ScenarioResult, Violations,
+};
 pub use semantics::{Answer, Semantics, Step};
 use tracegate_language::program;
 pub use tracegate_language::{DurationError, Formula, Settings, Spec, SpecError, builder, parse_duration};

@@ -10,6 +10,21 @@ use tracegate_operators::{Robustness, Span, Time, Verdict};
 pub(crate) struct Findings {
     pub(crate) properties: Vec<PropertyResult>,
     pub(crate) scenarios: Vec<ScenarioResult>,
+    pub(crate) metrics: Vec<MetricResult>,
+}
+
+/// A number that sums a trace up. It changes no verdict.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct MetricResult {
+    /// Its name in the spec.
+    pub name: String,
+    /// Its value at the trace's last instant, or `None` if that is unknown or in doubt. It may be
+    /// infinite, and is never NaN.
+    pub value: Option<f64>,
+    /// If it has no value because some data was not judged: each cause and its remedy, a sentence
+    /// each. No part of the digest.
+    pub doubts: Vec<String>,
 }
 
 /// How a property fared on a trace.
@@ -134,6 +149,7 @@ impl Findings {
             let properties = findings.properties.iter().map(|result| format!("{result:?}"));
             properties
                 .chain(findings.scenarios.iter().map(|result| format!("{result:?}")))
+                .chain(findings.metrics.iter().map(|result| format!("{result:?}")))
                 .collect::<Vec<_>>()
         };
         (self != other)

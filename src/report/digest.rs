@@ -2,7 +2,7 @@
 
 use tracegate_operators::Time;
 
-use crate::{GoalResult, PropertyResult, ScenarioResult};
+use crate::{GoalResult, MetricResult, PropertyResult, ScenarioResult};
 
 /// A hash of results. Lists and texts are preceded by their lengths, so no two results hash alike
 /// by running together. Stored digests depend on this layout.
@@ -50,6 +50,16 @@ impl Digest {
         if self.pending.len() >= 1 << 16 {
             self.hasher.update(&self.pending);
             self.pending.clear();
+        }
+    }
+
+    /// Adds nothing for a spec that has no metrics.
+    pub(crate) fn metrics(&mut self, metrics: &[MetricResult]) {
+        if !metrics.is_empty() {
+            self.list(metrics, |digest, metric| {
+                digest.text(&metric.name);
+                digest.list(metric.value.as_slice(), Self::number);
+            });
         }
     }
 

@@ -79,6 +79,7 @@ fn run(run: &Run, params: &Value) -> Value {
         ("warnings", run.warnings.clone().into()),
         ("properties", run.properties.iter().map(|each| (each.name.clone(), property(each))).collect()),
         ("scenarios", run.scenarios.iter().map(|each| (each.name.clone(), scenario(each))).collect()),
+        ("metrics", run.metrics.iter().map(|each| (each.name.clone(), each.value.map(number))).collect()),
     ])
 }
 

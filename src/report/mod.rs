@@ -23,7 +23,7 @@ use tracegate_operators::{Time, Verdict};
 use crate::program::Program;
 use crate::runtime::TraceResult;
 use crate::words::title;
-use crate::{Error, Input, PropertyResult, ReadOptions, ScenarioResult};
+use crate::{Error, Input, MetricResult, PropertyResult, ReadOptions, ScenarioResult};
 
 /// The results of a spec on some traces. It prints as the text report.
 #[derive(Debug)]
@@ -68,6 +68,8 @@ pub struct Run {
     pub properties: Vec<PropertyResult>,
     /// In the spec's order.
     pub scenarios: Vec<ScenarioResult>,
+    /// In the spec's order.
+    pub metrics: Vec<MetricResult>,
     /// The position of its input, and its number in that input.
     pub(crate) source: (usize, usize),
 }
@@ -98,6 +100,7 @@ impl Report {
         for run in &self.runs {
             digest.trace(run.key.as_deref(), run.start, run.duration);
             digest.results(&point, &run.properties, &run.scenarios);
+            digest.metrics(&run.metrics);
         }
         digest.finish()
     }
@@ -130,6 +133,7 @@ impl Run {
             warnings,
             properties: findings.properties,
             scenarios: findings.scenarios,
+            metrics: findings.metrics,
             source: (input, judged.trace),
         }
     }

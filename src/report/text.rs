@@ -6,7 +6,7 @@ use tracegate_operators::Verdict;
 
 use super::{Check, Report, Run};
 use crate::report::summary::aligned;
-use crate::words::{counted, inert, styled};
+use crate::words::{counted, inert, rounded, styled};
 
 /// With more traces than this, only so many of those that did not pass are shown.
 const MOST_RUNS: usize = 20;
@@ -63,13 +63,19 @@ fn run(f: &mut fmt::Formatter<'_>, run: &Run) -> fmt::Result {
     let (title, rows) = (inert(&run.title()), counted(run.rows, "row"));
     writeln!(f, "{title}: {} s, {rows}; time from {}", run.duration, inert(&run.clock))?;
     let checks = run.checks(f.alternate());
-    let width = checks.iter().map(|check| inert(check.name).chars().count()).max().unwrap_or(0).min(40);
+    let names = checks.iter().map(|check| check.name).chain(run.metrics.iter().map(|metric| &*metric.name));
+    let width = names.map(|name| inert(name).chars().count()).max().unwrap_or(0).min(40);
     for Check { name, verdict, measure, details, tree } in checks {
         let (style, rest) =
             (styled(verdict, f.alternate()), format!("{:width$}  {}", inert(name), inert(&measure)));
         writeln!(f, "  {style}{verdict:12}{style:#}  {}", rest.trim_end())?;
         details.iter().try_for_each(|line| writeln!(f, "{:MARGIN$}{}", "", inert(line)))?;
         tree.lines().try_for_each(|line| writeln!(f, "{:MARGIN$}{line}", ""))?;
+    }
+    for metric in &run.metrics {
+        let value = metric.value.map_or_else(|| "unknown".into(), rounded);
+        writeln!(f, "  {:12}  {:width$}  {value}", "metric", inert(&metric.name))?;
+        metric.doubts.iter().try_for_each(|it| writeln!(f, "{:MARGIN$}in doubt: {}", "", inert(it)))?;
     }
     writeln!(f)
 }

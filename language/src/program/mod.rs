@@ -36,6 +36,7 @@ pub struct Program {
     pub properties: Vec<Property>,
     pub goals: Vec<Goal>,
     pub scenarios: Vec<Scenario>,
+    pub metrics: Vec<Metric>,
     pub map: Map,
     /// What the parameters in goals and scenarios must be.
     pub requirements: Vec<Requirement>,
@@ -60,6 +61,15 @@ pub struct Property {
     pub formula: FormulaId,
     /// The spec's settings, then the property's own, then the flags.
     pub settings: Settings,
+}
+
+/// A number that is reported as it is at the trace's last instant, under the program's settings.
+#[derive(Clone, Debug)]
+pub struct Metric {
+    pub name: String,
+    /// As the user wrote it.
+    pub text: String,
+    pub value: ValueId,
 }
 
 /// What gives a formula its meaning, besides its text. Durations are nanoseconds.

@@ -91,6 +91,7 @@ pub(crate) fn stream(
             for (index, found) in (judged.first_point..).zip(&judged.findings) {
                 let (trace, point) = (traces[number].as_str(), points.get(index));
                 digest.results(point, &found.properties, &found.scenarios);
+                digest.metrics(&found.metrics);
                 summary::enter(&mut board, (number, index), &found.properties, &found.scenarios);
                 let properties = found.properties.iter().map(|it| {
                     (

@@ -52,6 +52,7 @@ pub(crate) fn judge(program: &Program, point: &[f64], trace: &Trace) -> Findings
     let formulas = |settings| Formulas::new(program, point, settings, trace);
     let goals = Goals::new(formulas(&program.settings));
     Findings {
+        metrics: Vec::new(),
         properties: program.properties.iter().map(|p| properties::judge(&formulas(&p.settings), p)).collect(),
         scenarios: program.scenarios.iter().map(|scenario| scenarios::judge(&goals, scenario)).collect(),
     }

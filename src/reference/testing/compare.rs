@@ -135,7 +135,12 @@ pub(super) fn run_difference(run: &Run, expected: &Run) -> Option<(String, Strin
     let [trace, expected_trace] = [run, expected]
         .map(|Run { key, start, duration, .. }| format!("the key {key:?}, from {start} s for {duration} s"));
     let [findings, expected] = [run, expected].map(|run| {
-        Findings { properties: run.properties.clone(), scenarios: run.scenarios.clone() }.without_reasons()
+        Findings {
+            properties: run.properties.clone(),
+            scenarios: run.scenarios.clone(),
+            metrics: run.metrics.clone(),
+        }
+        .without_reasons()
     });
     (trace != expected_trace)
         .then_some((trace, expected_trace))

@@ -130,8 +130,11 @@ fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
     let properties = outputs.iter().filter(|output| matches!(output, Output::Property(..))).count();
     let scenarios = outputs.iter().filter(|output| matches!(output, Output::Scenario(..))).count();
     let mut findings = Vec::new();
-    let room =
-        || Findings { properties: Vec::with_capacity(properties), scenarios: Vec::with_capacity(scenarios) };
+    let room = || Findings {
+        properties: Vec::with_capacity(properties),
+        scenarios: Vec::with_capacity(scenarios),
+        metrics: Vec::new(),
+    };
     for output in outputs {
         match output {
             Output::Property(_, results) => {
