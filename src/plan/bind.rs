@@ -49,6 +49,7 @@ impl Plan {
             Task::Past(extreme, bounds) => Op::Past(extreme, bounds.window(point)),
             Task::Until(bounds, mode, at_end) => Op::Until(bounds.window(point), mode, at_end),
             Task::Since(bounds, mode) => Op::Since(bounds.window(point), mode),
+            Task::Nested(nested, at_end) => Op::Nested(nested, at_end),
             Task::Fold(folded, bounds, at_end) => Op::Fold(folded, bounds.window(point), at_end),
         }
     }

@@ -79,6 +79,13 @@ impl Plan {
             Task::Past(extreme, bounds) => format!("{}{}", pick(extreme, "H", "O"), window(bounds)),
             Task::Until(bounds, ..) => format!("U{}", window(bounds)),
             Task::Since(bounds, _) => format!("S{}", window(bounds)),
+            Task::Nested(nested, _) => {
+                let operator = if nested.until.is_some() { "U" } else { pick(nested.extreme, "G", "F") };
+                format!(
+                    "{operator}[0,inf]{}",
+                    nested.beside.map_or("", |it| pick(it, " under &&", " under ||"))
+                )
+            }
             Task::Fold(folded, bounds, _) => {
                 let (operator, of) = match folded {
                     Folded::One(extreme) => (pick(extreme, "G", "F"), ""),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{NodeId, Plan, Task};
+use super::{NodeId, Plan};
 use crate::program::ParamId;
 
 /// Values for all of a program's parameters, any number of times over.
@@ -113,15 +113,5 @@ impl Block {
     /// The lane of a node's stream that serves a point. The signals are the lanes of the source.
     pub(crate) fn lane(&self, node: NodeId, point: usize) -> usize {
         if node < self.signals { node } else { self.lanes[node].of(point - self.points.start) }
-    }
-
-    /// The lanes, in all nodes, that give a step for each sample.
-    pub(crate) fn dense_lanes(&self, plan: &Plan) -> usize {
-        let mut dense = Vec::<bool>::new();
-        for node in &plan.nodes {
-            let follows = node.inputs.is_empty() || node.inputs.iter().any(|&input| dense[input]);
-            dense.push(follows && !matches!(node.task, Task::Fold(..) | Task::Start(_)));
-        }
-        self.lanes.iter().zip(dense).filter(|(_, dense)| *dense).map(|(lanes, _)| lanes.points.len()).sum()
     }
 }

@@ -9,7 +9,9 @@ mod formulas;
 mod goals;
 mod groups;
 mod lanes;
+mod nested;
 mod obligations;
+mod pacing;
 mod properties;
 mod reach;
 mod sites;
@@ -30,7 +32,7 @@ pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use reach::Reach;
 pub(crate) use sites::Site;
 pub(crate) use symbols::Symbols;
-use tracegate_operators::kernels::{Detail, Extreme, Folded, History};
+use tracegate_operators::kernels::{Detail, Extreme, Folded, History, Nested};
 use tracegate_operators::{AtEnd, Comparison, UntilMode};
 pub(crate) use witness::{Leaf, Witness};
 
@@ -75,6 +77,7 @@ pub(crate) enum Task {
     Past(Extreme, Bounds),
     Until(Bounds, UntilMode, AtEnd),
     Since(Bounds, UntilMode),
+    Nested(Nested, AtEnd),
     Fold(Folded, Bounds, AtEnd),
 }
 
@@ -212,6 +215,7 @@ impl Task {
     pub(crate) fn window(&self) -> Option<(Bounds, i64)> {
         match *self {
             Self::Future(_, bounds, _) | Self::Until(bounds, ..) => Some((bounds, -1)),
+            Self::Nested(..) => Some((nested::ENDLESS, -1)),
             Self::Past(_, bounds) | Self::Since(bounds, _) => Some((bounds, 1)),
             _ => None,
         }

@@ -39,7 +39,8 @@ impl Planner {
         let mode = Mode { settings, detail: Detail { robustness, eager } };
         match self.program().terms[root] {
             Formula::Always(bounds, p) if purpose != Purpose::Verdict => {
-                let p = self.formula(p, mode);
+                let nested = self.nested((Extreme::Min, bounds, p), &[], mode);
+                let p = nested.map_or_else(|| self.formula(p, mode), |(node, _)| node);
                 let root = self.node(Task::Fold(Folded::One(Extreme::Min), bounds, settings.at_end), vec![p]);
                 Outlet { root, operand: Some((bounds, p)) }
             }
@@ -65,7 +66,7 @@ impl Planner {
     }
 
     fn folded(&mut self, id: FormulaId, root: FormulaId, mode: Mode) -> NodeId {
-        let starts = if id == root { Vec::new() } else { self.starts(root, mode) };
+        let starts = self.starts(id, root, mode);
         let fold = |planner: &mut Self, folded, bounds, operands: &[NodeId]| {
             planner.node(Task::Fold(folded, bounds, mode.settings.at_end), [operands, &starts].concat())
         };
@@ -82,6 +83,9 @@ impl Planner {
             hoist.level = fold(self, Folded::One(extreme), bounds, &[hoist.level]);
             return self.apply(hoist);
         }
+        if let Some((operand, _)) = self.nested((extreme, bounds, p), &starts, mode) {
+            return fold(self, Folded::One(extreme), bounds, &[operand]);
+        }
         let operands = match (extreme, self.program().terms[p]) {
             (Extreme::Min, Formula::Implies(p, q)) => vec![self.negation(p, mode), self.formula(q, mode)],
             (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {
@@ -93,8 +97,11 @@ impl Planner {
         fold(self, folded, bounds, &operands)
     }
 
-    /// Nodes of which the latest to start does so at the start of `formula`.
-    fn starts(&mut self, formula: FormulaId, mode: Mode) -> Vec<NodeId> {
+    /// The nodes that make a `part` of a formula start when that does.
+    pub(super) fn starts(&mut self, part: FormulaId, formula: FormulaId, mode: Mode) -> Vec<NodeId> {
+        if part == formula {
+            return Vec::new();
+        }
         let program = self.program().clone();
         let atoms = program.formulas_of(formula).into_iter();
         let read: Vec<_> = atoms.flat_map(|id| program.terms[id].values()).collect();

@@ -69,10 +69,15 @@ impl Planner {
         let settings_id = self.settings_id(settings);
         let operands: Vec<_> =
             witness.leaves.iter().filter_map(|leaf| leaf.extreme_of).map(|(.., p)| p).collect();
+        let nested = self.nested_nodes(&witness.leaves, &below, root, mode);
         for id in below.into_iter().rev() {
-            let negated =
-                !(operands.contains(&id) || self.formulas.contains_key(&(id, settings_id, mode.detail)));
-            let node = if negated { self.negation(id, mode) } else { self.formula(id, mode) };
+            let is_planned =
+                operands.contains(&id) || self.formulas.contains_key(&(id, settings_id, mode.detail));
+            let (node, negated) = match nested.get(&id) {
+                Some(&node) => (node, false),
+                None if is_planned => (self.formula(id, mode), false),
+                None => (self.negation(id, mode), true),
+            };
             let slot = witness.slot(node);
             witness.formulas.insert(id, (slot, negated));
             let (values, nodes) = self.leaves(&program.terms[id].values(), false, settings);
@@ -82,5 +87,34 @@ impl Planner {
             }
         }
         witness
+    }
+
+    /// The nodes for the leaves' operands that are [nested](super::nested), and for their unbounded
+    /// operators. An operand that something else reads too is needed at every instant.
+    fn nested_nodes(
+        &mut self,
+        leaves: &[Leaf],
+        below: &BTreeSet<FormulaId>,
+        root: FormulaId,
+        mode: Mode,
+    ) -> HashMap<FormulaId, NodeId> {
+        let (program, mut readers) = (self.program().clone(), HashMap::<FormulaId, usize>::default());
+        let of_leaves = leaves.iter().flat_map(|leaf| program.terms[leaf.id].operands());
+        for id in of_leaves.chain(below.iter().flat_map(|&id| program.terms[id].operands())) {
+            *readers.entry(id).or_default() += 1;
+        }
+        let mut nodes = HashMap::default();
+        for (id, outer @ (.., p)) in leaves.iter().filter_map(|leaf| Some((leaf.id, leaf.extreme_of?))) {
+            let starts = self.starts(id, root, mode);
+            if readers.get(&p) == Some(&1)
+                && let Some((node, inner)) = self.nested(outer, &starts, mode)
+            {
+                nodes.insert(p, node);
+                if inner != p {
+                    nodes.insert(inner, self.nested_alone(inner, mode));
+                }
+            }
+        }
+        nodes
     }
 }

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use timely::progress::Timestamp;
 use tracegate_operators::Window;
 use tracegate_operators::dataflow::{Lane, Parts, Round, weighed_lanes};
-use tracegate_operators::kernels::{Folded, Op};
+use tracegate_operators::kernels::Op;
 
 use super::memory::Held;
-use super::slices::{self, Spliced};
 use crate::plan::{Block, NodeId, Plan, Points, Site, Task};
 
 /// What an operator needs to set up its state for a trace.
@@ -76,6 +75,7 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
             // A constant still needs the clock.
             inputs.push(self.source.clone());
         }
+        inputs.extend(context.plan.pacer(id).map(|pacer| self.stream(pacer)));
         let held = context.held.clone();
         let weigh = move |before, now| held[id].change(before, now);
         let begin = move |round: &Round| {
@@ -97,13 +97,7 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
             };
             block.lanes(id).points.iter().map(lane).collect()
         };
-        let name = format!("Node{id}");
-        match (Spliced::new(sites, Site::Fold(id)), &node.task) {
-            (Some(spliced), Task::Fold(Folded::One(_), ..)) => {
-                slices::fold(&name, inputs, (spliced, 1), begin)
-            }
-            (Some(spliced), _) => slices::fold(&name, inputs, (spliced, 2), begin),
-            (None, _) => weighed_lanes(&name, inputs, weigh, begin),
-        }
+        let reader = sites.iter().position(|&site| site == Site::Fold(id));
+        weighed_lanes(&format!("Node{id}"), inputs, reader, weigh, begin)
     }
 }

@@ -8,6 +8,7 @@ use tracegate_traces::slices::{Grain, Slices};
 use tracegate_traces::{Input, Request};
 
 use super::JobPlan;
+use super::memory::MOST_HELD;
 use super::timers::is_fleet;
 use crate::plan::{Block, Group, Purpose, Reach};
 use crate::words::counted;
@@ -17,8 +18,8 @@ use crate::{Algorithm, Options, ReadOptions};
 const MOST_POINTS: usize = 16_384;
 /// The most lanes, beyond one for each node, that write a step for each sample.
 const MOST_LANES: usize = 1024;
-/// The most steps that all lanes together write in a round.
-const MOST_STEPS: usize = 1 << 22;
+/// The most steps of one round that all lanes together hold at once.
+const MOST_STEPS: usize = 1 << 21;
 /// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_SHARD: usize = 4;
 /// An input of fewer bytes is not worth sharing.
@@ -126,18 +127,19 @@ impl Layout {
         // Each piece leaves rows at its two ends, and at the worst instant of each property that is explained.
         let places = 2 + if is_explained { reaches.iter().flatten().count() } else { 0 };
         let reach = reaches.iter().flatten().copied().reduce(Reach::or);
-        let piece_rows = reach.zip(pace).map_or(usize::MAX, |(reach, (step, _))| {
-            let rows = ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples;
-            (rows * places * PIECE_PER_KEPT).max(LEAST_PIECE)
-        });
+        let window_rows = reach
+            .zip(pace)
+            .map(|(reach, (step, _))| ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples);
+        let piece_rows =
+            window_rows.map_or(usize::MAX, |rows| (rows * places * PIECE_PER_KEPT).max(LEAST_PIECE));
         let is_all_cut =
             largest.is_some() && program.scenarios.is_empty() && reaches.iter().all(Option::is_some);
 
         // With fewer inputs than workers, the points are shared out, unless time can be.
-        let lanes = |size: usize| {
-            Block::new(&planned.plan, points, 0..size).dense_lanes(&planned.plan)
-                + planned.scenarios.further_lanes(program, points, size)
-        };
+        let block = |size: usize| Block::new(&planned.plan, points, 0..size);
+        let of_goals = |size: usize| planned.scenarios.further_lanes(program, points, size);
+        let lanes =
+            |size: usize| planned.plan.dense_lanes(&block(size)).iter().sum::<usize>() + of_goals(size);
         let (shard, shards) = options.shard.unwrap_or((0, 1));
         let spread = match shards {
             1 if is_all_cut => 1,
@@ -146,6 +148,13 @@ impl Layout {
         };
         let mut blocks = spread.div_ceil(inputs.len().max(1)).max(points.len().div_ceil(MOST_POINTS));
         while lanes(points.len().div_ceil(blocks)) > MOST_LANES + planned.plan.nodes.len() {
+            blocks *= 2;
+        }
+        // A worker that reads an input whole finds out for itself how many points fit.
+        let held = |size: usize| {
+            (lanes(size) + size * program.properties.len()).saturating_mul(window_rows.unwrap_or(0))
+        };
+        while blocks < points.len() && held(points.len().div_ceil(blocks)) > MOST_HELD {
             blocks *= 2;
         }
         let block_size = points.len().div_ceil(blocks);
@@ -163,10 +172,11 @@ impl Layout {
             _ => Way::Whole,
         };
         let ways = Vec::from_iter(sizes.iter().map(way));
+        let at_once = planned.plan.lanes_at_once(&block(block_size)) + of_goals(block_size);
         let is_grouped = !has_keys && ways.iter().any(|&way| way != Way::Whole);
         Self {
             groups: if is_grouped { Group::all(program, &reaches, all) } else { Vec::new() },
-            batch_rows: (MOST_STEPS / lanes(block_size).max(1)).max(256),
+            batch_rows: (MOST_STEPS / at_once.max(1)).max(256),
             points: points.len(),
             block_size,
             blocks,

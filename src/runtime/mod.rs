@@ -96,18 +96,16 @@ impl JobPlan {
     /// [`Purpose::Alarm`] gives all that [`Purpose::Report`] does, and notices besides.
     pub(crate) fn new(program: &Arc<Program>, points: Arc<Points>, purpose: Purpose) -> Self {
         let mut planner = Planner::new(program.clone(), &points);
-        let mut outlets = |purpose| program.properties.iter().map(|p| planner.property(p, purpose)).collect();
-        let (properties, alarms): (Vec<_>, _) = match purpose {
-            Purpose::Alarm => (outlets(Purpose::Report), outlets(purpose)),
-            Purpose::Grounds => (outlets(Purpose::Verdict), Vec::new()),
-            _ => (outlets(purpose), Vec::new()),
-        };
-        let explained = program
-            .properties
-            .iter()
-            .zip(&properties)
-            .filter(|_| matches!(purpose, Purpose::Report | Purpose::Alarm));
-        let witnesses = explained.map(|(p, &outlet)| Arc::new(planner.witness(p, outlet))).collect();
+        let (mut properties, mut alarms, mut witnesses) = (Vec::new(), Vec::new(), Vec::new());
+        let is_explained = matches!(purpose, Purpose::Report | Purpose::Alarm);
+        // A property's nodes lie together, so that a round is done with them before it goes on.
+        for property in &program.properties {
+            let outlet =
+                planner.property(property, if is_explained { Purpose::Report } else { Purpose::Verdict });
+            properties.push(outlet);
+            witnesses.extend(is_explained.then(|| Arc::new(planner.witness(property, outlet))));
+            alarms.extend((purpose == Purpose::Alarm).then(|| planner.property(property, purpose)));
+        }
         let scenarios = Arc::new(planner.scenarios());
         let grounded =
             program.properties.iter().filter(|_| matches!(purpose, Purpose::Grounds | Purpose::Alarm));

@@ -92,7 +92,7 @@ impl<O: Outlet> Releaser<O> {
     }
 
     /// Takes the next steps of a value that is final up to `through`, and releases what it can.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, steps: impl Iterator<Item = (i64, Answer)>, through: i64) {
         self.through = through.min(self.now - self.delay).max(self.through);
         let through = self.through;
@@ -159,7 +159,7 @@ impl<O: Outlet> Releaser<O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, time: i64, answer: Answer) {
         if self.given.is_none() && self.start < time {
             self.give(self.start);
@@ -169,7 +169,7 @@ impl<O: Outlet> Releaser<O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(&mut self, time: i64) {
         let answer = self.current.expect("a step function has a value from its first instant");
         self.given = Some(time);

@@ -28,6 +28,12 @@ pub(crate) struct TraceResult {
 }
 
 impl TraceResult {
+    /// Adds the same trace's result at the points that follow.
+    pub(super) fn append(&mut self, later: Self) {
+        self.unsure.extend(later.unsure.iter().map(|position| position + self.findings.len()));
+        self.findings.extend(later.findings);
+    }
+
     /// What the user should know about the trace at its first point, a sentence each.
     pub(crate) fn warnings(&self, program: &Program) -> Vec<String> {
         let mut warnings = of_reading(&self.summary, program);

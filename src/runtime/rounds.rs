@@ -131,6 +131,7 @@ impl Rounds {
     fn part(&mut self, mut lanes: Vec<Chunk>, clock: Clock, firsts: Vec<Vec<i64>>) -> Part {
         self.float32.iter().for_each(|&signal| lanes[signal].is_float32 = true);
         lanes.iter_mut().for_each(|lane| lane.numbers.through = clock.now);
+        self.symbols.pass(&lanes[..self.loose.len()]);
         let origin = self.span.map_or(0, |(origin, _)| origin);
         let texts = if clock.closed { self.symbols.texts() } else { Vec::new() };
         let round = Round {

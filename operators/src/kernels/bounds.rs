@@ -1,6 +1,6 @@
 //! Makes a kernel of the logic for one bound.
 
-use super::{Bounds, Chunk, Clock, Inputs, Kernel, Margin, Steps, View};
+use super::{Bounds, Chunk, Clock, Inputs, Kernel, Margin, Patch, Steps, View};
 
 /// A monotone operator on one bound of one or two formulas.
 pub(crate) trait Monotone: Clone + Send + Sync + 'static {
@@ -9,13 +9,29 @@ pub(crate) trait Monotone: Clone + Send + Sync + 'static {
         false
     }
 
+    /// Whether it has a third, which then has no tail.
+    fn ternary(&self) -> bool {
+        false
+    }
+
+    /// Takes the next piece of that, before each step.
+    fn take_third(&mut self, _: View) {}
+
     /// Appends to `out` all that `p` and `q` settle. With one operand, `q` is `p`.
     fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps);
+
+    /// What a step would give, with no change to the state.
+    fn foresee(&self, p: View, q: View, context: Context, out: &mut Steps) {
+        self.clone().step(p, q, context, out);
+    }
 
     /// Whether its next step may give an unknown although its operands have none.
     fn adds_unknown(&self, context: Context) -> bool {
         context.clock.closed
     }
+
+    /// See [`Kernel::patch`]. It gets the first and last instants, and the value.
+    fn patch(&mut self, _: (i64, i64, Margin)) {}
 
     /// See [`Kernel::held`].
     fn held(&self) -> usize;
@@ -44,6 +60,26 @@ impl<M: Monotone> BothBounds<M> {
     pub(crate) fn boxed(operator: M) -> Box<dyn Kernel> {
         Box::new(Self { lower: operator, upper: None })
     }
+
+    #[inline(never)]
+    fn step_upper(&mut self, p: &Bounds, q: &Bounds, context: Context, out: &mut Bounds) {
+        let Some(upper) = &mut self.upper else { return };
+        upper.step(p.upper(), q.upper(), Context { unknown: Margin::TRUE, ..context }, &mut out.upper);
+        out.split = true;
+    }
+
+    #[inline(never)]
+    fn foresee(&self, p: &Bounds, q: &Bounds, context: Context, out: &mut Chunk) {
+        self.lower.foresee(p.lower(), q.lower(), context, &mut out.tail.lower);
+        let upper = self.upper.as_ref().unwrap_or(&self.lower);
+        upper.foresee(
+            p.upper(),
+            q.upper(),
+            Context { unknown: Margin::TRUE, ..context },
+            &mut out.tail.upper,
+        );
+        (out.tail.split, out.has_tail) = (true, true);
+    }
 }
 
 impl<M: Monotone> Kernel for BothBounds<M> {
@@ -51,36 +87,35 @@ impl<M: Monotone> Kernel for BothBounds<M> {
         let (p, q) = (inputs.get(0), inputs.get(usize::from(self.lower.binary())));
         out.start = inputs.start();
         let context = Context { clock, start: out.start, unknown: Margin::FALSE, provisional: false };
-        if self.upper.is_none() && (p.settled.split || q.settled.split || self.lower.adds_unknown(context)) {
+        let third = self.lower.ternary().then(|| &inputs.get(2).settled);
+        let is_split = p.settled.split || q.settled.split || third.is_some_and(|third| third.split);
+        if self.upper.is_none() && (is_split || self.lower.adds_unknown(context)) {
             self.upper = Some(self.lower.clone());
         }
-        run(&mut self.lower, self.upper.as_mut(), &p.settled, &q.settled, context, &mut out.settled);
+        if let Some(third) = third {
+            self.lower.take_third(third.lower());
+            self.upper.iter_mut().for_each(|upper| upper.take_third(third.upper()));
+        }
+        self.lower.step(p.settled.lower(), q.settled.lower(), context, &mut out.settled.lower);
+        if self.upper.is_some() {
+            self.step_upper(&p.settled, &q.settled, context, &mut out.settled);
+        }
 
         if let (Some(p), Some(q)) = (p.tail(), q.tail()) {
-            let mut upper = self.upper.as_ref().unwrap_or(&self.lower).clone();
-            let context = Context { provisional: true, ..context };
-            run(&mut self.lower.clone(), Some(&mut upper), p, q, context, &mut out.tail);
-            out.has_tail = true;
+            self.foresee(p, q, Context { provisional: true, ..context }, out);
         }
+    }
+
+    fn patch(&mut self, patches: &[Patch; 2], later: i64) {
+        let [lower, upper] = patches.each_ref().map(|patch| patch.as_constant(later));
+        if lower != upper && self.upper.is_none() {
+            self.upper = Some(self.lower.clone());
+        }
+        self.lower.patch(lower);
+        self.upper.iter_mut().for_each(|it| it.patch(upper));
     }
 
     fn held(&self) -> usize {
         self.lower.held() + self.upper.as_ref().map_or(0, M::held)
-    }
-}
-
-#[inline(always)]
-fn run<M: Monotone>(
-    lower: &mut M,
-    upper: Option<&mut M>,
-    p: &Bounds,
-    q: &Bounds,
-    context: Context,
-    out: &mut Bounds,
-) {
-    lower.step(p.lower(), q.lower(), context, &mut out.lower);
-    if let Some(upper) = upper {
-        upper.step(p.upper(), q.upper(), Context { unknown: Margin::TRUE, ..context }, &mut out.upper);
-        out.split = true;
     }
 }

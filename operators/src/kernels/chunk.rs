@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::ranges::{self, Range};
-use super::{Interval, Margin, Steps, View};
+use super::{Interval, Margin, Patch, Steps, View};
 
 /// How far a trace has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +95,9 @@ impl Chunk {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.numbers.clear();
-        self.ranges.take();
+        if self.ranges.get().is_some() {
+            self.ranges.take();
+        }
         self.settled.clear();
         if self.has_tail {
             self.tail.clear();
@@ -156,6 +158,10 @@ impl<'a> Inputs<'a> {
 pub trait Kernel: Send + Sync {
     /// Takes the next chunk of each input, and fills `out`, which has been cleared.
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk);
+
+    /// Only for a fold: takes its two bounds over a stretch that was judged elsewhere, moved `later`.
+    /// The stretch lies beyond all that has come, and its inputs do not count there.
+    fn patch(&mut self, _: &[Patch; 2], _later: i64) {}
 
     /// How many steps or samples it is holding on to.
     fn held(&self) -> usize {

@@ -60,8 +60,15 @@ pub(crate) fn extend_to_end(stretches: &mut [Clamp]) {
 }
 
 /// Appends the stretches of `p` and `q`, as far as both are known.
-#[multiversion(targets = "simd")]
+#[inline]
 pub(crate) fn zip_clamps(pair: &mut Pair, p: View, q: View, mode: UntilMode, out: &mut Steps<Clamp>) {
+    if !pair.zip_few(p, q, stretch(mode), out) {
+        zip_many(pair, p, q, mode, out);
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn zip_many(pair: &mut Pair, p: View, q: View, mode: UntilMode, out: &mut Steps<Clamp>) {
     pair.zip(p, q, stretch(mode), out);
 }
 

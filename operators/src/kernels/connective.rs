@@ -4,7 +4,7 @@ use multiversion::multiversion;
 
 use super::bounds::{Context, Monotone};
 use super::pair::Pair;
-use super::{Extreme, Steps, View};
+use super::{Extreme, Margin, Steps, View};
 
 /// The min or max of two formulas. It holds what one of them is ahead of the other.
 #[derive(Clone, Debug)]
@@ -28,13 +28,16 @@ impl Monotone for Connective {
         true
     }
 
+    #[inline]
     fn step(&mut self, p: View, q: View, _: Context, out: &mut Steps) {
         let extreme = self.extreme;
+        let combine = |a: Margin, b: Margin| a.turn(extreme).min(b.turn(extreme)).turn(extreme);
         match self.pair.lone(p, q) {
             Some((time, a, b)) => {
-                out.push(time, a.turn(extreme).min(b.turn(extreme)).turn(extreme));
+                out.push(time, combine(a, b));
                 out.through = p.through;
             }
+            None if self.pair.zip_few(p, q, combine, out) => {}
             None => connect(&mut self.pair, extreme, p, q, out),
         }
     }

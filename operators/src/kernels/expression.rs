@@ -60,6 +60,10 @@ impl Expression {
         }
     }
 
+    pub(crate) fn is_input(&self, position: usize) -> bool {
+        matches!(self.terms[position], Term::Input(_))
+    }
+
     /// How many inputs it reads.
     pub(crate) fn inputs(&self) -> usize {
         self.terms

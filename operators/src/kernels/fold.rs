@@ -1,5 +1,7 @@
 //! An outermost operator, whose value is needed only where a property is judged.
 
+use std::collections::VecDeque;
+
 use multiversion::multiversion;
 
 use super::bounds::{Context, Monotone};
@@ -19,6 +21,15 @@ pub enum Folded {
     Until(UntilMode),
 }
 
+impl Folded {
+    fn extreme(self) -> Extreme {
+        match self {
+            Self::One(extreme) | Self::Two(extreme) => extreme,
+            Self::Until(_) => Extreme::Max,
+        }
+    }
+}
+
 /// A running fold of the window as placed at the trace's first instant, and as placed at the start.
 ///
 /// Its output, which comes at the close, is right at those two instants only. It holds nothing but
@@ -32,11 +43,21 @@ pub(crate) struct Fold {
     /// What is in the first window only, in both, and in the second only.
     zones: [Clamp; 3],
     through: i64,
+    /// The stretches ahead that were folded elsewhere: their first and last instants, and their values.
+    patches: VecDeque<(i64, i64, Margin)>,
 }
 
 impl Fold {
     pub(crate) fn new(folded: Folded, window: Window, at_end: AtEnd) -> Self {
-        Self { folded, window, at_end, pair: Pair::default(), zones: [Clamp::EMPTY; 3], through: -1 }
+        Self {
+            folded,
+            window,
+            at_end,
+            pair: Pair::default(),
+            zones: [Clamp::EMPTY; 3],
+            through: -1,
+            patches: VecDeque::new(),
+        }
     }
 
     fn ends_with_trace(&self) -> bool {
@@ -59,11 +80,7 @@ impl Fold {
     }
 
     fn value(&self, at: i64, stretch: Clamp, context: Context) -> Margin {
-        let extreme = match self.folded {
-            Folded::One(extreme) | Folded::Two(extreme) => extreme,
-            Folded::Until(_) => Extreme::Max,
-        };
-        let turn = |margin: Margin| !margin.turn(extreme);
+        let turn = |margin: Margin| !margin.turn(self.folded.extreme());
         match self.ends_with_trace() {
             true if at + self.window.from > context.clock.now => context.unknown,
             true if context.provisional => turn(stretch.apply(turn(context.unknown))),
@@ -79,18 +96,29 @@ impl Monotone for Fold {
 
     fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
         let (limits, folded) = (self.limits(context), self.folded);
-        let (zones, done) = (&mut self.zones, &mut self.through);
+        let (zones, done, patches) = (&mut self.zones, &mut self.through, &mut self.patches);
         let mut add = |mut p: Piece, mut q: Piece| {
-            let through = p.steps.through;
-            for (zone, (first, last)) in zones.iter_mut().zip(limits) {
-                let (first, last) = (first.max(done.saturating_add(1)), last.min(through));
-                if first <= last {
-                    p.take(first);
-                    q.take(first);
-                    *zone = fold(*zone, folded, p.take(last), q.take(last));
+            while *done < p.steps.through {
+                let (end, patch) = match patches.front() {
+                    Some(&(from, to, value)) if from <= *done + 1 => (to, Some(value)),
+                    next => (next.map_or(FOREVER, |&(from, ..)| from - 1), None),
+                };
+                let end = end.min(p.steps.through);
+                for (zone, (first, last)) in zones.iter_mut().zip(limits) {
+                    let (first, last) = (first.max(*done + 1), last.min(end));
+                    match patch {
+                        _ if first > last => {}
+                        Some(value) => *zone = zone.then(Clamp::alone(value, folded.extreme())),
+                        None => {
+                            p.take(first);
+                            q.take(first);
+                            *zone = fold(*zone, folded, p.take(last), q.take(last));
+                        }
+                    }
                 }
+                patches.pop_front_if(|&mut (_, to, _)| to <= end);
+                *done = end;
             }
-            *done = through;
         };
         let through = self.pair.feed(p, q, &mut add);
         // The time since the last step counts too.
@@ -109,6 +137,10 @@ impl Monotone for Fold {
         }
     }
 
+    fn patch(&mut self, patch: (i64, i64, Margin)) {
+        self.patches.push_back(patch);
+    }
+
     fn held(&self) -> usize {
         self.pair.held()
     }
@@ -120,7 +152,7 @@ fn fold(so_far: Clamp, folded: Folded, p: Piece, q: Piece) -> Clamp {
     let least = match folded {
         Folded::One(extreme) if !p.dips_below(!so_far.witness, extreme) => return so_far,
         Folded::One(extreme) => extreme.least(p.steps.values).min(p.before.turn(extreme)),
-        Folded::Two(extreme) if p.steps.times.len() < q.steps.times.len() => {
+        Folded::Two(extreme) if p.steps.times.len() > q.steps.times.len() => {
             least_max(q, p, extreme, !so_far.witness)
         }
         Folded::Two(extreme) => least_max(p, q, extreme, !so_far.witness),
@@ -139,31 +171,56 @@ fn fold(so_far: Clamp, folded: Folded, p: Piece, q: Piece) -> Clamp {
 ///
 /// A block in which either stays at or above the least so far cannot lower it, and most do.
 #[inline(always)]
-fn least_max(mut dense: Piece, mut sparse: Piece, extreme: Extreme, mut least: Margin) -> Margin {
-    const BLOCK: usize = 64;
+fn least_max(sparse: Piece, dense: Piece, extreme: Extreme, least: Margin) -> Margin {
     let greater = |a: Margin, b: Margin| a.turn(extreme).max(b.turn(extreme));
-    least = least.min(greater(dense.before, sparse.before));
-    let (mut merged, mut skipped) = (Steps::default(), false);
-    loop {
-        let count = dense.steps.times.len().min(BLOCK);
-        let block = Piece { before: dense.before, steps: dense.steps.take_first(count, 0) };
-        dense.before = block.steps.last_or(dense.before);
-        if block.dips_below(least, extreme) {
-            // Finding its place in the other piece is put off until a block needs it.
-            if std::mem::take(&mut skipped) {
-                sparse.take(block.steps.times[0] - 1);
-            }
-            let other = sparse.take(dense.steps.times.first().map_or(FOREVER, |next| next - 1));
-            if other.dips_below(least, extreme) {
+    let (mut least, mut merged) = (least.min(greater(sparse.before, dense.before)), Steps::default());
+    let mut of_sparse = Dips::new(sparse, dense);
+    while let Some((sparse, dense)) = of_sparse.next(least, extreme) {
+        let mut of_both = Dips::new(dense, sparse);
+        while let Some((dense, sparse)) = of_both.next(least, extreme) {
+            if sparse.dips_below(least, extreme) {
                 merged.clear();
-                merge(block, other, &greater, &mut merged);
+                merge(dense, sparse, &greater, &mut merged);
                 least = least.min(Extreme::Min.least(&merged.values));
             }
-        } else {
-            skipped = true;
         }
-        if dense.steps.times.is_empty() {
-            return least;
+    }
+    least
+}
+
+/// Goes through one piece in blocks, and keeps another in step.
+struct Dips<'a> {
+    own: Piece<'a>,
+    other: Piece<'a>,
+    is_done: bool,
+}
+
+impl<'a> Dips<'a> {
+    #[inline(always)]
+    fn new(own: Piece<'a>, other: Piece<'a>) -> Self {
+        Self { own, other, is_done: false }
+    }
+
+    /// The next block that dips below `level`, and the same time in the other piece.
+    #[inline(always)]
+    fn next(&mut self, level: Margin, extreme: Extreme) -> Option<(Piece<'a>, Piece<'a>)> {
+        const BLOCK: usize = 64;
+        let (own, mut has_skipped) = (&mut self.own, false);
+        while !self.is_done {
+            let count = own.steps.times.len().min(BLOCK);
+            let block = Piece { before: own.before, steps: own.steps.take_first(count, 0) };
+            (own.before, self.is_done) = (block.steps.last_or(own.before), own.steps.times.is_empty());
+            if block.dips_below(level, extreme) {
+                if has_skipped {
+                    self.other.take(block.steps.times[0] - 1);
+                }
+                return Some((
+                    block,
+                    self.other.take(own.steps.times.first().map_or(FOREVER, |next| next - 1)),
+                ));
+            }
+            has_skipped = true;
         }
+        None
     }
 }

@@ -1,6 +1,6 @@
 //! From a signal's samples to its value at every instant.
 
-use super::{Chunk, Clock, FOREVER, Inputs, Kernel, NEVER};
+use super::{Chunk, Clock, FOREVER, Inputs, Kernel, NEVER, View};
 use crate::AtEnd;
 
 /// What a signal is where it has no sample.
@@ -72,6 +72,20 @@ impl Hold {
 
 impl Kernel for Hold {
     fn step(&mut self, inputs: Inputs, clock: Clock, chunk: &mut Chunk) {
+        let input = inputs.get(0);
+        if self.first_sample == NEVER || self.holding.stale_after.is_some() || clock.closed {
+            return self.fill_gaps(inputs, clock, chunk);
+        }
+        (chunk.start, chunk.first_sample) = (self.start.step(input), self.first_sample);
+        (chunk.is_float32, chunk.is_every_row) = (input.is_float32, input.is_every_row);
+        chunk.numbers.append(View { through: input.numbers.through.min(clock.now), ..input.numbers.view() });
+    }
+}
+
+impl Hold {
+    /// A step in which it may add values of its own.
+    #[inline(never)]
+    fn fill_gaps(&mut self, inputs: Inputs, clock: Clock, chunk: &mut Chunk) {
         let (mut samples, out) = (inputs.get(0).numbers.view(), &mut chunk.numbers);
         samples.through = samples.through.min(clock.now);
         chunk.start = self.start.step(inputs.get(0));

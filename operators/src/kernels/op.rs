@@ -14,7 +14,7 @@ use super::rows::Resample;
 use super::since::Since;
 use super::unbounded::Unbounded;
 use super::until::Until;
-use super::{Detail, Expression, Extreme, Folded, History, Holding, Kernel, Predicate, Test};
+use super::{Detail, Expression, Extreme, Folded, History, Holding, Kernel, Nested, Predicate, Test};
 use crate::{AtEnd, Comparison, UntilMode, Window};
 
 /// An operator with all its numbers filled in. Its inputs are *samples*, *values* or *formulas*.
@@ -69,6 +69,8 @@ pub enum Op {
     Until(Window, UntilMode, AtEnd),
     /// `p S q`.
     Since(Window, UntilMode),
+    /// The operand of an outermost operator, if that has no bound inside.
+    Nested(Nested, AtEnd),
     /// An outermost operator, at the first instant and the start only. Inputs after its operands
     /// make its start later.
     Fold(Folded, Window, AtEnd),
@@ -99,6 +101,7 @@ impl Op {
             Self::Past(extreme, window) => BothBounds::boxed(Past::cut(extreme, window)),
             Self::Until(window, mode, at_end) => BothBounds::boxed(Until::new(window, mode, at_end)),
             Self::Since(window, mode) => BothBounds::boxed(Since::new(window, mode)),
+            Self::Nested(nested, at_end) => BothBounds::boxed(Unbounded::nested(nested, at_end)),
             Self::Fold(folded, window, at_end) => BothBounds::boxed(Fold::new(folded, window, at_end)),
         }
     }

@@ -1,6 +1,6 @@
 //! Brings two step functions onto one time axis.
 
-use super::steps::{Queue, count_through, fill};
+use super::steps::{FEW, Queue, count_through, fill};
 use super::{Extreme, Margin, Steps, View};
 
 /// A piece of a step function, with the value that holds until its first step.
@@ -84,6 +84,42 @@ impl Pair {
             #[inline(always)]
             |p, q| merge(p, q, &combine, out),
         );
+    }
+
+    /// The same, a step at a time, unless it says that there are too many for that.
+    #[inline(always)]
+    pub(crate) fn zip_few<V: Copy>(
+        &mut self,
+        p: View,
+        q: View,
+        combine: impl Fn(Margin, Margin) -> V,
+        out: &mut Steps<V>,
+    ) -> bool {
+        if p.times.len().max(q.times.len()) > FEW {
+            return false;
+        }
+        out.through = p.through.min(q.through);
+        let ([of_p, of_q], [a, b]) = (&mut self.waiting, &mut self.current);
+        of_p.back().append(p);
+        of_q.back().append(q);
+        let (p, q, mut i, mut j) = (of_p.view(), of_q.view(), 0, 0);
+        loop {
+            let [in_p, in_q] = [p.times.get(i), q.times.get(j)].map(|time| time.map_or(i64::MAX, |it| *it));
+            let time = in_p.min(in_q);
+            if time > out.through || time == i64::MAX {
+                break;
+            }
+            if in_p == time {
+                (*a, i) = (p.values[i], i + 1);
+            }
+            if in_q == time {
+                (*b, j) = (q.values[j], j + 1);
+            }
+            out.push(time, combine(*a, *b));
+        }
+        of_p.pop(i);
+        of_q.pop(j);
+        true
     }
 
     /// Takes the pieces if they are one step at one instant, as is usual in a `Monitor`.

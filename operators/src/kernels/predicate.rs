@@ -90,6 +90,8 @@ pub struct Predicate {
     /// What it is after its inputs' latest instant, if it is eager.
     tail: Option<Interval>,
     signed: Vec<f64>,
+    /// If it compares its one input with a number, which most do.
+    plain: Option<(Comparison, f64)>,
 }
 
 /// Fewer rows than this are quicker to test than to bound.
@@ -109,7 +111,13 @@ impl Predicate {
             }
             _ => Interval::UNKNOWN,
         });
-        Self { expression, test, detail, rows, given: NOTHING_GIVEN, tail, signed: Vec::new() }
+        let plain = match test {
+            Test::Compare(comparison, a, b) if expression.is_input(a) && expression.inputs() == 1 => {
+                expression.constant(b).map(|number| (comparison, number))
+            }
+            _ => None,
+        };
+        Self { expression, test, detail, rows, given: NOTHING_GIVEN, tail, signed: Vec::new(), plain }
     }
 
     /// Lets a round go by at next to no cost. Its inputs must be equally far along. The next round
@@ -118,26 +126,21 @@ impl Predicate {
         self.rows.skip(inputs, clock);
         self.given = NOTHING_GIVEN;
     }
-}
 
-impl Kernel for Predicate {
-    fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+    #[inline(never)]
+    fn step_rows(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
         if self.expression.note_float32(inputs)
             && let Test::Compare(_, a, b) = &mut self.test
         {
             (*a, *b) = self.expression.rounded_sides(*a, *b);
+            self.plain = None;
         }
         out.is_float32 = matches!(self.test, Test::Level(level) if self.expression.is_float32(level));
         let table = self.rows.feed(inputs, clock);
         let ((a, b), bounds) = (self.test.operands(), &mut out.settled);
         if let [time] = *table.times {
             let terms = self.expression.evaluate_row(|index| table.column(index)[0]);
-            let signed = self.test.apply(terms(a), terms(b));
-            if self.detail.robustness {
-                give(time, interval(signed), bounds);
-            } else {
-                give_truth(time, signed, &mut self.given, bounds);
-            }
+            give_row(time, self.test.apply(terms(a), terms(b)), self.detail, &mut self.given, bounds);
         } else {
             if self.detail.robustness {
                 bounds.lower.times.extend_from_slice(table.times);
@@ -164,6 +167,21 @@ impl Kernel for Predicate {
             }
         }
         finish(inputs.start(), table.through, self.tail, clock, out);
+    }
+}
+
+impl Kernel for Predicate {
+    fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+        if let Some((comparison, number)) = self.plain
+            && let Chunk { numbers, start, is_float32: false, .. } = inputs.get(0)
+            && let ([time], [value]) = (&*numbers.times, &*numbers.values)
+            && self.rows.pass_one(*value, numbers.through)
+        {
+            let signed = compare(comparison, *value, number);
+            give_row(*time, signed, self.detail, &mut self.given, &mut out.settled);
+            return finish(*start, numbers.through, self.tail, clock, out);
+        }
+        self.step_rows(inputs, clock, out);
     }
 
     fn held(&self) -> usize {
@@ -221,6 +239,11 @@ fn give(time: i64, value: Interval, out: &mut Bounds) {
     if out.split {
         out.upper.push(time, value.upper);
     }
+}
+
+#[inline(always)]
+fn give_row(time: i64, signed: f64, detail: Detail, given: &mut Interval, out: &mut Bounds) {
+    if detail.robustness { give(time, interval(signed), out) } else { give_truth(time, signed, given, out) }
 }
 
 #[inline(always)]

@@ -87,6 +87,15 @@ impl Rows {
         Table { times: &self.times, through: self.through, columns: Columns::Merged(&self.columns) }
     }
 
+    /// In place of [`Self::feed`], for one step of the only input, unless it says no.
+    #[inline(always)]
+    pub(crate) fn pass_one(&mut self, value: f64, through: i64) -> bool {
+        if !self.restate {
+            (self.current[0], self.through) = (value, through);
+        }
+        !self.restate
+    }
+
     /// Lets a round go by unread. The inputs must be equally far along.
     pub(crate) fn skip(&mut self, inputs: Inputs, clock: Clock) {
         self.through = clock.now;

@@ -17,23 +17,28 @@ impl Advance {
     }
 
     /// Moves the next piece in place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&mut self, steps: &mut Steps) {
         if self.by == 0 {
             return;
         }
         if let Some(early) = self.early {
-            let passed = count_through(&steps.times, self.by);
-            let value = steps.values[..passed].last().copied().unwrap_or(early);
-            let begun = steps.through >= self.by;
-            steps.times.splice(..passed, begun.then_some(self.by));
-            steps.values.splice(..passed, begun.then_some(value));
-            self.early = (!begun).then_some(value);
+            self.begin(early, steps);
         }
         steps.times.iter_mut().for_each(|time| *time -= self.by);
         if steps.through != FOREVER {
             steps.through = (steps.through - self.by).max(-1);
         }
+    }
+
+    #[cold]
+    fn begin(&mut self, early: Margin, steps: &mut Steps) {
+        let passed = count_through(&steps.times, self.by);
+        let value = steps.values[..passed].last().copied().unwrap_or(early);
+        let begun = steps.through >= self.by;
+        steps.times.splice(..passed, begun.then_some(self.by));
+        steps.values.splice(..passed, begun.then_some(value));
+        self.early = (!begun).then_some(value);
     }
 }
 

@@ -20,6 +20,11 @@ impl Patch {
         Self { steps: vec![(from, value)], to }
     }
 
+    /// The arguments of [`Self::constant`], moved `later`.
+    pub(crate) fn as_constant(&self, later: i64) -> (i64, i64, Margin) {
+        (self.steps[0].0 + later, self.to + later, self.steps[0].1)
+    }
+
     /// Gives it `value` from `time` on, which is no earlier than its last step.
     pub(crate) fn set(&mut self, time: i64, value: Margin) {
         self.steps.pop_if(|step| step.0 == time);

@@ -8,6 +8,12 @@ pub const FOREVER: i64 = i64::MAX;
 /// The start of a formula while it has not come.
 pub const NEVER: i64 = i64::MAX;
 
+/// So many steps, as a `Monitor` has in a round, are quickest taken one by one.
+pub(crate) const FEW: usize = 3;
+
+/// A window that holds more steps than this lets go of those that cannot matter.
+pub(crate) const CROWD: usize = if cfg!(test) { 20 } else { 2048 };
+
 /// The next piece of a step function: each value holds from its time until the next time.
 ///
 /// Times increase strictly, lie after the previous piece's `through`, and reach at most this one's.
@@ -76,6 +82,26 @@ impl<V: Copy> Steps<V> {
             }
         }
         self.through = piece.through;
+    }
+
+    pub(crate) fn drop_first(&mut self, count: usize) {
+        self.times.drain(..count);
+        self.values.drain(..count);
+    }
+
+    /// Drops each step that repeats the one before.
+    pub(crate) fn join_equals(&mut self)
+    where
+        V: PartialEq,
+    {
+        let mut kept = self.times.len().min(1);
+        for at in 1..self.times.len() {
+            let is_new = self.values[at] != self.values[kept - 1];
+            (self.times[kept], self.values[kept]) = (self.times[at], self.values[at]);
+            kept += usize::from(is_new);
+        }
+        self.times.truncate(kept);
+        self.values.truncate(kept);
     }
 
     /// Adds a step unless it repeats `last`, which it updates.
@@ -193,9 +219,15 @@ impl<V: Copy> Queue<V> {
             self.steps.clear();
             self.head = 0;
         } else if self.head > (self.len() / 2).max(32) {
-            self.steps.times.drain(..self.head);
-            self.steps.values.drain(..self.head);
-            self.head = 0;
+            self.steps.drop_first(std::mem::take(&mut self.head));
         }
+    }
+
+    pub(crate) fn join_equals(&mut self)
+    where
+        V: PartialEq,
+    {
+        self.steps.drop_first(std::mem::take(&mut self.head));
+        self.steps.join_equals();
     }
 }

@@ -10,7 +10,7 @@
 
 use multiversion::multiversion;
 
-use super::steps::count_through;
+use super::steps::{CROWD, FEW, count_through};
 use super::{Extreme, FOREVER, Margin, Steps, View};
 
 /// How many steps one vector test can pass over.
@@ -21,7 +21,8 @@ const WIDEST_BY_BLOCKS: usize = 256;
 
 /// At t, the extreme of its input over [t − width, t], cut at the input's first step.
 ///
-/// It has no delay, and holds the steps of one window.
+/// It has no delay, and holds the steps of one window. Of a crowded one, it holds only those that are
+/// more extreme than all after them.
 #[derive(Clone, Debug)]
 pub(crate) struct Trailing {
     extreme: Extreme,
@@ -35,36 +36,90 @@ pub(crate) struct Trailing {
     least: Margin,
     /// The turned value that was last given.
     given: Margin,
+    /// The back is pruned once it has more steps.
+    room: usize,
 }
 
 impl Trailing {
     pub(crate) fn new(extreme: Extreme, width: Option<i64>) -> Self {
         let (width, back) = (width.unwrap_or(FOREVER), Steps::default());
-        Self { extreme, width, front: Vec::new(), back, least: Margin::NONE, given: Margin::NONE }
+        Self {
+            extreme,
+            width,
+            front: Vec::new(),
+            back,
+            least: Margin::NONE,
+            given: Margin::NONE,
+            room: CROWD,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&mut self, input: View, out: &mut Steps) {
         if self.width == 0 {
             out.append(input);
+        } else if input.times.len() <= FEW && self.due(input) > input.through {
+            self.absorb_few(input, out);
         } else if input.times.len() < 32 {
-            self.slide(input, out);
+            self.step_some(input, out);
         } else {
             step_many(self, input, out);
         }
+        if self.back.times.len() > self.room {
+            prune(&mut self.back, self.extreme);
+            self.room = CROWD.max(2 * self.back.times.len());
+        }
+    }
+
+    /// The value that is the extreme of any window that has it.
+    pub(crate) fn absorbing(&self) -> Margin {
+        !self.extreme.identity()
     }
 
     pub(crate) fn held(&self) -> usize {
         self.front.len() + self.back.times.len()
     }
 
+    /// When the oldest step of the back leaves: a window's width after its successor came.
+    #[inline(always)]
+    fn due(&self, input: View) -> i64 {
+        let successor = self.back.times.get(1).or(input.times.get(1 - self.back.times.len().min(1)));
+        successor.map_or(FOREVER, |time| time.saturating_add(self.width))
+    }
+
+    #[inline(never)]
+    fn step_some(&mut self, input: View, out: &mut Steps) {
+        self.slide(input, out);
+    }
+
+    /// As [`Self::absorb`], a step at a time.
+    #[inline(always)]
+    fn absorb_few(&mut self, input: View, out: &mut Steps) {
+        for (&time, &value) in input.times.iter().zip(input.values) {
+            self.leave_by(time - 1, out);
+            self.front.pop_if(|step| step.0 == time);
+            self.least = self.least.min(value.turn(self.extreme));
+            self.give(time, out);
+            if self.width != FOREVER {
+                self.back.push(time, value);
+            }
+        }
+        self.leave_by(input.through, out);
+        out.through = input.through;
+    }
+
+    #[inline(always)]
+    fn leave_by(&mut self, time: i64, out: &mut Steps) {
+        while let Some((leaves, _)) = self.front.pop_if(|step| step.0 <= time) {
+            self.give(leaves, out);
+        }
+    }
+
     #[inline(always)]
     fn slide(&mut self, mut input: View, out: &mut Steps) {
         out.through = input.through;
         loop {
-            // The oldest step of the back leaves a window's width after its successor came.
-            let successor = self.back.times.get(1).or(input.times.get(1 - self.back.times.len().min(1)));
-            let due = successor.map_or(FOREVER, |time| time.saturating_add(self.width));
+            let due = self.due(input);
             if due > input.through || due == FOREVER {
                 return self.absorb(input, out);
             }
@@ -164,6 +219,29 @@ impl Trailing {
 #[inline(always)]
 fn is_idle(values: &[Margin], least: Margin, extreme: Extreme) -> bool {
     values.as_array::<BLOCK>().is_some_and(|block| !extreme.any_below(block, least))
+}
+
+/// Gives each step the extreme from there on, which is all that a later window sees of it.
+#[multiversion(targets = "simd")]
+fn prune(back: &mut Steps, extreme: Extreme) {
+    let open = back.times.len() - 1;
+    let (mut kept, mut least) =
+        (Steps { through: back.through, ..Steps::default() }, back.values[open].turn(extreme));
+    for (ends, values) in back.times[1..].rchunks(BLOCK).zip(back.values[..open].rchunks(BLOCK)) {
+        if is_idle(values, least, extreme) {
+            continue;
+        }
+        for (&end, value) in ends.iter().zip(values).rev() {
+            if value.turn(extreme).below(least) {
+                kept.push(end, std::mem::replace(&mut least, value.turn(extreme)).turn(extreme));
+            }
+        }
+    }
+    kept.push(back.times[0], least.turn(extreme));
+    kept.times.reverse();
+    kept.values.reverse();
+    back.clear();
+    back.append(kept.view());
 }
 
 #[multiversion(targets = "simd")]

@@ -16,13 +16,13 @@ use super::future::Future;
 use super::mask::Mask;
 use super::pair::Pair;
 use super::shift::Advance;
-use super::steps::{Queue, count_through};
+use super::steps::{CROWD, Queue, count_through};
 use super::unbounded::Unbounded;
 use super::{Extreme, FOREVER, Margin, Steps, View};
 use crate::{AtEnd, UntilMode, Window};
 
-/// Both ends of the window are included. It comes `b` late and holds the steps of `b`. If `b` is
-/// infinite, it holds what is undecided.
+/// Both ends of the window are included. It comes at most `b` late and holds the steps of `b`. If
+/// those are a crowd, or `b` is infinite, it holds only what is undecided.
 #[derive(Clone, Debug)]
 pub(crate) struct Until {
     search: Search,
@@ -35,7 +35,7 @@ pub(crate) struct Until {
 
 #[derive(Clone, Debug)]
 enum Search {
-    Within(Box<(Reach, Future, Connective)>),
+    Within(Box<(Reach, Witness, Connective)>),
     Anywhere(Box<Unbounded>),
 }
 
@@ -49,7 +49,7 @@ impl Until {
         let Window { from, to, .. } = window;
         let search = match to {
             Some(to) => {
-                let witness = Future::new(Extreme::Max, from, to);
+                let witness = Witness::new(from, to);
                 Search::Within(Box::new((Reach::new(from, to, mode), witness, Connective::and())))
             }
             None => Search::Anywhere(Box::new(Unbounded::until(from, mode, at_end))),
@@ -74,7 +74,7 @@ impl Monotone for Until {
             Search::Within(parts) => {
                 let (reach, witness, and) = &mut **parts;
                 reach.step(p, q, first);
-                witness.step(q, q, context, second);
+                witness.step(q, first.through, context, second);
                 and.step(first.view(), second.view(), context, out);
             }
             Search::Anywhere(unbounded) => unbounded.step(p, q, context, out),
@@ -98,13 +98,51 @@ impl Monotone for Until {
     fn held(&self) -> usize {
         let lead = self.lead.as_ref().map_or(0, |(lead, and)| lead.held() + and.held());
         lead + match &self.search {
-            Search::Within(parts) => parts.0.held() + parts.1.held() + parts.2.held(),
+            Search::Within(parts) => parts.0.held() + parts.1.window.held() + parts.2.held(),
             Search::Anywhere(unbounded) => unbounded.held(),
         }
     }
 }
 
-/// At t, `p U q` from t + a, as far as the operands are known once they have reached t + b.
+/// `F[a,b] q`, but true wherever [`Reach`] has answered early, which it does only with a witness in
+/// the window.
+#[derive(Clone, Debug)]
+struct Witness {
+    window: Future,
+    /// The window's latest value.
+    current: Margin,
+    /// The last instant that has been answered early, until the window has passed it.
+    waived: Option<i64>,
+}
+
+impl Witness {
+    fn new(from: i64, to: i64) -> Self {
+        Self { window: Future::new(Extreme::Max, from, to), current: Margin::NONE, waived: None }
+    }
+
+    /// `out` is empty, and goes at least as far as `answered`.
+    #[inline]
+    fn step(&mut self, q: View, answered: i64, context: Context, out: &mut Steps) {
+        self.window.step(q, q, context, out);
+        let before = self.current;
+        self.current = out.view().last_or(before);
+        if let Some(waived) = self.waived {
+            let passed = out.view().take(waived + 1);
+            let (count, value) = (passed.times.len(), passed.last_or(before));
+            let resumes = out.through > waived;
+            out.times.splice(..count, resumes.then_some(waived + 1));
+            out.values.splice(..count, resumes.then_some(value));
+            (out.through, self.waived) = (out.through.max(waived), self.waived.filter(|_| !resumes));
+        }
+        if answered > out.through {
+            out.push(out.through + 1, Margin::TRUE);
+            (out.through, self.waived) = (answered, Some(answered));
+        }
+    }
+}
+
+/// At t, `p U q` from t + a, as far as the operands are known once they have reached t + b. In a
+/// crowded window, it answers as soon as nothing later can matter.
 #[derive(Clone, Debug)]
 struct Reach {
     width: i64,
@@ -118,6 +156,8 @@ struct Reach {
     through: i64,
     given: Margin,
     advance: Advance,
+    /// It is crowded with more stretches.
+    room: usize,
 }
 
 impl Reach {
@@ -132,6 +172,7 @@ impl Reach {
             through: -1,
             given: Margin::NONE,
             advance: Advance::new(from),
+            room: CROWD,
         }
     }
 
@@ -139,11 +180,18 @@ impl Reach {
         let old = self.stretches.len();
         zip_clamps(&mut self.pair, p, q, self.mode, self.stretches.back());
         let known = self.stretches.view().through;
-        let through = if known == FOREVER { FOREVER } else { (known - self.width).max(-1) };
+        let mut through = if known == FOREVER { FOREVER } else { (known - self.width).max(self.through) };
 
-        let due = count_through(self.stretches.view().times, through);
-        if due > self.extended {
+        let is_crowded = old > self.room;
+        if is_crowded || count_through(self.stretches.view().times, through) > self.extended {
             extend_to_end(self.stretches.values_mut());
+            if is_crowded {
+                self.stretches.join_equals();
+                let View { times, values, .. } = self.stretches.view();
+                let decided = values.partition_point(|stretch| stretch.is_decided());
+                through = through.max(times.get(decided).map_or(known, |time| time - 1));
+                self.room = CROWD.max(2 * (times.len() - decided));
+            }
             (self.extended, self.rest) = (self.stretches.len(), Clamp::EMPTY);
         } else {
             self.rest =
@@ -153,7 +201,7 @@ impl Reach {
         if through > self.through {
             // The step that was last given is given again, since it now looks further ahead.
             let View { times, values, .. } = self.stretches.view();
-            let from = self.through + 1;
+            let (from, due) = (self.through + 1, count_through(times, through));
             let first = usize::from(times.get(1) == Some(&from));
             out.change(from, values[first].apply(self.rest.witness), &mut self.given);
             let later = View { times: &times[first + 1..due], values: &values[first + 1..due], through };

@@ -11,7 +11,7 @@ use super::Sample;
 use crate::plan::{Mode, NodeId, Plan, Planner, Points};
 use crate::program::Program;
 use crate::runtime::release::Releaser;
-use crate::{Semantics, Step};
+use crate::{Interpolation, Semantics, Step, Time};
 
 pub(super) struct Incremental {
     plan: Plan,
@@ -26,10 +26,21 @@ pub(super) struct Incremental {
 }
 
 impl Incremental {
-    pub(super) fn new(program: &Arc<Program>, point: &[f64], semantics: Semantics) -> Self {
+    pub(super) fn new(
+        program: &Arc<Program>,
+        point: &[f64],
+        semantics: Semantics,
+        start_at: Option<Time>,
+    ) -> Self {
         let (mut planner, property) =
             (Planner::new(program.clone(), &Points::single(point)), &program.properties[0]);
-        let detail = Detail { robustness: semantics.is_quantitative(), eager: !semantics.is_delayed() };
+        // A formula that is always final up to the latest instant has nothing open to work out.
+        let looks_ahead =
+            program.formulas_of(property.formula).iter().any(|&id| program.terms[id].future().is_some());
+        let is_linear = property.settings.interpolation == Interpolation::Linear;
+        let lags = looks_ahead || is_linear || program.signals.len() != 1 || start_at.is_some();
+        let detail =
+            Detail { robustness: semantics.is_quantitative(), eager: lags && !semantics.is_delayed() };
         let root = planner.formula(property.formula, Mode { settings: &property.settings, detail });
         let plan = planner.finish();
         Self {
@@ -45,7 +56,7 @@ impl Incremental {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, signal: usize, sample: Sample, time: i64) {
         let value = match sample {
             Sample::Number(number) => Symbol::plain(number),
@@ -67,6 +78,7 @@ impl Incremental {
             signal.numbers.times.iter_mut().for_each(|time| *time -= releaser.origin);
             signal.numbers.through = known.map_or(-1, |known| known - releaser.origin);
         }
+        self.plan.symbols.pass(&self.chunks[..known.len()]);
         for (kernel, id) in self.kernels.iter_mut().zip(known.len()..) {
             let (earlier, rest) = self.chunks.split_at_mut(id);
             rest[0].clear();
@@ -75,10 +87,14 @@ impl Incremental {
         self.chunks[..known.len()].iter_mut().for_each(Chunk::clear);
 
         let root = &self.chunks[self.root];
-        self.steps.clear();
-        self.intervals.step(&root.settled, &mut self.steps);
         releaser.start = root.start;
-        releaser.release(self.semantics.read_all(self.steps.view()), self.steps.through);
+        if let Some(exact) = self.intervals.exact(&root.settled) {
+            releaser.release(self.semantics.read_all(exact), exact.through);
+        } else {
+            self.steps.clear();
+            self.intervals.step(&root.settled, &mut self.steps);
+            releaser.release(self.semantics.read_all(self.steps.view()), self.steps.through);
+        }
         if let Some(tail) = root.tail() {
             self.steps.clear();
             self.intervals.clone().step(tail, &mut self.steps);

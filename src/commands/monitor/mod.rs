@@ -179,7 +179,7 @@ impl Monitor {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn verdicts(&mut self) -> Verdicts<'_> {
         match (&mut self.marks, self.state.span) {
             (Some(marks), Some((_, now))) => marks.apply(self.state.verdicts(), Time::from_nanos(now)),

@@ -43,7 +43,7 @@ impl State {
         let mut state = Self {
             evaluator: match algorithm {
                 Algorithm::Incremental => {
-                    Evaluator::Incremental(Box::new(Incremental::new(program, point, semantics)))
+                    Evaluator::Incremental(Box::new(Incremental::new(program, point, semantics, start_at)))
                 }
                 Algorithm::Naive => Evaluator::Naive(Slow::new(program, point, semantics)),
             },
@@ -82,7 +82,7 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, signal: usize, sample: Sample, time: i64) {
         self.known[signal] = Some(time);
         match &mut self.evaluator {

@@ -146,6 +146,12 @@ impl Dealer {
             }
             Reply::Again(ticket, why) if give_up(&mut self.cuts, ticket.unit, ticket.feed) => match why {
                 Again::Unsliced => self.again(ticket.unit, ticket.keys, false),
+                Again::Crowded => {
+                    let worker =
+                        self.workers.engage(self.workers.all(), usize::MAX).expect("there is a worker");
+                    ends.works.send((worker, Work::Whole(ticket.unit..ticket.unit + 1)));
+                    ends.end_epoch();
+                }
                 Again::KeyReturned => self.again(ticket.unit, Keys::InTurn, ticket.is_sliced),
             },
             Reply::Again(..) => {}

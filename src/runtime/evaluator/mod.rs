@@ -15,12 +15,12 @@ use open::Open;
 use operators::operators;
 use timely::dataflow::Scope;
 use tracegate_operators::dataflow::Part;
-use tracegate_traces::{Aside, Event, Summary};
+use tracegate_traces::{Aside, Event, Input, Summary};
 
 use super::flow::pause;
 use super::kernels::Kernels;
 use super::live::Notify;
-use super::memory::Guard;
+use super::memory::{Guard, MOST_HELD};
 use super::slices::Abridged;
 use super::{Graph, JobPlan, Output, TraceResult, rounds};
 use crate::error::{Error, Result};
@@ -59,6 +59,8 @@ pub(super) fn trace_of(key: u64) -> usize {
 struct Fed {
     name: String,
     points: Range<usize>,
+    /// Whether it could be read again for fewer points.
+    is_divisible: bool,
     results: Vec<TraceResult>,
     /// The traces that have ended early, each with its whole summary once that has come.
     early: HashMap<usize, Option<Summary>>,
@@ -91,6 +93,7 @@ pub(super) struct Evaluator {
     to_review: Vec<u64>,
     batch_rows: usize,
     guard: Guard,
+    was_crowded: bool,
 }
 
 impl Evaluator {
@@ -121,6 +124,7 @@ impl Evaluator {
             ended: Vec::new(),
             to_review: Vec::new(),
             guard,
+            was_crowded: false,
             batch_rows,
         }
     }
@@ -128,9 +132,24 @@ impl Evaluator {
     /// Makes ready for the input called `name`, whose traces are judged at `points`.
     pub(super) fn begin(&mut self, name: String, points: Range<usize>) -> Source {
         self.latest.0 = self.latest.0.wrapping_add(1);
-        self.sources
-            .insert(self.latest, Fed { name, points, results: Vec::new(), early: HashMap::default() });
+        self.sources.insert(
+            self.latest,
+            Fed { name, points, is_divisible: false, results: Vec::new(), early: HashMap::default() },
+        );
         self.latest
+    }
+
+    /// The same, but feeding it fails if it could be read again and its points hold too much together.
+    pub(super) fn begin_input(&mut self, input: &Input, points: Range<usize>) -> Source {
+        let (is_divisible, source) =
+            (points.len() > 1 && input.size().is_some(), self.begin(input.name(), points));
+        self.sources.entry(source).and_modify(|fed| fed.is_divisible = is_divisible);
+        source
+    }
+
+    /// Whether that was the latest failure. It says so once.
+    pub(super) fn was_crowded(&mut self) -> bool {
+        std::mem::take(&mut self.was_crowded)
     }
 
     /// The results of an input whose traces have all ended and been settled, in order.
@@ -172,7 +191,10 @@ impl Evaluator {
     pub(super) async fn settle_for(&mut self, source: Source) -> Result<()> {
         let is_growing = self.ended.is_empty();
         self.settle().await?;
-        if is_growing {
+        self.was_crowded = self.sources[&source].is_divisible && self.guard.steps() > MOST_HELD;
+        if self.was_crowded {
+            Err(Error::Interrupted)
+        } else if is_growing {
             self.guard.check(&self.planned, &self.sources[&source].name, self.open.len())
         } else {
             Ok(())

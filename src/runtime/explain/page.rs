@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tracegate_operators::kernels::{Chunk, Interval, Margin, View};
+use tracegate_operators::kernels::{Chunk, FOREVER, Interval, Margin, View};
 
 /// What a chunk costs beyond its steps, in steps.
 const OVERHEAD: usize = 24;
@@ -80,7 +80,12 @@ fn reach(chunk: &Chunk) -> i64 {
 
 /// How many of a round's steps lie after `time`.
 fn count_after(round: &[Rc<[Chunk]>], time: i64) -> usize {
-    let count = |times: &[i64]| times.len() - times.partition_point(|&it| it <= time);
+    // Old steps are not in the cache, and most calls need no look at them.
+    let count = |times: &[i64]| match time {
+        ..0 => times.len(),
+        FOREVER => 0,
+        _ => times.len() - times.partition_point(|&it| it <= time),
+    };
     let of_chunk = |Chunk { numbers, settled, .. }: &Chunk| {
         let of_upper = if settled.is_split() { count(settled.upper().times) } else { 0 };
         count(&numbers.times) + count(settled.lower().times) + of_upper

@@ -123,8 +123,7 @@ impl Tracker {
             let needed = self.descend(now, false).saturating_sub(self.behind);
             self.history.trim(needed, MOST_KEPT / 2);
             self.history.pack();
-            // Cutting may copy, which a trace that has the worker to itself is spared.
-            if allowance.is_some_and(|allowance| !self.reads_all_kept || self.history.size > allowance) {
+            if !self.reads_all_kept || allowance.is_some_and(|allowance| self.history.size > allowance) {
                 self.history.cut(needed);
             }
             self.history.shed(allowance.unwrap_or(usize::MAX));

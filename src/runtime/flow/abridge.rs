@@ -6,7 +6,7 @@ use timely::dataflow::Scope;
 
 use super::messages::Stretch;
 use super::stage::{Post, Stage};
-use super::{Reply, Shared, Work};
+use super::{Backlog, Reply, Shared, Work};
 use crate::runtime::slices::Abridger;
 
 pub(super) struct Abridging {
@@ -14,14 +14,15 @@ pub(super) struct Abridging {
     worker: usize,
     /// For group 0, if that is cut in time.
     abridger: Option<Abridger>,
+    backlog: Backlog,
 }
 
 impl Abridging {
-    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize) -> Self {
+    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize, backlog: &Backlog) -> Self {
         let reach = shared.layout.groups.first().and_then(|group| group.reach);
         let abridger =
             reach.map(|reach| Abridger::new(scope, &shared.groups[0], reach, shared.request.batch_rows));
-        Self { shared: shared.clone(), worker, abridger }
+        Self { shared: shared.clone(), worker, abridger, backlog: backlog.clone() }
     }
 }
 
@@ -43,6 +44,7 @@ impl Stage for Abridging {
             };
             post.send(seat.worker, Work::Piece(ticket, seat, piece, abridged.map(Box::new)));
         }
+        self.backlog.update(|pieces| pieces - usize::from(ticket.is_sliced));
         if is_last {
             post.reply(Reply::Free(self.worker, 1));
         }

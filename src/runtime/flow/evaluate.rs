@@ -1,22 +1,20 @@
 //! The stage that gives results: from whole inputs, from the pieces of a cut one, or from live events.
 
-use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use timely::dataflow::Scope;
+use tracegate_traces::Event;
 use tracegate_traces::slices::{Assembly, Piece, Slices};
-use tracegate_traces::{Event, Keys};
 
 use super::stage::{Post, Stage};
+use super::whole::Whole;
 use super::{Again, Reply, Seat, Shared, Ticket, Work, pause};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runtime::confirm::confirm;
 use crate::runtime::evaluator::{Evaluator, Source, Taps};
 use crate::runtime::slices::Abridged;
 
-const PROGRESS_EVERY: Duration = Duration::from_millis(20);
 /// What errors call a live trace.
 const LIVE: &str = "the live trace";
 
@@ -30,6 +28,8 @@ pub(super) struct Evaluating {
     /// By feed and seat. One that has failed is `None` until it is forgotten.
     seats: HashMap<(usize, usize), Option<Seated>>,
     live: Option<Source>,
+    /// See [`Whole::most_points`].
+    most_points: usize,
 }
 
 struct Seated {
@@ -50,55 +50,8 @@ impl Evaluating {
             whole,
             seats: HashMap::default(),
             live: None,
+            most_points: usize::MAX,
         }
-    }
-
-    /// Short inputs share a round of the kernels, so their results may wait for the next one's.
-    async fn units(&mut self, units: Range<usize>, post: &Post<()>) -> Result<()> {
-        let mut read = Vec::new();
-        for unit in units.clone() {
-            let outcome = match self.unit(unit, Keys::EndingEarly, post).await {
-                Err(Error::Trace(error)) if error.is_key_returning() => {
-                    self.unit(unit, Keys::InTurn, post).await
-                }
-                outcome => outcome,
-            };
-            match outcome {
-                Ok(source) => read.push((unit, source)),
-                Err(error) => post.reply(Reply::Failed(unit, None, error)),
-            }
-            if unit + 1 == units.end {
-                self.whole.settle().await?;
-            }
-            if self.whole.is_settled() {
-                for (unit, source) in read.drain(..) {
-                    post.reply(Reply::Judged(unit, self.whole.finish(source), Some(self.worker)));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    async fn unit(&mut self, unit: usize, keys: Keys, post: &Post<()>) -> Result<Source> {
-        let (shared, evaluator) = (&self.shared, &mut self.whole);
-        let (mut reader, mut reported) = (shared.open(unit, keys)?, Instant::now());
-        let source = evaluator.begin(shared.input(unit).name(), shared.layout.points(unit));
-        let outcome: Result<()> = async {
-            while let Some(event) = reader.next().transpose()? {
-                if shared.wants(&event) {
-                    evaluator.feed(source, event).await?
-                } else {
-                    pause().await
-                }
-                if shared.options.progress.is_some() && reported.elapsed() >= PROGRESS_EVERY {
-                    reported = Instant::now();
-                    post.reply(Reply::Progress(unit, reader.progress()));
-                }
-            }
-            Ok(())
-        }
-        .await;
-        outcome.map(|()| source).inspect_err(|_| evaluator.abandon(source))
     }
 
     /// Takes a seat's next piece, or with none closes the seat.
@@ -119,13 +72,18 @@ impl Evaluating {
                     Some(None) => return Some(Reply::Again(ticket, Again::Unsliced)),
                     slices => slices.flatten().map(|slices| slices.assembly(ticket.shares)),
                 };
-                Seated { source: evaluator.begin(input.name(), shared.layout.points(ticket.unit)), assembly }
+                Seated { source: evaluator.begin_input(input, shared.layout.points(ticket.unit)), assembly }
             }
         };
         let (is_last, has_more) = (piece.is_none(), piece.as_ref().is_some_and(|(piece, _)| piece.has_more));
         if let Err(error) = seated.take(shared, evaluator, piece).await {
             evaluator.abandon(seated.source);
-            return Some(ticket.failure(error));
+            let is_crowded = evaluator.was_crowded();
+            return Some(if is_crowded {
+                Reply::Again(ticket, Again::Crowded)
+            } else {
+                ticket.failure(error)
+            });
         } else if !is_last {
             self.seats.insert(place, Some(seated));
             return (!has_more).then_some(Reply::Took(ticket, seat.index));
@@ -196,7 +154,10 @@ impl Stage for Evaluating {
         let failed = |unit| move |error| Reply::Failed(unit, None, error);
         let reply = match task {
             Work::Whole(units) => {
-                let outcome = self.units(units.clone(), post).await;
+                let Self { shared, whole: evaluator, worker, most_points, .. } = self;
+                let outcome = Whole { shared, evaluator, worker: *worker, most_points, post }
+                    .units(units.clone())
+                    .await;
                 Some(outcome.map_or_else(failed(units.start), |()| Reply::Free(self.worker, 1)))
             }
             Work::Confirm(unit, mut results) => {

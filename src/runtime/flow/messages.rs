@@ -94,6 +94,8 @@ pub(in crate::runtime) enum Again {
     /// Only a reading from the start can tell what some slice holds.
     Unsliced,
     KeyReturned,
+    /// Its points do not fit in memory together.
+    Crowded,
 }
 
 impl Ticket {

@@ -16,8 +16,9 @@ mod evaluate;
 mod messages;
 mod read;
 mod stage;
+mod whole;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -98,17 +99,22 @@ impl Ends {
     }
 }
 
+/// The pieces of slices that a worker has read, and has yet to abridge.
+type Backlog = Rc<Cell<usize>>;
+
 fn build(worker: &mut Worker, shared: &Arc<Shared>) -> Ends {
     let (mut reads, mut works, probe) = (InputHandleVec::new(), InputHandleVec::new(), ProbeHandle::new());
     let (replies, taps) = (Rc::<RefCell<Vec<Reply>>>::default(), Taps::default());
     let (index, inbox) = (worker.index(), replies.clone());
+    let backlog = Backlog::default();
     worker.dataflow(|scope| {
         // The kernels come first, so that one step of the worker runs them and then their stage.
         let (abridging, evaluating) = (
-            abridge::Abridging::new(scope, shared, index),
+            abridge::Abridging::new(scope, shared, index, &backlog),
             evaluate::Evaluating::new(scope, shared, index, &taps),
         );
-        let (stretches, of_reading) = stage("Read", reads.to_stream(scope), read::Reading::new(shared));
+        let (stretches, of_reading) =
+            stage("Read", reads.to_stream(scope), read::Reading::new(shared, &backlog));
         let (pieces, of_abridging) = stage("Abridge", stretches, abridging);
         let (_, of_evaluating) = stage("Evaluate", pieces.concat(works.to_stream(scope)), evaluating);
         scope

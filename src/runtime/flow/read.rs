@@ -10,7 +10,7 @@ use tracegate_traces::slices::{Grain, Packer, Piece, Slice, Slices};
 
 use super::messages::Stretch;
 use super::stage::{Post, Stage};
-use super::{Again, Read, Reply, Shared, Ticket, pause};
+use super::{Again, Backlog, Read, Reply, Shared, Ticket, pause};
 use crate::error::Result;
 use crate::runtime::evaluator::weight;
 
@@ -23,11 +23,17 @@ pub(super) struct Reading {
     sliced: HashMap<usize, Option<Slices>>,
     /// One that has ended stays until it is forgotten, since more tasks for it may be on their way.
     streams: HashMap<usize, Option<(Reader, Packer)>>,
+    backlog: Backlog,
 }
 
 impl Reading {
-    pub(super) fn new(shared: &Arc<Shared>) -> Self {
-        Self { shared: shared.clone(), sliced: HashMap::default(), streams: HashMap::default() }
+    pub(super) fn new(shared: &Arc<Shared>, backlog: &Backlog) -> Self {
+        Self {
+            shared: shared.clone(),
+            sliced: HashMap::default(),
+            streams: HashMap::default(),
+            backlog: backlog.clone(),
+        }
     }
 
     /// Gives the last pieces, and hands any before them to `send`.
@@ -37,6 +43,10 @@ impl Reading {
         let mut reading =
             self.sliced.entry(ticket.feed).or_insert_with(open).as_mut()?.read(slice, ticket.shares);
         loop {
+            // A piece is abridged while it is in the cache, and its room serves the next.
+            while self.backlog.get() > 0 {
+                pause().await;
+            }
             match reading() {
                 Poll::Ready(Some(pieces)) if pieces[0].has_more => send(pieces),
                 Poll::Ready(pieces) => return pieces,
@@ -91,7 +101,11 @@ impl Stage for Reading {
     async fn run(&mut self, task: Read, post: &Post<Stretch>) {
         match task {
             Read::Stretch { ticket, seats, slice, via } => {
-                let send = |pieces| post.send(via, Stretch { ticket, seats: seats.clone(), pieces });
+                let backlog = self.backlog.clone();
+                let send = |pieces| {
+                    backlog.update(|pieces| pieces + usize::from(ticket.is_sliced));
+                    post.send(via, Stretch { ticket, seats: seats.clone(), pieces });
+                };
                 let pieces = match slice {
                     Some(slice) => {
                         self.slice(ticket, slice, send).await.ok_or(Reply::Again(ticket, Again::Unsliced))

@@ -23,6 +23,9 @@ const NODE_BYTES: u64 = 600;
 /// A worker that holds fewer bytes is not what fills any memory.
 const NEGLIGIBLE: u64 = 4 << 20;
 
+/// The most steps that a sweep holds on one worker, unless one combination needs more.
+pub(super) const MOST_HELD: usize = if cfg!(test) { 1 << 12 } else { 1 << 23 };
+
 /// What one node holds on one worker, in steps.
 #[derive(Debug, Default)]
 pub(crate) struct Held {
@@ -49,6 +52,10 @@ pub(super) struct Guard {
 }
 
 impl Guard {
+    pub(super) fn steps(&self) -> usize {
+        self.held.iter().map(|held| held.all.get()).sum()
+    }
+
     /// Fails if the `traces` that are open, of the input called `name`, have too little room to go on.
     pub(super) fn check(&mut self, planned: &JobPlan, name: &str, traces: usize) -> Result<()> {
         self.check_in(planned, traces, Room::now)

@@ -29,7 +29,7 @@ fn blamed(formula: &str, holds: fn(&Task) -> bool) -> String {
 fn the_check_is_named_with_the_operator_that_makes_it_wait() {
     let is_connective = |task: &Task| matches!(task, Task::Connective(_));
     assert_eq!(
-        blamed("G(x > 0 -> F(y > 0))", is_connective),
+        blamed("G[0,9](x > 0 -> F(y > 0))", is_connective),
         "`heavy` keeps samples until `F[0,inf]`, which has no upper bound, is decided; give it a window"
     );
     let longest = blamed("G(H[0,900](x > 0) -> F[0,60] G[0,2](y > 0))", is_connective);

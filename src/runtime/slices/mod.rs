@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rows::Rows;
-pub(super) use sites::{Followed, Spliced, Summary, fold};
+pub(super) use sites::{Followed, Spliced, Summary};
 use timely::dataflow::Scope;
 use tracegate_operators::Time;
 use tracegate_operators::dataflow::Skip;

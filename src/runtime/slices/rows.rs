@@ -5,6 +5,7 @@ use std::ops::Range;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
+use arrow_select::concat::concat_batches;
 use tracegate_traces::Event;
 
 /// The rows of a slice, numbered across its batches. There is at least one.
@@ -86,7 +87,7 @@ impl Rows {
         self.columns.iter().try_fold(row, |earliest, &column| Some(earliest.min(nth(column)?)))
     }
 
-    /// The rows that are in any of `ranges`.
+    /// The rows that are in any of `ranges`. They are copied, so that they do not keep the others in memory.
     pub(super) fn keep(self, mut ranges: Vec<Range<usize>>) -> Vec<RecordBatch> {
         ranges.sort_by_key(|range| range.start);
         let (mut kept, mut next) = (Vec::new(), 0);
@@ -99,6 +100,10 @@ impl Rows {
                 next = end;
             }
         }
-        kept
+        let joined = |alike: &[RecordBatch]| match concat_batches(alike[0].schema_ref(), alike) {
+            Ok(batch) => vec![batch],
+            Err(_) => alike.to_vec(),
+        };
+        kept.chunk_by(|a, b| a.schema_ref() == b.schema_ref()).flat_map(joined).collect()
     }
 }

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use timely::progress::Timestamp;
 use tracegate_operators::Window;
-use tracegate_operators::dataflow::{Lane, Part, Parts, Round, keyed_parts};
-use tracegate_operators::kernels::{Chunk, Inputs, Interval, NEVER, Patch, Peak, Splice, Violations};
+use tracegate_operators::dataflow::{Part, Round};
+use tracegate_operators::kernels::{Chunk, Interval, NEVER, Patch, Peak, Splice, Violations};
 
 use crate::plan::{Plan, Site, Witness};
 use crate::runtime::kernels::{Outputs, last};
@@ -93,45 +92,13 @@ impl Spliced {
         Some(Self { site, splice: Splice::default(), unlisted: 0 })
     }
 
-    pub(in crate::runtime) fn step<'a>(
-        &mut self,
-        round: &Round,
-        lane: usize,
-        chunk: &'a Chunk,
-    ) -> Cow<'a, Chunk> {
+    pub(in crate::runtime) fn step<'a>(&mut self, round: &Round, chunk: &'a Chunk) -> Cow<'a, Chunk> {
         for skip in &round.skips {
-            self.splice.add(&skip.patches[self.site][lane], skip.origin - round.origin);
+            self.splice.add(&skip.patches[self.site][0], skip.origin - round.origin);
             self.unlisted += skip.unlisted[self.site];
         }
         self.splice.apply(chunk)
     }
-}
-
-/// As [`lanes`](tracegate_operators::dataflow::lanes), for a fold whose first `operands` are spliced.
-pub(in crate::runtime) fn fold<'scope, T: Timestamp>(
-    name: &str,
-    inputs: Vec<Parts<'scope, T>>,
-    (spliced, operands): (Spliced, usize),
-    mut begin: impl FnMut(&Round) -> Vec<Lane> + 'static,
-) -> Parts<'scope, T> {
-    let begin = move |round: &Round| {
-        Vec::from_iter(begin(round).into_iter().map(|it| (it, vec![spliced.clone(); operands])))
-    };
-    let step = |lanes: &mut Vec<(Lane, Vec<Spliced>)>, parts: &[Part], out: &mut Vec<Part>| {
-        let round = parts[0].round.clone();
-        let chunks = lanes.iter_mut().enumerate().map(|(index, (Lane { kernel, reads }, spliced))| {
-            let mut spliced = spliced.iter_mut();
-            let inputs = reads.iter().map(|&(input, lane)| &parts[input].lanes[lane]).map(|chunk| {
-                spliced.next().map_or(Cow::Borrowed(chunk), |spliced| spliced.step(&round, index, chunk))
-            });
-            let (inputs, mut chunk) = (Vec::from_iter(inputs), Chunk::default());
-            kernel.step(Inputs::All(&Vec::from_iter(inputs.iter().map(|it| &**it))), round.clock, &mut chunk);
-            chunk
-        });
-        let lanes = chunks.collect();
-        out.push(Part { round, lanes });
-    };
-    keyed_parts(name, inputs, begin, step, drop)
 }
 
 /// The formulas that one explanation follows through the whole trace.
@@ -151,7 +118,7 @@ impl Followed {
     /// Takes a part for each of the witness's nodes.
     pub(in crate::runtime) fn step(&mut self, parts: &[Part]) {
         for (slot, _, spliced, latest) in &mut self.0 {
-            *latest = match spliced.step(&parts[0].round, 0, &parts[*slot].lanes[0]) {
+            *latest = match spliced.step(&parts[0].round, &parts[*slot].lanes[0]) {
                 Cow::Owned(chunk) => Some(chunk),
                 Cow::Borrowed(_) => None,
             };

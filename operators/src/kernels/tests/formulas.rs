@@ -116,11 +116,11 @@ fn agrees(seeds: u64, draw: impl Fn(Choices) -> (Op, usize)) {
             let through =
                 [0, 1].map(|bound| operands.iter().map(|it| reached(clock, it.lags[bound])).min().unwrap());
             if let Some(delay) = delay.filter(|_| !clock.closed) {
-                assert_eq!(
-                    settled.each_ref().map(|it| it.through),
-                    through.map(|it| (it - delay).max(-1)),
-                    "{op:?}"
-                );
+                let may_be_early =
+                    matches!(op, Op::Until(..)) && delay >= crate::kernels::steps::CROWD as i64;
+                for (settled, due) in settled.iter().zip(through.map(|it| (it - delay).max(-1))) {
+                    assert!(settled.through == due || may_be_early && settled.through > due, "{op:?}");
+                }
                 let behind = clock.now - through[0].min(through[1]);
                 assert!(kernel.held() as i64 <= 12 * (reach + behind + 2), "{op:?} holds {}", kernel.held());
             }

@@ -5,6 +5,7 @@ mod formats;
 mod live;
 mod logs;
 mod mishaps;
+mod pruning;
 mod runs;
 mod slices;
 mod specs;
