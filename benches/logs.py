@@ -1,7 +1,6 @@
-"""`check` on recorded logs, beside mstlo, Polars, arrow-csv and decoding alone."""
+"""`check` on recorded logs, beside mstlo, arrow-csv and decoding alone."""
 
-import os
-import time
+from functools import partial
 from pathlib import Path
 
 import chart
@@ -9,38 +8,39 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-from support import FORMULAS, RUNS, Bench, chirp, show
+from support import FORMULAS, Bench, chirp, in_turn, show
 
 ROWS = 20_000_000
 MSTLO_SAMPLES = 200_000
 
 
+def _nanos(bench: Bench, formula: str, log: Path) -> float:
+    return bench.tracegate("check", "-f", f"G({formula})", log, runs=1).seconds * 1e9 / ROWS
+
+
 def check(bench: Bench) -> None:
-    peer = {name: bench.updates("mstlo", "robustness", it, MSTLO_SAMPLES) for name, it in FORMULAS.items()}
+    header = ["mstlo, ns", "`check`, ns", "Times as fast", "Decoding, ns", "Times decoding", "MB, 2M rows"]
     for writer, delta in [("PyArrow's defaults", False), ("Delta-encoded times", True)]:
         log, short = (bench.parquet(rows, delta=delta) for rows in (ROWS, ROWS // 10))
-        floor, rows, bars = bench.loop("decode", log), [], {}
+        rows, bars = [], {}
         for name, formula in FORMULAS.items():
-            cost, small = (bench.tracegate("check", "-f", f"G({formula})", it) for it in (log, short))
-            theirs, ours = peer[name], cost.seconds * 1e9 / ROWS
-            rows.append([name, theirs, ours, theirs / ours, floor, small.megabytes, cost.megabytes])
+            theirs, ours, floor = in_turn(
+                [
+                    partial(bench.updates, "mstlo", "robustness", formula, MSTLO_SAMPLES, 1),
+                    partial(_nanos, bench, formula, log),
+                    partial(bench.loop, "decode", log, runs=1),
+                ]
+            )
+            peaks = (bench.tracegate("check", "-f", f"G({formula})", it, runs=1) for it in (short, log))
+            rows.append(
+                [name, theirs, ours, theirs / ours, floor, ours / floor, *(it.megabytes for it in peaks)]
+            )
             bars[name] = {
                 "mstlo, from memory": theirs,
                 "tracegate, from Parquet": ours,
                 "decoding alone": floor,
             }
-        show(
-            [
-                writer,
-                "mstlo, ns",
-                "`check`, ns",
-                "Times as fast",
-                "Decoding, ns",
-                "MB, 2M rows",
-                "MB, 20M rows",
-            ],
-            rows,
-        )
+        show([writer, *header, "MB, 20M rows"], rows)
         if not delta:
             chart.draw(bars, Path(__file__).parents[1] / "docs/performance.svg")
 
@@ -62,25 +62,6 @@ def windows(bench: Bench) -> None:
     )
 
 
-def polars(bench: Bench) -> None:
-    os.environ["POLARS_MAX_THREADS"] = "1"
-    import polars as pl
-
-    log, x = bench.parquet(ROWS, jitter=0.4), pl.col("x")
-    # Its windows look back, so this is φ2's mirror image, which is the same work.
-    soon = (-x).rolling_max_by("time_ns", f"{100 * 10**9}i", closed="both")
-    always = pl.col("inner").rolling_min_by("time_ns", f"{1000 * 10**9}i", closed="both")
-    query = pl.scan_parquet(log).with_columns(inner=pl.max_horizontal(0.5 - x, soon)).select(always.min())
-    seconds = []
-    for _ in range(RUNS):
-        began = time.perf_counter()
-        query.collect()
-        seconds.append(time.perf_counter() - began)
-    theirs, ours = min(seconds), bench.tracegate("check", "-f", f"G({FORMULAS['φ2']})", log).seconds
-    row = ["φ2, jittered", theirs * 1e9 / ROWS, ours * 1e9 / ROWS, theirs / ours, bench.loop("decode", log)]
-    show(["", f"Polars {pl.__version__}, ns", "`check`, ns", "Times as fast", "Decoding, ns"], [row])
-
-
 def workers(bench: Bench) -> None:
     one, two = bench.by_workers("check", "-f", f"G({FORMULAS['φ2']})", bench.many(100, 400_000))
     show(
@@ -97,6 +78,17 @@ def files(bench: Bench) -> None:
     floor = bench.loop("decode", logs) * count * rows / 1e9
     row = ["10,000 files of 1,000 rows", cost.seconds, floor, cost.seconds / floor]
     show(["", "`check`, s", "Opening and decoding, s", "Ratio"], [row])
+
+
+def json(bench: Bench) -> None:
+    job = ["check", "-f", "G(x > 0.5 -> F[0,100](x < 0.0))", bench.many(5_000, 1_000), "--format"]
+
+    def cpu(form: str) -> float:
+        return bench.tracegate(*job, form, runs=1).cpu_seconds
+
+    text, whole = in_turn([partial(cpu, "text"), partial(cpu, "json")])
+    row = ["5,000 files of 1,000 rows", text, whole, whole / text]
+    show(["", "Text, CPU s", "`--format json`, CPU s", "Ratio"], [row])
 
 
 def csv(bench: Bench) -> None:

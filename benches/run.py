@@ -9,7 +9,9 @@ from support import Bench
 
 # Each is a function of this name in that module.
 SECTIONS = {
-    **dict.fromkeys(["check", "windows", "polars", "workers", "files", "csv", "wide"], "logs"),
+    **dict.fromkeys(["check", "windows", "workers", "files", "json", "csv", "wide"], "logs"),
+    **dict.fromkeys(["polars", "duckdb"], "by_hand"),
+    **dict.fromkeys(["properties", "memory"], "growth"),
     **dict.fromkeys(["monitor", "python"], "monitors"),
     **dict.fromkeys(["cores", "keys"], "cores"),
     "flight": "flight_logs",
