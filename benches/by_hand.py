@@ -11,20 +11,21 @@ from support import FORMULAS, Bench, in_turn, show
 
 ROWS = 20_000_000
 SECOND = 10**9
+FORMULA = f"G({FORMULAS['φ2']})"
 HEADER = ["φ2", "Peer, ns", "`check`, ns", "Times as fast"]
 
 
-def _beside(bench: Bench, log: Path, rows: int, peer: Callable[[], object], runs: int) -> list[object]:
+def beside(bench: Bench, formula: str, log: Path, peer: Callable[[], object], runs: int) -> list[object]:
     def theirs() -> float:
         began = time.perf_counter()
         peer()
         return time.perf_counter() - began
 
     def ours() -> float:
-        return bench.tracegate("check", "-f", f"G({FORMULAS['φ2']})", log, runs=1).seconds
+        return bench.tracegate("check", "-f", formula, log, runs=1).seconds
 
     slow, fast = in_turn([theirs, ours], runs)
-    return [slow * 1e9 / rows, fast * 1e9 / rows, slow / fast]
+    return [slow * 1e9 / ROWS, fast * 1e9 / ROWS, slow / fast]
 
 
 def polars(bench: Bench) -> None:
@@ -42,7 +43,7 @@ def polars(bench: Bench) -> None:
     for name, jitter, (soon, always) in [("time", 0.4, by_time), ("row count", 0.0, by_rows)]:
         log = bench.parquet(ROWS, jitter)
         query = pl.scan_parquet(log).with_columns(inner=pl.max_horizontal(0.5 - x, soon)).select(always.min())
-        rows.append([f"Polars {pl.__version__}, by {name}", *_beside(bench, log, ROWS, query.collect, 5)])
+        rows.append([f"Polars {pl.__version__}, by {name}", *beside(bench, FORMULA, log, query.collect, 5)])
     show(HEADER, rows)
 
 
@@ -61,7 +62,7 @@ def duckdb(bench: Bench) -> None:
     def run() -> None:
         answers.append(database.execute(query, [str(log)]).fetchall()[0][0])
 
-    row = _beside(bench, log, ROWS, run, 2)
-    report = bench.tracegate("check", "-f", f"G({FORMULAS['φ2']})", log, "--format", "json", runs=1).output
+    row = beside(bench, FORMULA, log, run, 2)
+    report = bench.tracegate("check", "-f", FORMULA, log, "--format", "json", runs=1).output
     assert math.isclose(json.loads(report)["runs"][0]["properties"]["formula"]["robustness"]["upper"], answers[0])
     show(HEADER, [[f"DuckDB {duckdb.__version__}, by time", *row]])

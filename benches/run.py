@@ -18,6 +18,7 @@ SECTIONS = {
     "ros": "ros_logs",
     "sweep": "sweeps",
     "goals": "goals",
+    "measures": "measures",
     **dict.fromkeys(["live", "fleets"], "live"),
 }
 

@@ -23,12 +23,14 @@ pub enum Algorithm {
 /// stop the job, which then gives [`Error::Interrupted`](crate::Error::Interrupted).
 pub type Progress = Arc<dyn Fn(f64) -> ControlFlow<()> + Send + Sync>;
 
-/// How a job is run. Only `reading` can change a result.
+/// How a job is run. Only `reading` and `key` can change a result.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// How traces are read. What is set here wins over the spec's `[trace]`.
     pub reading: ReadOptions,
+    /// For `eval`, on an input with several traces: the key of the one to follow.
+    pub key: Option<String>,
     /// The most threads that compute. The default is the number of cores.
     pub workers: Option<NonZeroUsize>,
     /// The most rows that are evaluated at a time.

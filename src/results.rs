@@ -133,6 +133,13 @@ pub struct Nearest {
     pub time: Time,
 }
 
+impl MetricResult {
+    /// NaN is unknown.
+    pub(crate) fn new(name: &str, value: f64) -> Self {
+        Self { name: name.into(), value: (!value.is_nan()).then_some(value + 0.0), doubts: Vec::new() }
+    }
+}
+
 impl Findings {
     /// Drops what a sweep has no column for.
     pub(crate) fn keep_verdicts_only(&mut self) {
@@ -161,7 +168,10 @@ impl Findings {
         let mut bare = self.clone();
         bare.properties.iter_mut().for_each(|property| property.explanation = None);
         let of_properties = bare.properties.iter_mut().flat_map(|property| &mut property.doubts);
-        for doubt in of_properties.chain(bare.scenarios.iter_mut().flat_map(|scenario| &mut scenario.doubts))
+        let of_metrics = bare.metrics.iter_mut().flat_map(|metric| &mut metric.doubts);
+        for doubt in of_properties
+            .chain(of_metrics)
+            .chain(bare.scenarios.iter_mut().flat_map(|scenario| &mut scenario.doubts))
         {
             // The remedy that follows the cause depends on the format.
             doubt.truncate(doubt.find(';').unwrap_or(doubt.len()));

@@ -44,8 +44,9 @@ pub use streams::{
 };
 pub use timely;
 #[doc(hidden)]
-pub use tracegate_vocabulary::{Aggregate, math};
+pub use tracegate_vocabulary::math;
+pub use tracegate_vocabulary::regions::{Region, RegionError};
 pub use tracegate_vocabulary::{
-    AtEnd, Comparison, Interpolation, Span, Time, UntilMode, Window, WindowError,
+    Aggregate, AtEnd, Comparison, Interpolation, Span, Time, UntilMode, Window, WindowError,
 };
 pub use verdict::{Robustness, Truth, Verdict};

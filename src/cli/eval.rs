@@ -10,7 +10,7 @@ use super::terminal::{self, STDOUT};
 use crate::cli::output::{Layout, Pending};
 use crate::commands::eval::{Columns, stream};
 use crate::error::{Error, Result};
-use crate::{Answer, Semantics, Step};
+use crate::{Answer, Options, Semantics, Spec, Step};
 
 #[derive(Args)]
 #[command(after_help = AFTER)]
@@ -19,6 +19,12 @@ pub(super) struct Eval {
     source: Source,
     /// A file, or with --join its parts; - is standard input
     trace: Vec<PathBuf>,
+    /// Print the value of a signal or a named expression, in place of a formula
+    #[arg(long, value_name = "NAME", group = "Source", conflicts_with = "formula")]
+    signal: Option<String>,
+    /// Which trace to follow, if the input has several
+    #[arg(long)]
+    key: Option<String>,
     /// What is given of the formula, and up to which instant
     #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(SEMANTICS))]
     semantics: Semantics,
@@ -36,13 +42,15 @@ pub(super) struct Eval {
 const AFTER: &str = "\
 Examples:
   tracegate eval -f 'F[0,2](speed < 0.1)' run.parquet
-  tracegate eval -f 'G[0,10](x > 0)' run.csv --semantics rosi --out margins.parquet";
+  tracegate eval -f 'G[0,10](x > 0)' run.csv --semantics rosi --out margins.parquet
+  tracegate eval -f 'rms(past(z - target, 2s))' fleet.csv --by robot --key r7";
 
 type Sink<'a> = &'a mut dyn FnMut(&mut Vec<Step>) -> Result<()>;
 
 impl Eval {
     pub(super) fn run(self) -> Result<u8> {
-        let (spec, options) = (self.meaning.apply(self.source.spec()?), self.running.options(&self.reading));
+        let spec = self.signal.iter().fold(self.meaning.apply(self.source.spec()?), Spec::with_number);
+        let options = Options { key: self.key.clone(), ..self.running.options(&self.reading) };
         let inputs = self.reading.inputs(&self.trace, &spec)?;
         let [input] = &inputs[..] else {
             let remedy = if inputs.is_empty() {

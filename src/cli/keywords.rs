@@ -13,6 +13,10 @@ pub struct Keywords {
     /// For `eval`.
     #[arg(long, default_value = "delayed-quantitative", value_parser = one_of(SEMANTICS))]
     pub semantics: Semantics,
+    #[arg(long)]
+    key: Option<String>,
+    #[arg(long)]
+    signal: Option<String>,
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
@@ -39,12 +43,12 @@ impl Keywords {
 
     /// The spec with the parameters and the settings.
     pub fn apply(&self, spec: Spec) -> Spec {
-        self.reading.ties.apply(self.meaning.apply(spec))
+        self.signal.iter().fold(self.reading.ties.apply(self.meaning.apply(spec)), Spec::with_number)
     }
 
     /// How to read and to run.
     pub fn options(&self) -> Options {
-        self.running.options(&self.reading)
+        Options { key: self.key.clone(), ..self.running.options(&self.reading) }
     }
 
     /// The merged runs, if there are any, and then the `named` inputs.

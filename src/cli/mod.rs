@@ -48,7 +48,7 @@ Examples:
 enum Command {
     /// Judge recorded traces
     Check(check::Check),
-    /// Print a formula's value over time
+    /// Print the value of a formula or a number over time
     Eval(eval::Eval),
     /// Judge every combination of parameters on every trace
     Sweep(sweep::Sweep),

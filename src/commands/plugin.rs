@@ -62,7 +62,7 @@ impl Compiled {
     ///
     /// If the spec is wrong, or does not have exactly one property.
     pub fn new(spec: &Spec, semantics: Semantics) -> Result<Self> {
-        let program = crate::commands::check::runnable(spec)?;
+        let program = crate::commands::check::runnable(&spec.for_following(false))?;
         let (property, points) =
             (semantics.only_property(&program)?, Arc::new(Points::single(&program.point())));
         let (mut planner, detail) = (

@@ -1,7 +1,7 @@
 //! Fills in a node's numbers at one parameter point.
 
 use foldhash::HashMap;
-use tracegate_operators::kernels::{Expression, Holding, Op, Term, Test};
+use tracegate_operators::kernels::{Expression, History, Holding, Lookback, Measure, Op, Term, Test};
 use tracegate_traces::Kind;
 
 use super::values::reach;
@@ -22,7 +22,26 @@ impl Plan {
                 Op::Hold(Holding { init, stale_after, at_end }, needed)
             }
             Task::Resample => Op::Resample(self.nodes[node].inputs.len()),
-            Task::History(history) => Op::History(history),
+            Task::History(history, length) => {
+                Op::History(match (history, length.map(|it| it.nanos(point))) {
+                    (History::Past(aggregate, lookback), width) => {
+                        History::Past(aggregate, Lookback { width, ..lookback })
+                    }
+                    (History::Integral(lookback), width) => History::Integral(Lookback { width, ..lookback }),
+                    _ => history,
+                })
+            }
+            Task::Truths => Op::Truths,
+            Task::Measure(measure, length, at_end) => {
+                let measure = match (measure, length.map(|it| it.nanos(point))) {
+                    (Measure::Ago(_), Some(delay)) => Measure::Ago(delay),
+                    (Measure::Count(_), width) => Measure::Count(width),
+                    (Measure::Duration(_), width) => Measure::Duration(width),
+                    (Measure::Lasts(comparison, _), width) => Measure::Lasts(comparison, width),
+                    _ => measure,
+                };
+                Op::Measure(measure, self.nodes[node].inputs.len(), at_end)
+            }
             Task::Compute(value, ref leaves) => Op::Compute(self.expression(&[value], leaves, point).0),
             Task::Test(atom, ref leaves, detail) => {
                 let (expression, test) = self.test(atom, leaves, point);
@@ -80,6 +99,10 @@ impl Plan {
                 (Ok(input), _) => Term::Input(input),
                 (_, Value::Unary(function, x)) => Term::Unary(*function, positions[x]),
                 (_, Value::Binary(function, a, b)) => Term::Binary(*function, positions[a], positions[b]),
+                (_, Value::If(p, a, b)) => Term::If(positions[p], positions[a], positions[b]),
+                (_, Value::Distance(region, x, y)) => {
+                    Term::Distance(self.program.regions[region.0].1.clone(), positions[x], positions[y])
+                }
                 (_, constant) => Term::Constant(self.constant(constant, loose, point)),
             };
             positions.insert(id, expression.push(term));

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use tracegate_operators::Time;
-use tracegate_operators::kernels::{Extreme, Folded, History};
+use tracegate_operators::kernels::{Extreme, Folded, History, Measure};
 
 use super::{Atom, Block, NodeId, Plan, Points, Task};
 use crate::program::{Bounds, Length};
@@ -48,16 +48,30 @@ impl Plan {
             Length::Param(param) => format!("${}", program.params[param.0].name),
         };
         let window = |Bounds { from, to }| format!("[{},{}]", bound(from), to.map_or("inf".into(), bound));
+        let over = |length: Option<Length>| {
+            length.map_or("so far".into(), |it| format!("of the past {} s", bound(it)))
+        };
         let pick = |extreme, min, max| if extreme == Extreme::Min { min } else { max };
         match self.nodes[node].task {
             Task::Signal(signal) => format!("samples of {}", program.signals[signal.0].name.escape_debug()),
             Task::Start(needed) | Task::Samples(needed) => format!("start at sample {needed}"),
             Task::Hold { .. } => "hold".into(),
             Task::Resample => "resample".into(),
-            Task::History(History::Last(aggregate, size)) => {
+            Task::History(History::Past(aggregate, _), length) => {
+                format!("{aggregate:?} {}", over(length)).to_lowercase()
+            }
+            Task::History(History::Integral(_), length) => format!("integral {}", over(length)),
+            Task::Truths => "truth".into(),
+            Task::Measure(Measure::Ago(_), length, _) => {
+                format!("value {} s ago", length.map(bound).unwrap_or_default())
+            }
+            Task::Measure(Measure::Latch, ..) => "latch".into(),
+            Task::Measure(Measure::Count(_), length, _) => format!("count {}", over(length)),
+            Task::Measure(_, length, _) => format!("duration {}", over(length)),
+            Task::History(History::Last(aggregate, size), _) => {
                 format!("{aggregate:?} of the last {size}").to_lowercase()
             }
-            Task::History(history) => format!("{history:?}").to_lowercase(),
+            Task::History(history, _) => format!("{history:?}").to_lowercase(),
             Task::Compute(id, _) | Task::Test(Atom::NonZero(id) | Atom::Level(id), ..) => value(id),
             Task::Test(Atom::Constant(holds), ..) => holds.to_string(),
             Task::Test(Atom::Compare(comparison, a, b), ..) => {

@@ -12,6 +12,7 @@ const UNTIL_COST: usize = 4;
 pub(crate) struct Group {
     pub(crate) properties: Vec<usize>,
     pub(crate) scenarios: Vec<usize>,
+    pub(crate) has_metrics: bool,
     /// If the trace is cut in time for them, so that all workers help.
     pub(crate) reach: Option<Reach>,
 }
@@ -30,7 +31,11 @@ impl Group {
         checks.extend((0..program.scenarios.len()).map(|at| (SCENARIO_COST, true, at)));
         checks.sort_by_key(|&(cost, ..)| std::cmp::Reverse(cost));
 
-        let mut groups = vec![(0, Self::default()); most.min(checks.len())];
+        let has_metrics = !program.metrics.is_empty();
+        let mut groups = vec![(0, Self::default()); most.min(checks.len() + usize::from(has_metrics))];
+        if has_metrics {
+            groups[0] = (program.metrics.len(), Self { has_metrics, ..Self::default() });
+        }
         for (cost, is_scenario, at) in checks {
             let (total, group) =
                 groups.iter_mut().min_by_key(|(total, _)| *total).expect("a check has a group");
@@ -39,7 +44,7 @@ impl Group {
             list.insert(list.partition_point(|&other| other < at), at);
         }
         let reach = reaches.iter().flatten().copied().reduce(Reach::or);
-        let first = reach.map(|_| Self { properties: cut, scenarios: Vec::new(), reach });
+        let first = reach.map(|_| Self { properties: cut, reach, ..Self::default() });
         first.into_iter().chain(groups.into_iter().map(|(_, group)| group)).collect()
     }
 
@@ -48,6 +53,7 @@ impl Group {
         let mut program = whole.clone();
         program.properties = self.properties.iter().map(|&at| whole.properties[at].clone()).collect();
         program.scenarios = self.scenarios.iter().map(|&at| whole.scenarios[at].clone()).collect();
+        program.metrics.retain(|_| self.has_metrics);
         if program.scenarios.is_empty() {
             (program.goals, program.prefixes) = Default::default();
         }

@@ -32,7 +32,7 @@ pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use reach::Reach;
 pub(crate) use sites::Site;
 pub(crate) use symbols::Symbols;
-use tracegate_operators::kernels::{Detail, Extreme, Folded, History, Nested};
+use tracegate_operators::kernels::{Detail, Extreme, Folded, History, Measure, Nested};
 use tracegate_operators::{AtEnd, Comparison, UntilMode};
 pub(crate) use witness::{Leaf, Witness};
 
@@ -55,7 +55,10 @@ pub(crate) enum Task {
         needed: usize,
     },
     Resample,
-    History(History),
+    /// Its width, if it has one, is the length.
+    History(History, Option<Length>),
+    Truths,
+    Measure(Measure, Option<Length>, AtEnd),
     /// In this and the next two, the list has the values that the node's inputs give.
     Compute(ValueId, Vec<ValueId>),
     Test(Atom, Vec<ValueId>, Detail),
@@ -216,6 +219,10 @@ impl Task {
         match *self {
             Self::Future(_, bounds, _) | Self::Until(bounds, ..) => Some((bounds, -1)),
             Self::Nested(..) => Some((nested::ENDLESS, -1)),
+            // It waits to see whether an instant is the last.
+            Self::History(History::Integral(_), _) => {
+                Some((Bounds { from: Length::Nanos(0), to: Some(Length::Nanos(1)) }, -1))
+            }
             Self::Past(_, bounds) | Self::Since(bounds, _) => Some((bounds, 1)),
             _ => None,
         }
@@ -231,7 +238,10 @@ impl Task {
             Self::Compute(value, leaves) => in_values(&[*value], leaves),
             Self::Test(atom, leaves, _) => in_values(&atom.values(), leaves),
             Self::Linear { sides, leaves, .. } => in_values(&[sides.0, sides.1], leaves),
-            Self::Hold { init: Some(Value::Param(param)), .. } | Self::Threshold { param, .. } => {
+            Self::History(_, Some(Length::Param(param)))
+            | Self::Measure(_, Some(Length::Param(param)), _)
+            | Self::Hold { init: Some(Value::Param(param)), .. }
+            | Self::Threshold { param, .. } => {
                 vec![*param]
             }
             Self::Future(_, bounds, _)

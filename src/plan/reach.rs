@@ -29,7 +29,14 @@ impl Reach {
             let length =
                 |bounds: Option<Bounds>| bounds.map_or(Some(0), |it| it.to.map(|to| to.nanos(&point)));
             let reach = || {
-                let own = Self { samples: samples(program, formula)?, ..Self::default() };
+                let behind =
+                    Some(program.looks_back(&formula.values(), &point)).filter(|&it| it < i64::MAX)?;
+                // A count reads the instant before its window too.
+                let own = Self {
+                    samples: samples(program, formula)?,
+                    behind: behind + i64::from(behind > 0),
+                    ahead: 0,
+                };
                 let below = formula.operands().iter().try_fold(own, |all, it| Some(all.or(reaches[it]?)))?;
                 let behind = length(formula.past())? + i64::from(matches!(formula, Formula::Rise(_)));
                 Some(Self {
@@ -67,10 +74,14 @@ impl Reach {
 }
 
 /// There is no number for a sum, whose last bits depend on how many samples came before its window.
+/// Nor is there one if time is counted back from a sample, which may be of any age.
 fn samples(program: &Program, formula: Formula) -> Option<usize> {
     let mut counts = HashMap::default();
     for (id, _) in program.values_under(&formula.values()).into_iter().rev() {
+        let reads_measure =
+            || program.values_under(&[id]).iter().any(|&(it, _)| program.terms[it].is_measure());
         let own = match program.terms[id] {
+            ref value if value.is_history() && reads_measure() => return None,
             Value::Prev(_) | Value::Rate(_) => 1,
             Value::Last(Aggregate::Min | Aggregate::Max, _, size) => size,
             Value::Last(..) => return None,

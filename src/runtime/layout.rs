@@ -132,8 +132,10 @@ impl Layout {
             .map(|(reach, (step, _))| ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples);
         let piece_rows =
             window_rows.map_or(usize::MAX, |rows| (rows * places * PIECE_PER_KEPT).max(LEAST_PIECE));
-        let is_all_cut =
-            largest.is_some() && program.scenarios.is_empty() && reaches.iter().all(Option::is_some);
+        let is_all_cut = largest.is_some()
+            && program.scenarios.is_empty()
+            && program.metrics.is_empty()
+            && reaches.iter().all(Option::is_some);
 
         // With fewer inputs than workers, the points are shared out, unless time can be.
         let block = |size: usize| Block::new(&planned.plan, points, 0..size);
@@ -236,9 +238,9 @@ impl Layout {
         }
         for group in self.groups.iter().filter(|_| whole < inputs.len()) {
             let properties = group.properties.iter().map(|&at| &*program.properties[at].name);
-            let names = Vec::from_iter(
-                properties.chain(group.scenarios.iter().map(|&at| &*program.scenarios[at].name)),
-            );
+            let scenarios = group.scenarios.iter().map(|&at| &*program.scenarios[at].name);
+            let metrics = program.metrics.iter().filter(|_| group.has_metrics).map(|metric| &*metric.name);
+            let names = Vec::from_iter(properties.chain(scenarios).chain(metrics));
             let how = if group.reach.is_some() {
                 "Cut in time, for all workers"
             } else {

@@ -86,6 +86,7 @@ impl Lookalikes {
 pub(crate) fn short_window(program: &Program, point: &[f64], step: i64) -> Option<String> {
     let windows =
         program.terms.formulas().iter().filter_map(|formula| formula.future().or(formula.past())?.to);
+    let windows = windows.chain(program.terms.values().iter().filter_map(|value| value.span()?));
     let lengths =
         windows.chain(program.goals.iter().flat_map(|goal| {
             goal.kind.numbers().0.into_iter().chain([goal.max_duration, goal.min_duration])

@@ -23,6 +23,7 @@ mod layout;
 pub(crate) mod live;
 mod lookalikes;
 mod memory;
+mod metrics;
 mod order;
 mod properties;
 pub(crate) mod release;
@@ -53,7 +54,7 @@ use crate::plan::{
     Group, NodeId, Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Site, Witness,
 };
 use crate::program::Program;
-use crate::results::{PropertyResult, ScenarioResult};
+use crate::results::{MetricResult, PropertyResult, ScenarioResult};
 use crate::runtime::doubts::{Atoms, Grounds};
 
 /// What a program needs from a trace.
@@ -81,6 +82,8 @@ pub(crate) struct JobPlan {
     /// By property, if the grounds of violations are wanted.
     obligations: Vec<Vec<Obligation>>,
     scenarios: Arc<Scenarios>,
+    /// By metric.
+    metrics: Vec<NodeId>,
     atoms: Arc<Atoms>,
     constants: lookalikes::Constants,
     /// How many of each signal's first samples tell whether a start is late.
@@ -107,6 +110,8 @@ impl JobPlan {
             alarms.extend((purpose == Purpose::Alarm).then(|| planner.property(property, purpose)));
         }
         let scenarios = Arc::new(planner.scenarios());
+        let metrics =
+            program.metrics.iter().map(|metric| planner.value(metric.value, &program.settings)).collect();
         let grounded =
             program.properties.iter().filter(|_| matches!(purpose, Purpose::Grounds | Purpose::Alarm));
         let obligations = grounded.map(|p| planner.obligations(p, purpose == Purpose::Alarm)).collect();
@@ -119,6 +124,7 @@ impl JobPlan {
             budget: Arc::default(),
             obligations,
             scenarios,
+            metrics,
             atoms: Arc::new(Atoms::of(program)),
             constants: lookalikes::Constants::of(program),
             first_samples: arrivals::Arrivals::needed(program),
@@ -152,6 +158,8 @@ enum Output {
     Property(usize, Vec<PropertyResult>),
     /// The same for a scenario.
     Scenario(usize, Vec<ScenarioResult>),
+    /// And for a metric.
+    Metric(usize, Vec<MetricResult>),
     /// At the close, if there is one point: a property's position, and why it has its result.
     Explanation(usize, Box<Explanation>),
     /// A property's position, and what its violation can rest on at each point.

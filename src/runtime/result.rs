@@ -54,7 +54,8 @@ impl TraceResult {
     pub(crate) fn doubts(&self) -> impl Iterator<Item = (&str, &[String])> {
         let all = self.findings.iter().flat_map(|findings| {
             let scenarios = findings.scenarios.iter().map(|it| (&*it.name, &*it.doubts));
-            findings.properties.iter().map(|it| (&*it.name, &*it.doubts)).chain(scenarios)
+            let metrics = findings.metrics.iter().map(|it| (&*it.name, &*it.doubts));
+            findings.properties.iter().map(|it| (&*it.name, &*it.doubts)).chain(scenarios).chain(metrics)
         });
         let mut seen = foldhash::HashSet::default();
         all.filter(move |(name, doubts)| !doubts.is_empty() && seen.insert(*name))

@@ -22,8 +22,7 @@ use crate::plan::{Mode, NodeId, Planner, Points};
 use crate::program::{Program, Property};
 use crate::{Options, ReadOptions};
 
-pub(crate) const SEVERAL_TRACES: &str =
-    "holds several traces, and eval follows one; use check, or split the file";
+pub(crate) const SEVERAL_TRACES: &str = "holds several traces, and eval follows one; name it with --key";
 
 /// How a large input is decoded for taps.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,12 +82,13 @@ pub(super) fn tap(
     Ok(results)
 }
 
-/// Gives `sink` a property's formula over the one trace of an input, and returns the warnings.
+/// Gives `sink` a property's formula over the trace with this number, or with none over the only
+/// one, and returns the warnings.
 pub(crate) fn follow(
     program: &Arc<Program>,
     property: &Property,
     robustness: bool,
-    (input, reading): (&Input, &ReadOptions),
+    (input, reading, trace): (&Input, &ReadOptions, Option<usize>),
     options: &Options,
     mut sink: impl FnMut(&Part) -> Result<()>,
 ) -> Result<Vec<String>> {
@@ -98,9 +98,10 @@ pub(crate) fn follow(
     let node = planner.formula(property.formula, mode);
     let (planned, read) =
         (JobPlan::tapping(planner, points, vec![node]), (input, reading, super::request(program)));
-    let results = tap(planned, read, HashSet::from_iter([0, 1]), Decoding::InOrder, options, |_, part| {
+    let wanted = trace.map_or(HashSet::from_iter([0, 1]), |trace| HashSet::from_iter([trace]));
+    let results = tap(planned, read, wanted, Decoding::InOrder, options, |_, part| {
         match super::evaluator::trace_of(part.round.key) {
-            0 => sink(part).map(ControlFlow::Continue),
+            number if number == trace.unwrap_or(0) => sink(part).map(ControlFlow::Continue),
             _ => Err(Error::Invalid(format!("{}: {SEVERAL_TRACES}", input.name()))),
         }
     })?;

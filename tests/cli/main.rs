@@ -11,6 +11,7 @@ mod goals;
 mod inputs;
 mod inspect;
 mod live;
+mod measures;
 mod memory;
 mod oracle;
 mod payloads;

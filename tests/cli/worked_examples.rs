@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::support::Scratch;
 
-const RESULTS: [&str; 8] =
-    ["satisfied", "violated", "inconclusive", "completed", "failed", "terminated", "idle", "refused:"];
+const RESULTS: [&str; 9] =
+    ["is ", "satisfied", "violated", "inconclusive", "completed", "failed", "terminated", "idle", "refused:"];
 
 /// Each name, and what is claimed of it.
 fn claims(spec: &str) -> Vec<(&str, &str)> {
@@ -28,6 +28,9 @@ fn find_goal<'a>(goal: &'a Value, name: &str) -> Option<&'a Value> {
 
 /// A result in the words of a claim: a goal's end, or a property's first violation.
 fn result(run: &Value, name: &str) -> String {
+    if let Some(metric) = run["metrics"].get(name) {
+        return format!("is {}", metric.as_f64().unwrap());
+    }
     let scenarios = run["scenarios"].as_object().unwrap().values();
     let mut goals = scenarios.flat_map(|scenario| scenario["goals"].as_object().unwrap().values());
     let (word, time) = match run["properties"].get(name).or(run["scenarios"].get(name)) {
@@ -84,6 +87,8 @@ fn goal_examples_give_their_results() {
 fn specs_in_the_docs_give_their_results() {
     for page in [
         include_str!("../../docs/formulas.md"),
+        include_str!("../../docs/measures.md"),
+        include_str!("../../docs/cookbook.md"),
         include_str!("../../docs/spec.md"),
         include_str!("../../docs/goals.md"),
         include_str!("../../docs/from-goalee.md"),

@@ -12,6 +12,7 @@ pub mod math;
 mod meaning;
 mod quote;
 mod reading;
+pub mod regions;
 mod signals;
 mod time;
 pub mod topics;

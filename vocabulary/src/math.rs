@@ -19,6 +19,28 @@ pub enum Unary {
     Sin,
     /// `cos(x)`
     Cos,
+    /// `tan(x)`
+    Tan,
+    /// `asin(x)`
+    Asin,
+    /// `acos(x)`
+    Acos,
+    /// `floor(x)`
+    Floor,
+    /// `ceil(x)`
+    Ceil,
+    /// `round(x)`, where a half goes away from zero.
+    Round,
+    /// `sign(x)`: −1, 0 or 1.
+    Sign,
+    /// `radians(x)`
+    Radians,
+    /// `degrees(x)`
+    Degrees,
+    /// `wrap(x)`: the same angle, from −π up to but not including π.
+    Wrap,
+    /// 1 at zero, and 0 at any other number.
+    IsZero,
     /// The size of an angle the short way round the circle, from 0 to π.
     ShortWay,
     /// The same in degrees, from 0 to 180.
@@ -50,6 +72,10 @@ pub enum Binary {
     Hypot,
     /// `atan2(a, b)`
     Atan2,
+    /// `a % b`, with the sign of `b`.
+    Remainder,
+    /// Bit `b` of the whole number `a`, in two's complement.
+    Bit,
 }
 
 impl Unary {
@@ -64,6 +90,18 @@ impl Unary {
             Self::Ln => libm::log(x),
             Self::Sin => libm::sin(x),
             Self::Cos => libm::cos(x),
+            Self::Tan => libm::tan(x),
+            Self::Asin => libm::asin(x),
+            Self::Acos => libm::acos(x),
+            Self::Floor => x.floor(),
+            Self::Ceil => x.ceil(),
+            Self::Round => x.round(),
+            Self::Sign | Self::IsZero if x.is_nan() => f64::NAN,
+            Self::Sign => f64::from(x > 0.0) - f64::from(x < 0.0),
+            Self::IsZero => f64::from(x == 0.0),
+            Self::Radians => x * (PI / 180.0),
+            Self::Degrees => x * (180.0 / PI),
+            Self::Wrap => wrap(x),
             Self::ShortWay => (x - TAU * (x * (1.0 / TAU)).round_ties_even()).abs().clamp(0.0, PI),
             Self::ShortWayDegrees => (x - 360.0 * (x / 360.0).round_ties_even()).abs().clamp(0.0, 180.0),
         }
@@ -102,8 +140,44 @@ impl Binary {
             Self::Hypot if is_moderate(a, b) => moderate_hypot(a, b),
             Self::Hypot => libm::hypot(a, b),
             Self::Atan2 => libm::atan2(a, b),
+            Self::Remainder => remainder(a, b),
+            Self::Bit => bit(a, b),
         }
     }
+}
+
+/// `a` if `truth` is 1, `b` if it is 0, and otherwise unknown.
+#[inline(always)]
+pub fn choose(truth: f64, a: f64, b: f64) -> f64 {
+    match truth {
+        1.0 => a,
+        0.0 => b,
+        _ => f64::NAN,
+    }
+}
+
+fn remainder(a: f64, b: f64) -> f64 {
+    match libm::fmod(a, b) {
+        0.0 => 0f64.copysign(b),
+        rest if (rest < 0.0) != (b < 0.0) => rest + b,
+        rest => rest,
+    }
+}
+
+/// Both steps are exact, so an angle that is in the range stays as it is.
+fn wrap(angle: f64) -> f64 {
+    match libm::fmod(angle, TAU) {
+        rest if rest >= PI => rest - TAU,
+        rest if rest < -PI => rest + TAU,
+        rest => rest,
+    }
+}
+
+/// From 2^53 on, a float may have lost the low bits of the number that was logged.
+fn bit(number: f64, position: f64) -> f64 {
+    let is_exact = number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
+    let is_position = position.fract() == 0.0 && (0.0..64.0).contains(&position);
+    if is_exact && is_position { (number as i64 >> position as u32 & 1) as f64 } else { f64::NAN }
 }
 
 /// Whether `constant` is `sample` as a 32-bit float. A signal may have wider samples too: those
@@ -136,6 +210,18 @@ pub fn moderate_hypot(a: f64, b: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn whole_numbers_have_bits_and_remainders_have_the_divisors_sign() {
+        let bits = [(5.0, 0.0), (5.0, 1.0), (-1.0, 63.0), (2f64.powi(52), 52.0)];
+        assert_eq!(bits.map(|(x, n)| Binary::Bit.apply(x, n)), [1.0, 0.0, 1.0, 1.0]);
+        for (x, n) in [(0.5, 0.0), (2f64.powi(53), 0.0), (1.0, 64.0), (1.0, 0.5), (f64::INFINITY, 0.0)] {
+            assert!(Binary::Bit.apply(x, n).is_nan(), "bit({x}, {n})");
+        }
+        let pairs = [(7.0, 3.0), (-7.0, 3.0), (7.0, -3.0), (-6.0, 3.0)];
+        assert_eq!(pairs.map(|(a, b)| Binary::Remainder.apply(a, b)), [1.0, 2.0, -2.0, 0.0]);
+        assert_eq!([0.1, PI, -PI, 7.0].map(|angle| Unary::Wrap.apply(angle)), [0.1, -PI, -PI, 7.0 - TAU]);
+    }
 
     #[test]
     fn only_the_constant_is_rounded() {

@@ -100,6 +100,7 @@ impl fmt::Display for Comparison {
 
 /// A summary of a signal's latest samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Aggregate {
     /// Their mean.
     Mean,
@@ -113,4 +114,6 @@ pub enum Aggregate {
     Std,
     /// Their sample variance, which needs two.
     Var,
+    /// The root of the mean of their squares.
+    Rms,
 }

@@ -1,13 +1,13 @@
 //! Functions, from the tree to typed terms.
 
-use tracegate_vocabulary::Aggregate;
 use tracegate_vocabulary::math::{Binary, Unary};
+use tracegate_vocabulary::{Aggregate, Comparison};
 
 use super::checker::{Checker, Term};
 use super::lower::balance;
 use super::tree::{Expr, Op};
-use crate::diagnostics::{Place, Problem, listed, quoted};
-use crate::program::{Formula, Rule, Value, ValueId};
+use crate::diagnostics::{Place, Problem, quoted};
+use crate::program::{Formula, Measure, Rule, Value, ValueId};
 
 /// The most samples that `last` keeps.
 const MAX_LAST: usize = 1_000_000;
@@ -17,7 +17,7 @@ enum Function {
     Unary(Unary),
     Atan2,
     Hypot,
-    /// Of `last(x, n)`, or else of several numbers.
+    /// Of `last(x, n)` or `past(x, d)`, or else of several numbers.
     Extreme(Aggregate, Binary),
     Summary(Aggregate),
     /// The parser has made a signal of each right use.
@@ -28,9 +28,20 @@ enum Function {
     Known,
     Rise,
     Fall,
+    Past,
+    Integral,
+    Ago,
+    Latch,
+    Count,
+    Duration,
+    Elapsed,
+    If,
+    Bit,
+    Distance,
+    Inside,
 }
 
-const FUNCTIONS: [(&str, Function); 22] = [
+const FUNCTIONS: &[(&str, Function)] = &[
     ("abs", Function::Unary(Unary::Abs)),
     ("fabs", Function::Unary(Unary::Abs)),
     ("sqrt", Function::Unary(Unary::Sqrt)),
@@ -38,6 +49,16 @@ const FUNCTIONS: [(&str, Function); 22] = [
     ("ln", Function::Unary(Unary::Ln)),
     ("sin", Function::Unary(Unary::Sin)),
     ("cos", Function::Unary(Unary::Cos)),
+    ("tan", Function::Unary(Unary::Tan)),
+    ("asin", Function::Unary(Unary::Asin)),
+    ("acos", Function::Unary(Unary::Acos)),
+    ("floor", Function::Unary(Unary::Floor)),
+    ("ceil", Function::Unary(Unary::Ceil)),
+    ("round", Function::Unary(Unary::Round)),
+    ("sign", Function::Unary(Unary::Sign)),
+    ("radians", Function::Unary(Unary::Radians)),
+    ("degrees", Function::Unary(Unary::Degrees)),
+    ("wrap", Function::Unary(Unary::Wrap)),
     ("atan2", Function::Atan2),
     ("hypot", Function::Hypot),
     ("min", Function::Extreme(Aggregate::Min, Binary::Min)),
@@ -46,6 +67,9 @@ const FUNCTIONS: [(&str, Function); 22] = [
     ("sum", Function::Summary(Aggregate::Sum)),
     ("std", Function::Summary(Aggregate::Std)),
     ("var", Function::Summary(Aggregate::Var)),
+    ("rms", Function::Summary(Aggregate::Rms)),
+    ("integral", Function::Integral),
+    ("past", Function::Past),
     ("len", Function::Len),
     ("last", Function::Last),
     ("prev", Function::Prev),
@@ -53,6 +77,15 @@ const FUNCTIONS: [(&str, Function); 22] = [
     ("known", Function::Known),
     ("rise", Function::Rise),
     ("fall", Function::Fall),
+    ("ago", Function::Ago),
+    ("latch", Function::Latch),
+    ("count", Function::Count),
+    ("duration", Function::Duration),
+    ("elapsed", Function::Elapsed),
+    ("if", Function::If),
+    ("bit", Function::Bit),
+    ("distance", Function::Distance),
+    ("inside", Function::Inside),
 ];
 
 impl Checker<'_> {
@@ -63,8 +96,51 @@ impl Checker<'_> {
         };
         let value = match (function, &call.operands[..]) {
             (Function::Known, [value]) => {
-                let known = Formula::Known(self.operand(value, place)?);
+                let known = Formula::Known(self.steady_operand(value, place)?);
                 return Some(Term::Formula(self.formula(known)));
+            }
+            (Function::Bit, [x, position]) => return self.bit(x, position, place),
+            (Function::Distance, all @ [_, _, _]) => return self.distance(all, place).map(Term::Value),
+            (Function::Inside, all @ [_, _, _]) => {
+                let (distance, zero) = (self.distance(all, place)?, self.number(0.0));
+                let inside = Formula::Compare(
+                    Comparison::AtMost,
+                    self.steady(distance, &place.part(&call.span))?,
+                    zero,
+                );
+                return Some(Term::Formula(self.formula(inside)));
+            }
+            (Function::Extreme(..) | Function::Summary(_) | Function::Last | Function::Integral, all)
+                if all.iter().any(|it| matches!(it.op, Op::Nanos(_))) =>
+            {
+                return self.diagnostics.fail(&place.part(&call.span), over_time(name));
+            }
+            (Function::Extreme(aggregate, _) | Function::Summary(aggregate), [past]) if is_past(past) => {
+                self.past(Some(aggregate), &past.operands, place)?
+            }
+            (Function::Integral, [past]) if is_past(past) => self.past(None, &past.operands, place)?,
+            (Function::Ago, [x, length]) => {
+                let (x, length) =
+                    (self.samples(x, place, Self::steady_operand), self.span(Some(length), place)??);
+                Value::Measure(Measure::Ago(x?, length))
+            }
+            (Function::Latch, [x, p]) => {
+                let (x, p) = (self.steady_operand(x, place), self.truth(name, p, place)?);
+                Value::Measure(Measure::Latch(x?, p))
+            }
+            (Function::Count | Function::Duration, all @ ([_] | [_, _])) => {
+                let (p, length) = (self.truth(name, &all[0], place), self.span(all.get(1), place)?);
+                let measure = if let Function::Count = function { Measure::Count } else { Measure::Duration };
+                Value::Measure(measure(p?, length))
+            }
+            (Function::Elapsed, []) => {
+                let always = self.formula(Formula::Constant(true));
+                Value::Measure(Measure::Duration(self.value(self.program.truth_of(always)), None))
+            }
+            (Function::If, [p, choices @ ..]) if choices.len() == 2 => {
+                let (p, choices) =
+                    (self.truth(name, p, place), self.each(choices, place, Self::numeric_operand)?);
+                Value::If(p?, choices[0], choices[1])
             }
             (Function::Rise | Function::Fall, [p]) => {
                 let p = self.condition(p, place)?;
@@ -88,11 +164,11 @@ impl Checker<'_> {
     }
 
     fn unknown_function(&mut self, name: &str, place: &Place) {
-        let names = FUNCTIONS.map(|(name, _)| name);
+        let names = FUNCTIONS.iter().map(|(name, _)| *name);
         let operators =
             ["G", "F", "H", "O", "always", "globally", "eventually", "historically", "once", "not"];
-        let remedy = format!("the functions are {}", listed(names));
-        self.diagnostics.unknown(place, ("function", name), names.into_iter().chain(operators), &remedy);
+        let remedy = format!("the functions are {}", Vec::from_iter(names.clone().map(quoted)).join(", "));
+        self.diagnostics.unknown(place, ("function", name), names.chain(operators), &remedy);
     }
 
     fn fold(&mut self, function: Binary, operands: &[Expr], place: &Place) -> Option<Term> {
@@ -100,14 +176,45 @@ impl Checker<'_> {
         Some(Term::Value(balance(&operands, &mut |a, b| self.binary(function, a, b))))
     }
 
+    fn steady_operand(&mut self, expr: &Expr, place: &Place) -> Option<ValueId> {
+        let value = self.operand(expr, place)?;
+        self.steady(value, &place.part(&expr.span))
+    }
+
+    fn bit(&mut self, x: &Expr, position: &Expr, place: &Place) -> Option<Term> {
+        let (number, at) = (self.numeric_operand(x, place), place.part(&position.span));
+        let (value, written) = match position.op {
+            Op::Number(written) => (self.number(written), written),
+            Op::Param(ref name) => {
+                self.numeric_param(name, &at).map(|(id, it)| (self.value(Value::Param(id)), it))?
+            }
+            _ => {
+                return self
+                    .diagnostics
+                    .fail(&at, "the bit's position must be written out, as in `bit(flags, 3)`");
+            }
+        };
+        Rule::Count(0, 63)
+            .check("the bit's position", written)
+            .map_err(|it| self.diagnostics.add(&at, it))
+            .ok()?;
+        let number = self.steady(number?, &place.part(&x.span))?;
+        let bit = self.binary(Binary::Bit, number, value);
+        Some(Term::Formula(self.formula(Formula::NonZero(bit))))
+    }
+
     /// An operand whose samples are read, so that it must have some.
-    fn samples(
+    pub(super) fn samples(
         &mut self,
         expr: &Expr,
         place: &Place,
         lower: fn(&mut Self, &Expr, &Place) -> Option<ValueId>,
     ) -> Option<ValueId> {
         let value = lower(self, expr, place)?;
+        // A duration is right at the samples of its own signals.
+        if self.growing.get(&value) != Some(&value) {
+            self.steady(value, &place.part(&expr.span))?;
+        }
         if self.sampled.contains(&value) {
             return Some(value);
         }
@@ -122,10 +229,28 @@ impl Checker<'_> {
                 Ok(()) => return Some(Value::Last(aggregate, value?, n as usize)),
                 Err(problem) => problem,
             },
+            Op::Nanos(_) => {
+                return self
+                    .diagnostics
+                    .fail(&place.part(&last[1].span), over_time(&format!("{aggregate:?}").to_lowercase()));
+            }
             _ => "the number of samples must be written out, as in `last(x, 5)`".into(),
         };
         self.diagnostics.fail(&place.part(&last[1].span), problem)
     }
+}
+
+fn is_past(expr: &Expr) -> bool {
+    matches!(&expr.op, Op::Call(name) if name == "past") && matches!(expr.operands.len(), 1 | 2)
+}
+
+/// What is wrong with a length of time where samples are counted, or numbers are compared.
+fn over_time(name: &str) -> Problem {
+    let name = if name == "last" { "mean" } else { name };
+    Problem::new(
+        "a length of time cannot stand here",
+        format!("for the samples in a span of time use `past`, as in `{name}(past(x, 5s))`"),
+    )
 }
 
 fn misuse(name: &str, function: Function) -> Problem {
@@ -133,14 +258,32 @@ fn misuse(name: &str, function: Function) -> Problem {
         Function::Atan2 => "`atan2(y, x)`".into(),
         Function::Hypot => "`hypot(x, y)` or `hypot(x, y, z)`".into(),
         Function::Extreme(..) => {
-            format!("`{name}(a, b)`, `{name}(last(x, 5))` or, of a list, `{name}(x[*])`")
+            format!(
+                "`{name}(a, b)`, `{name}(past(x, 5s))`, `{name}(last(x, 5))` or, of a list, `{name}(x[*])`"
+            )
         }
         Function::Summary(Aggregate::Mean | Aggregate::Sum) => {
-            format!("`{name}(last(x, 5))` or, of a list, `{name}(x[*])`")
+            format!("`{name}(past(x, 5s))`, `{name}(last(x, 5))` or, of a list, `{name}(x[*])`")
         }
         Function::Len => "`len(x)`, where `x` names a list and has no `[*]`".into(),
-        Function::Summary(_) => format!("`{name}(last(x, 5))`"),
-        Function::Last => "`mean(last(x, 5))`, or the same with `min`, `max`, `sum`, `std` or `var`".into(),
+        Function::Summary(_) => format!("`{name}(past(x, 5s))` or `{name}(last(x, 5))`"),
+        Function::Past => {
+            "`mean(past(x, 5s))`, or the same with `min`, `max`, `sum`, `std`, `var`, `rms` or `integral`"
+                .into()
+        }
+        Function::Integral => "`integral(past(x, 5s))` or, for all so far, `integral(past(x))`".into(),
+        Function::Ago => "`ago(x, 5s)`".into(),
+        Function::Latch => "`latch(x, rise(trigger))`".into(),
+        Function::Count | Function::Duration => {
+            format!("`{name}(x > 0, 5s)` or, for all so far, `{name}(x > 0)`")
+        }
+        Function::Elapsed => "`elapsed() < 5s`".into(),
+        Function::If => "`if(x > 0, a, b)`".into(),
+        Function::Bit => "`bit(flags, 3)`".into(),
+        Function::Distance | Function::Inside => format!("`{name}(region, x, y)`"),
+        Function::Last => {
+            "`mean(last(x, 5))`, or the same with `min`, `max`, `sum`, `std`, `var` or `rms`".into()
+        }
         Function::Rise | Function::Fall => format!("`{name}(x > 0)`"),
         _ => format!("`{name}(x)`"),
     };

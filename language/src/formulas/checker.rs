@@ -8,13 +8,16 @@ use foldhash::{HashMap, HashSet};
 use tracegate_vocabulary::Wanted;
 use tracegate_vocabulary::lists::{self, ListSignal};
 use tracegate_vocabulary::math::{Binary, Unary};
+use tracegate_vocabulary::regions::Region;
 
 use super::kinds::Uses;
 use super::lists::{canonical, is_reduction};
 use super::parser::parse;
 use super::{Frame, Kinds, MAX_NESTING, too_deep};
 use crate::diagnostics::{Diagnostics, Place, Problem, quoted};
-use crate::program::{Formula, FormulaId, Literal, Param, ParamId, Program, SignalId, Value, ValueId};
+use crate::program::{
+    Formula, FormulaId, Literal, Measure, Param, ParamId, Program, RegionId, SignalId, Value, ValueId,
+};
 
 /// What a spec declares for its formulas to use.
 #[derive(Default)]
@@ -25,6 +28,9 @@ pub(crate) struct Scope {
     /// The named expressions. Each place holds a formula.
     pub(crate) definitions: HashMap<String, Place>,
     pub(crate) frames: HashMap<String, Frame>,
+    /// `None` if it has been refused.
+    pub(crate) regions: HashMap<String, Option<RegionId>>,
+    pub(crate) outlines: Vec<(String, Region)>,
     /// Whether anything is interpolated linearly. Two signals compared for equality are then
     /// numbers unless another use says otherwise, so that their crossing is seen.
     pub(crate) linear: bool,
@@ -64,6 +70,8 @@ pub(crate) struct Checker<'a> {
     tenses: Vec<Tenses>,
     /// The values that read a signal.
     pub(super) sampled: HashSet<ValueId>,
+    /// The values that change between samples, each with a `duration` that makes it so.
+    pub(super) growing: HashMap<ValueId, ValueId>,
     /// The operators above the one being lowered, and the most that there have been.
     depth: usize,
     deepest: usize,
@@ -73,7 +81,11 @@ impl<'a> Checker<'a> {
     pub(crate) fn new(scope: &'a Scope, kinds: Kinds, diagnostics: &'a Diagnostics) -> Self {
         Self {
             scope,
-            program: Program { params: scope.numbers.clone(), ..Program::default() },
+            program: Program {
+                params: scope.numbers.clone(),
+                regions: scope.outlines.clone(),
+                ..Program::default()
+            },
             diagnostics,
             kinds,
             used_params: HashSet::default(),
@@ -82,6 +94,7 @@ impl<'a> Checker<'a> {
             named: HashMap::default(),
             tenses: Vec::new(),
             sampled: HashSet::default(),
+            growing: HashMap::default(),
             depth: 0,
             deepest: 0,
         }
@@ -101,14 +114,14 @@ impl<'a> Checker<'a> {
     /// A signal or a named expression that must be a value.
     pub(crate) fn named_value(&mut self, name: &str, place: &Place) -> Option<ValueId> {
         match self.name(&canonical(name), place)? {
-            Term::Value(value) => Some(value),
+            Term::Value(value) => self.steady(value, place),
             Term::Formula(_) => {
                 self.diagnostics.fail(place, format!("{} is a formula, and has no value", quoted(name)))
             }
         }
     }
 
-    fn parse(&mut self, place: &Place) -> Option<Box<super::tree::Expr>> {
+    pub(super) fn parse(&mut self, place: &Place) -> Option<Box<super::tree::Expr>> {
         let (text, _) = place.formula.as_ref()?;
         parse(text).map_err(|error| self.diagnostics.add(&place.part(&error.0), error.1)).ok()
     }
@@ -134,7 +147,11 @@ impl<'a> Checker<'a> {
     pub(crate) fn value(&mut self, value: Value) -> ValueId {
         let sampled = matches!(value, Value::Signal(_))
             || value.operands().iter().any(|operand| self.sampled.contains(operand));
+        let is_duration = matches!(value, Value::Measure(Measure::Duration(..)));
+        let grows = value.operands().iter().find_map(|operand| self.growing.get(operand).copied());
+        let grows = grows.filter(|_| !value.is_history() && !value.is_measure());
         let id = self.program.terms.value(value);
+        self.growing.extend(if is_duration { Some(id) } else { grows }.map(|duration| (id, duration)));
         self.sampled.extend(sampled.then_some(id));
         id
     }
@@ -268,11 +285,11 @@ impl<'a> Checker<'a> {
     /// The signal whose samples a value passes on unchanged, or else the type that it has itself.
     pub(super) fn type_of(&self, mut value: ValueId) -> Result<String, Uses> {
         loop {
+            if let Some(source) = self.program.terms[value].source() {
+                value = source;
+                continue;
+            }
             return match self.program.terms[value] {
-                Value::Prev(earlier) => {
-                    value = earlier;
-                    continue;
-                }
                 Value::Signal(signal) => match &self.program.signals[signal.0].name {
                     name if is_reduction(name) => Err(Uses::NUMBER),
                     name => Ok(name.clone()),

@@ -37,7 +37,7 @@ pub fn parse_duration(text: &str) -> Result<Time, DurationError> {
     }
 }
 
-fn nanos_per(unit: &str) -> Option<i64> {
+pub(super) fn nanos_per(unit: &str) -> Option<i64> {
     Some(match unit {
         "ns" => 1,
         "us" | "µs" | "μs" => 1_000,

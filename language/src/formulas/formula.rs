@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::{fmt, ops};
 
-use tracegate_vocabulary::{Comparison, Window};
+use tracegate_vocabulary::{Comparison, Time, Window};
 
 use super::parser::parse;
 use super::syntax::spell_word;
@@ -14,8 +14,8 @@ use crate::diagnostics::{Place, Source, SpecError};
 /// A formula, or a value inside one, parsed from text or built from its parts.
 ///
 /// It is accepted wherever a formula's text is, and its types are checked there. It prints as text
-/// that parses to an equal formula. `!`, `-`, `+`, `*` and `/` work on it, and numbers and Booleans
-/// convert into it.
+/// that parses to an equal formula. `!`, `-`, `+`, `*`, `/` and `%` work on it, and numbers, Booleans
+/// and lengths of time convert into it.
 ///
 /// ```
 /// use tracegate_language::{Formula, Time};
@@ -52,7 +52,7 @@ impl Formula {
         Self { text: spell_text(text), level: Level::Atom }
     }
 
-    /// `function(a, b, …)`, such as `abs`, `rate`, `last`, `known` or `rise`.
+    /// `function(a, b, …)`, such as `abs`, `rate`, `past`, `count` or `rise`. A region is named as a signal is.
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.text).collect();
         Self { text: format!("{}({})", spell_word(function), arguments.join(", ")), level: Level::Atom }
@@ -68,6 +68,22 @@ impl Formula {
     #[must_use]
     pub fn until(self, window: Window, other: impl Into<Self>) -> Self {
         self.infix(&format!("U{window}"), Level::Until, other.into())
+    }
+
+    /// `self W[a,b] other`
+    #[must_use]
+    pub fn unless(self, window: Window, other: impl Into<Self>) -> Self {
+        self.infix(&format!("W{window}"), Level::Until, other.into())
+    }
+
+    /// `self in {a, b, …}`
+    #[must_use]
+    pub fn among(self, members: impl IntoIterator<Item: Into<Self>>) -> Self {
+        let members = Vec::from_iter(members.into_iter().map(|member| member.into().text));
+        Self {
+            text: format!("{} in {{{}}}", self.within(Level::Sum), members.join(", ")),
+            level: Level::Compare,
+        }
     }
 
     /// `self S[a,b] other`
@@ -92,6 +108,9 @@ impl Formula {
         while let Some(expr) = pending.pop() {
             match expr.op {
                 Op::Name(name) if seen.insert(name.clone()) => signals.push(name),
+                Op::Call(name) if name == "inside" || name == "distance" => {
+                    pending.extend(expr.operands.into_iter().skip(1).rev())
+                }
                 _ => pending.extend(expr.operands.into_iter().rev()),
             }
         }
@@ -151,7 +170,7 @@ operators! {
         equal "==" Compare, not_equal "!=" Compare, and "&&" And, or "||" Or, implies "->" Implies,
         iff "<->" Implies, pow "^" Power;
     temporal: always "G", eventually "F", historically "H", once "O";
-    overloaded: Add add "+" Sum, Sub sub "-" Sum, Mul mul "*" Product, Div div "/" Product
+    overloaded: Add add "+" Sum, Sub sub "-" Sum, Mul mul "*" Product, Div div "/" Product, Rem rem "%" Product
 }
 
 impl ops::Not for Formula {
@@ -181,6 +200,15 @@ impl From<f64> for Formula {
 impl From<i32> for Formula {
     fn from(number: i32) -> Self {
         f64::from(number).into()
+    }
+}
+
+impl From<Time> for Formula {
+    fn from(length: Time) -> Self {
+        Self {
+            text: format!("{length}s"),
+            level: if length < Time::ZERO { Level::Negate } else { Level::Atom },
+        }
     }
 }
 

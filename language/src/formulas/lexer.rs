@@ -5,9 +5,9 @@ use std::ops::Range;
 use crate::diagnostics::{Problem, quoted};
 
 /// Longer ones come before their prefixes.
-const SYMBOLS: [&str; 24] = [
+const SYMBOLS: [&str; 27] = [
     "<->", "->", "<=", ">=", "==", "!=", "&&", "||", "**", "<", ">", "!", "+", "-", "*", "/", "^", "(", ")",
-    "[", "]", ",", ":", ".",
+    "[", "]", ",", ":", ".", "%", "{", "}",
 ];
 
 #[derive(Clone, Debug, PartialEq)]

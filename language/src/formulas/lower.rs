@@ -2,8 +2,8 @@
 //!
 //! Every operand is lowered before a failure is passed on, so that all problems are found at once.
 
-use tracegate_vocabulary::Comparison;
-use tracegate_vocabulary::math::Unary;
+use tracegate_vocabulary::math::{Binary, Unary};
+use tracegate_vocabulary::{Comparison, Time};
 
 use super::Level;
 use super::checker::{Checker, Term};
@@ -22,6 +22,7 @@ impl Checker<'_> {
         let levels = match expr.op {
             _ if expr.operands.is_empty() => 0,
             Op::Compare(_) => list - 1,
+            Op::In => list + 2,
             _ => list.max(1),
         };
         self.nested(levels, &here, |this| match &expr.op {
@@ -29,6 +30,7 @@ impl Checker<'_> {
             Op::Elements(list) => this.diagnostics.fail(&here, unreduced(list)),
             Op::Call(name) => this.call(name, expr, place),
             Op::Compare(comparisons) => this.chain(comparisons, expr, place).map(Term::Formula),
+            Op::In => this.membership(expr, place).map(Term::Formula),
             op if op.level() > Level::Compare => this.arithmetic(expr, &here).map(Term::Value),
             _ => this.logic(expr, &here).map(Term::Formula),
         })
@@ -56,7 +58,8 @@ impl Checker<'_> {
         }
     }
 
-    fn bare(&mut self, value: ValueId, expr: &Expr, place: &Place) -> Option<FormulaId> {
+    pub(super) fn bare(&mut self, value: ValueId, expr: &Expr, place: &Place) -> Option<FormulaId> {
+        self.steady(value, place)?;
         match (&self.program.terms[value], self.type_of(value)) {
             (&Value::Boolean(truth), _) => return Some(self.formula(Formula::Constant(truth))),
             (_, Ok(signal)) => self.use_as(&signal, Uses::BOOLEAN, place)?,
@@ -97,6 +100,7 @@ impl Checker<'_> {
         let operands = self.each(&expr.operands, place, Self::numeric_operand)?;
         let value = match &expr.op {
             Op::Number(number) => return Some(self.number(*number)),
+            Op::Nanos(nanos) => return Some(self.number(Time::from_nanos(*nanos).seconds())),
             Op::Boolean(truth) => Value::Boolean(*truth),
             Op::Text(text) => Value::Text(text.clone()),
             Op::Param(name) => self.param(name, place)?,
@@ -124,7 +128,9 @@ impl Checker<'_> {
         place: &Place,
     ) -> Option<FormulaId> {
         let [(a, left), (b, right)] = sides;
-        if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+        if [a, b].iter().any(|side| self.growing.contains_key(side)) {
+            return self.lasts(comparison, sides, place);
+        } else if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
             let [a, b] = sides.map(|(value, expr)| self.numeric(value, &place.part(&expr.span)));
             return Some(self.formula(Formula::Compare(comparison, a?, b?)));
         }
@@ -133,6 +139,33 @@ impl Checker<'_> {
         }
         let same = self.formula(Formula::Same(a, b));
         Some(if comparison == Comparison::Equal { same } else { self.formula(Formula::Not(same)) })
+    }
+
+    /// One atom with an infinite robustness for numbers, and one for each member otherwise.
+    fn membership(&mut self, expr: &Expr, place: &Place) -> Option<FormulaId> {
+        let values = self.each(&expr.operands, place, Self::operand)?;
+        let (x, mut are_numbers) = (self.steady(values[0], &place.part(&expr.operands[0].span))?, true);
+        for (&member, written) in values.iter().zip(&expr.operands).skip(1) {
+            let place = place.part(&written.span);
+            if !self.program.terms[member].operands().is_empty() || self.sampled.contains(&member) {
+                let help = "list numbers, text or parameters; compare two signals with `==`";
+                return self.diagnostics.fail(&place, Problem::new("a set holds constants", help));
+            }
+            are_numbers &= self.comparable(x, member, &place)?;
+        }
+        if !are_numbers {
+            let matches = Vec::from_iter(values[1..].iter().map(|&it| self.formula(Formula::Same(x, it))));
+            return Some(balance(&matches, &mut |p, q| self.formula(Formula::Or(p, q))));
+        }
+        let mut gaps = Vec::new();
+        for &member in &values[1..] {
+            let difference = self.binary(Binary::Subtract, x, member);
+            gaps.push(self.unary(Unary::Abs, difference));
+        }
+        let least = balance(&gaps, &mut |a, b| self.binary(Binary::Min, a, b));
+        let is_member = self.unary(Unary::IsZero, least);
+        self.program.sets.insert(is_member, (x, values[1..].to_vec()));
+        Some(self.formula(Formula::NonZero(is_member)))
     }
 
     fn logic(&mut self, expr: &Expr, place: &Place) -> Option<FormulaId> {
@@ -146,6 +179,11 @@ impl Checker<'_> {
                     Temporal::Historically => Formula::Historically(bounds, operands[0]),
                     Temporal::Once => Formula::Once(bounds, operands[0]),
                     Temporal::Until => Formula::Until(bounds, operands[0], operands[1]),
+                    Temporal::Unless => {
+                        let until = self.formula(Formula::Until(bounds, operands[0], operands[1]));
+                        let throughout = Bounds { from: Length::Nanos(0), ..bounds };
+                        Formula::Or(until, self.formula(Formula::Always(throughout, operands[0])))
+                    }
                     Temporal::Since => Formula::Since(bounds, operands[0], operands[1]),
                 }
             }

@@ -13,6 +13,7 @@ mod kinds;
 mod lexer;
 mod lists;
 mod lower;
+mod measures;
 mod parser;
 mod syntax;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use duration::{DurationError, parse_duration};
 pub use formula::Formula;
 pub(crate) use frames::{ANGLES, AXES, Frame};
 pub(crate) use kinds::Kinds;
+pub(crate) use measures::Purpose;
 pub(crate) use syntax::{Level, spell_name, spell_number, spell_text};
 
 /// How deep brackets may nest, and how deep operators may, counting through named expressions.

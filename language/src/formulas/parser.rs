@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::duration::nanos_per;
 use super::lexer::{SyntaxError, Token, tokens};
 use super::lists::{self, reduced};
-use super::syntax::{boolean, comparison, infix, prefix};
+use super::syntax::{boolean, comparison, infix, prefix, yields_to_signals};
 use super::tree::{Bound, Expr, Interval, Op};
 use super::{Level, MAX_NESTING, parse_duration, too_deep};
 use crate::diagnostics::{Problem, quoted};
@@ -77,6 +78,7 @@ impl<'a> Parser<'a> {
         let message = self.mismatch(what);
         let before = self.next.checked_sub(1).map(|before| &self.tokens[before].0);
         let help = match (before, self.peek(0)) {
+            (_, Token::Symbol("{")) => "a set follows `in`, as in `mode in {3, 4}`",
             (_, Token::Word(word)) if infix(&word.to_lowercase()).is_some() => {
                 "words such as `and` and `until` are in lower case"
             }
@@ -99,12 +101,32 @@ impl<'a> Parser<'a> {
         // Whether `left` is a comparison with no brackets round it, which another one continues.
         let mut chain = false;
         while let Some(op) = infix(self.spelling(0)).filter(|op| op.level() >= loosest) {
+            if op == Op::In {
+                (left, chain) = (self.membership(*left)?, false);
+                continue;
+            }
             let level = op.level();
             left = self.join(left, op, chain)?;
             self.complete(&mut left, level.sides().1)?;
             chain = level == Level::Compare;
         }
         Ok(left)
+    }
+
+    /// Takes `in` and a set.
+    fn membership(&mut self, value: Expr) -> Parsed {
+        let mut node = Expr::new(Op::In, self.advance());
+        node.push(value);
+        if !self.take("{") {
+            let problem = Problem::new(self.mismatch("`{`"), "a set is written as in `mode in {3, 4}`");
+            return Err(Box::new((self.span(), problem)));
+        }
+        while node.operands.len() == 1 || self.take(",") && self.spelling(0) != "}" {
+            self.complete(&mut node, Level::Sum)?;
+        }
+        self.require("}")?;
+        node.span = self.since(node.span.start);
+        Ok(node)
     }
 
     /// Takes an infix operator, and gives the node that awaits its right operand.
@@ -188,6 +210,11 @@ impl<'a> Parser<'a> {
                 None => Op::Name((*word).into()),
             },
             Token::Quoted(name) => Op::Name(name.clone()),
+            Token::Number(_) if matches!(self.peek(1), Token::Word(unit) if nanos_per(unit).is_some()) => {
+                let start = self.span().start;
+                let nanos = self.length("the length")?;
+                return Ok(Expr::new(Op::Nanos(nanos), self.since(start)));
+            }
             Token::Number(number) => Op::Number(number.parse().map_err(|_| self.expected("a number"))?),
             Token::Text(text) => Op::Text(text.clone()),
             Token::Param(name) => Op::Param(name.clone()),
@@ -208,6 +235,11 @@ impl<'a> Parser<'a> {
         }
         if matches!(self.peek(0), Token::Symbol(_)) || matches!(self.spelling(1), "(" | "[") {
             return true;
+        }
+        if yields_to_signals(self.spelling(1)) {
+            let follows =
+                matches!(self.spelling(2), "(" | "{") || self.spelling(2) == "[" && !self.is_pick(2);
+            return loosest <= Level::Prefix && !follows;
         }
         // In `F U x` the `U` has an operand, and in `F U > 3` it is one.
         let joined = infix(self.spelling(1)).is_some()
@@ -249,6 +281,11 @@ impl<'a> Parser<'a> {
             self.advance();
             return Ok(Bound::Param(name));
         }
+        self.length("the window's bound").map(Bound::Nanos)
+    }
+
+    /// Takes a number and any unit after it, and gives the nanoseconds.
+    fn length(&mut self, subject: &str) -> Result<i64, SyntaxError> {
         let start = self.span().start;
         self.take("-");
         if !matches!(self.peek(0), Token::Number(_)) {
@@ -259,13 +296,14 @@ impl<'a> Parser<'a> {
             self.advance();
         }
         match parse_duration(&self.text[self.since(start)]) {
-            Ok(time) => Ok(Bound::Nanos(time.nanos())),
-            Err(error) => Err(Box::new((self.since(start), format!("the window's bound {error}").into()))),
+            Ok(time) => Ok(time.nanos()),
+            Err(error) => Err(Box::new((self.since(start), format!("{subject} {error}").into()))),
         }
     }
 }
 
 /// The infix operator that a word of several letters is. A single letter may well be a signal.
 fn infix_word(spelling: &str) -> Option<Op> {
-    infix(spelling).filter(|_| spelling.len() > 1 && spelling.starts_with(char::is_alphabetic))
+    let is_word = spelling.len() > 1 && spelling.starts_with(char::is_alphabetic);
+    infix(spelling).filter(|_| is_word && !yields_to_signals(spelling))
 }

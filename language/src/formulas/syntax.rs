@@ -58,6 +58,9 @@ pub(super) fn infix(spelling: &str) -> Option<Op> {
         "&&" | "and" => Op::And,
         "U" | "until" => unbounded(Temporal::Until),
         "S" | "since" => unbounded(Temporal::Since),
+        "W" | "unless" => unbounded(Temporal::Unless),
+        "in" => Op::In,
+        "%" => Op::Arithmetic(Binary::Remainder),
         "+" => Op::Arithmetic(Binary::Add),
         "-" => Op::Arithmetic(Binary::Subtract),
         "*" => Op::Arithmetic(Binary::Multiply),
@@ -65,6 +68,11 @@ pub(super) fn infix(spelling: &str) -> Option<Op> {
         "^" | "**" => Op::Arithmetic(Binary::Power),
         _ => Op::Compare(vec![comparison(spelling)?]),
     })
+}
+
+/// Whether a word is an operator only where no signal can stand.
+pub(super) fn yields_to_signals(spelling: &str) -> bool {
+    matches!(spelling, "W" | "unless" | "in")
 }
 
 /// The operator that this word or symbol is before an operand.
@@ -100,7 +108,7 @@ pub(crate) fn spell_name(name: &str) -> String {
 /// A name, in backticks unless it can be nothing else.
 pub(super) fn spell_word(name: &str) -> String {
     let reserved = infix(name).or_else(|| prefix(name)).is_some() || boolean(name).is_some();
-    if name.is_empty() || reserved || name_length(name) < name.len() {
+    if name.is_empty() || reserved && !yields_to_signals(name) || name_length(name) < name.len() {
         format!("`{}`", name.replace('`', "``"))
     } else {
         name.into()

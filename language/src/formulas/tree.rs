@@ -29,6 +29,8 @@ impl PartialEq for Expr {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Op {
     Number(f64),
+    /// A number with a unit of time.
+    Nanos(i64),
     Boolean(bool),
     Text(String),
     Param(String),
@@ -41,6 +43,8 @@ pub(super) enum Op {
     Arithmetic(Binary),
     /// A chain such as `a < x <= b`, with one more operand than comparisons.
     Compare(Vec<Comparison>),
+    /// A value, and then the members of a set.
+    In,
     Not,
     /// `And` and `Or` have any number of operands, so that a long list is not a deep tree.
     And,
@@ -57,6 +61,7 @@ pub(super) enum Temporal {
     Historically,
     Once,
     Until,
+    Unless,
     Since,
 }
 
@@ -79,9 +84,9 @@ impl Op {
             Self::Implies | Self::Iff => Level::Implies,
             Self::Or => Level::Or,
             Self::And => Level::And,
-            Self::Temporal(Temporal::Until | Temporal::Since, _) => Level::Until,
+            Self::Temporal(Temporal::Until | Temporal::Unless | Temporal::Since, _) => Level::Until,
             Self::Temporal(..) | Self::Not => Level::Prefix,
-            Self::Compare(_) => Level::Compare,
+            Self::Compare(_) | Self::In => Level::Compare,
             Self::Arithmetic(Binary::Add | Binary::Subtract) => Level::Sum,
             Self::Arithmetic(Binary::Power) => Level::Power,
             Self::Arithmetic(_) => Level::Product,

@@ -5,8 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use tracegate_vocabulary::Aggregate;
+
 use tracegate_vocabulary::Kind;
+use tracegate_vocabulary::math::choose;
 
 use super::{FormulaId, Length, ParamId, Program, Property, SignalId, Value, ValueId};
 
@@ -56,13 +57,15 @@ impl Program {
 
     /// The parameters in a formula's values and windows, in order.
     pub fn params_of(&self, formula: FormulaId) -> Vec<ParamId> {
-        let mut params = BTreeSet::new();
+        let (mut params, mut formulas) = (BTreeSet::new(), self.formulas_of(formula));
         for (id, _) in self.values_under(&self.read_by(formula)) {
-            if let Value::Param(param) = self.terms[id] {
-                params.insert(param);
+            match (&self.terms[id], self.terms[id].span()) {
+                (&Value::Param(param), _) | (_, Some(Some(Length::Param(param)))) => _ = params.insert(param),
+                (&Value::Truth(p, _), _) => formulas.extend(self.formulas_of(p)),
+                _ => {}
             }
         }
-        for id in self.formulas_of(formula) {
+        for id in formulas {
             let bounds = self.terms[id].future().or(self.terms[id].past());
             for bound in bounds.into_iter().flat_map(|bounds| [Some(bounds.from), bounds.to]) {
                 if let Some(Length::Param(param)) = bound {
@@ -88,8 +91,7 @@ impl Program {
     pub fn is_loose(&self, value: ValueId) -> bool {
         match self.terms[value] {
             Value::Signal(signal) => self.signals[signal.0].kind == Kind::Any,
-            Value::Prev(operand) => self.is_loose(operand),
-            _ => false,
+            ref value => value.source().is_some_and(|operand| self.is_loose(operand)),
         }
     }
 
@@ -103,6 +105,8 @@ impl Program {
                 Value::Param(param) => point[param.0],
                 Value::Unary(function, x) => function.apply(numbers[&x]),
                 Value::Binary(function, a, b) => function.apply(numbers[&a], numbers[&b]),
+                Value::If(p, a, b) => choose(numbers[&p], numbers[&a], numbers[&b]),
+                Value::Distance(region, x, y) => self.regions[region.0].1.distance(numbers[&x], numbers[&y]),
                 _ => f64::NAN,
             };
             numbers.entry(id).or_insert(number);
@@ -111,7 +115,7 @@ impl Program {
     }
 
     /// The values that a formula's atoms read directly.
-    fn read_by(&self, formula: FormulaId) -> Vec<ValueId> {
+    pub fn read_by(&self, formula: FormulaId) -> Vec<ValueId> {
         self.formulas_of(formula).into_iter().flat_map(|id| self.terms[id].values()).collect()
     }
 
@@ -122,10 +126,7 @@ impl Program {
         // All that use a value have larger ids, so its need is final when its turn comes.
         while let Some((id, samples)) = pending.pop_last() {
             let value = &self.terms[id];
-            let pairs = matches!(
-                value,
-                Value::Prev(_) | Value::Rate(_) | Value::Last(Aggregate::Std | Aggregate::Var, ..)
-            );
+            let pairs = value.needs_pairs();
             for operand in value.operands() {
                 let need = pending.entry(operand).or_default();
                 *need = (samples + usize::from(pairs)).max(*need);

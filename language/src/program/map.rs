@@ -1,6 +1,6 @@
 //! What geometric goals look like from above. Nothing here bears on a verdict.
 
-use super::{GoalId, Quantity, ValueId};
+use super::{GoalId, Quantity, RegionId, ValueId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Map {
@@ -27,6 +27,7 @@ pub enum Shape {
         center: [Quantity; 2],
         radius: Quantity,
     },
+    Region(RegionId),
     /// The target of a `position` or a `pose`, or the waypoints in order, as far as they name x and y.
     /// Each is a square that reaches `deviation` to every side.
     Targets {

@@ -5,6 +5,7 @@
 mod analysis;
 mod goals;
 mod map;
+mod measures;
 mod rounding;
 mod show;
 mod terms;
@@ -15,8 +16,12 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 pub use goals::{ClockTime, Goal, GoalId, GoalKind, Quantity, Scenario};
 pub use map::{Map, Shape, Track};
+pub use measures::Measure;
 pub use rounding::Rounding;
-pub use terms::{Bounds, Formula, FormulaId, Length, Literal, ParamId, SignalId, Terms, Value, ValueId};
+pub use terms::{
+    Bounds, Formula, FormulaId, Length, Literal, ParamId, RegionId, SignalId, Terms, Value, ValueId,
+};
+use tracegate_vocabulary::regions::Region;
 use tracegate_vocabulary::{AtEnd, Interpolation, UntilMode};
 use tracegate_vocabulary::{Entity, Wanted};
 pub use validate::{Requirement, Rule, nanos};
@@ -37,12 +42,15 @@ pub struct Program {
     pub goals: Vec<Goal>,
     pub scenarios: Vec<Scenario>,
     pub metrics: Vec<Metric>,
+    pub regions: Vec<(String, Region)>,
     pub map: Map,
     /// What the parameters in goals and scenarios must be.
     pub requirements: Vec<Requirement>,
     /// The names that the spec gives to terms, for showing them.
     pub value_names: HashMap<ValueId, String>,
     pub formula_names: HashMap<FormulaId, String>,
+    /// The values that stand for `x in {…}`, each with `x` and the constants.
+    pub sets: HashMap<ValueId, (ValueId, Vec<ValueId>)>,
     /// About the spec itself, whatever the trace.
     pub warnings: Vec<String>,
 }
@@ -61,6 +69,8 @@ pub struct Property {
     pub formula: FormulaId,
     /// The spec's settings, then the property's own, then the flags.
     pub settings: Settings,
+    /// Whether it was written as a number, which is then the robustness of `formula`.
+    pub is_number: bool,
 }
 
 /// A number that is reported as it is at the trace's last instant, under the program's settings.
@@ -70,6 +80,8 @@ pub struct Metric {
     /// As the user wrote it.
     pub text: String,
     pub value: ValueId,
+    /// An atom that reads the value and nothing else, for whatever analyses formulas.
+    pub atom: FormulaId,
 }
 
 /// What gives a formula its meaning, besides its text. Durations are nanoseconds.

@@ -28,13 +28,14 @@ impl Program {
                 Value::Signal(_) => Width::Float64,
                 Value::Unary(Unary::Negate | Unary::Abs, _)
                 | Value::Binary(Binary::Min | Binary::Max, ..)
-                | Value::Prev(_)
                 | Value::Last(Aggregate::Min | Aggregate::Max, ..)
+                | Value::Past(Aggregate::Min | Aggregate::Max, ..)
                     if all(Width::Float32) =>
                 {
                     Width::Float32
                 }
-                Value::Prev(_) | Value::Rate(_) | Value::Last(..) => Width::Float64,
+                _ if value.source().is_some_and(|it| widths[it.0] == Width::Float32) => Width::Float32,
+                _ if value.is_history() || value.is_measure() => Width::Float64,
                 _ if all(Width::Constant) => Width::Constant,
                 _ => Width::Float64,
             });

@@ -3,7 +3,7 @@
 use tracegate_vocabulary::Time;
 use tracegate_vocabulary::math::{Binary, Unary};
 
-use super::{Bounds, Formula, FormulaId, Program, Value, ValueId};
+use super::{Bounds, Formula, FormulaId, Length, Measure, Program, Value, ValueId};
 use crate::formulas::{Level, spell_name, spell_number, spell_text};
 
 /// The most bytes shown. A graph of terms can expand to text of any length.
@@ -19,6 +19,14 @@ impl Program {
     /// A value, as [`show`](Self::show) has it. With an empty point, parameters go by their names.
     pub fn show_value(&self, value: ValueId, point: &[f64]) -> String {
         self.print(Piece::Value(value, Level::Implies), point)
+    }
+
+    /// In seconds.
+    fn show_length(&self, length: Length, point: &[f64]) -> String {
+        match length {
+            Length::Param(param) if point.is_empty() => format!("${}", self.params[param.0].name),
+            _ => Time::from_nanos(length.nanos(point)).to_string(),
+        }
     }
 
     fn print(&self, root: Piece, point: &[f64]) -> String {
@@ -46,13 +54,13 @@ impl Program {
         if let Some(name) = self.formula_names.get(&id) {
             return atom(spell_name(name));
         }
-        let windowed = |operator: &str, Bounds { from, to }| {
-            let [from, to] = [Some(from), to].map(|bound| bound.map(|b| Time::from_nanos(b.nanos(point))));
-            match (from.unwrap_or_default(), to) {
-                (Time::ZERO, None) => operator.to_string(),
-                (from, None) => format!("{operator}[{from},inf]"),
-                (from, Some(to)) => format!("{operator}[{from},{to}]"),
-            }
+        let windowed = |operator: &str, Bounds { from, to }| match (
+            self.show_length(from, point),
+            to.map(|to| self.show_length(to, point)),
+        ) {
+            (from, None) if from == "0" => operator.to_string(),
+            (from, None) => format!("{operator}[{from},inf]"),
+            (from, Some(to)) => format!("{operator}[{from},{to}]"),
         };
         let whole = |p| [Piece::Formula(p, Level::Implies)];
         let temporal = |operator, bounds, p| (Level::Prefix, call(&windowed(operator, bounds), whole(p)).1);
@@ -90,6 +98,10 @@ impl Program {
         }
     }
 
+    fn is_always_true(&self, truth: ValueId) -> bool {
+        matches!(self.terms[truth], Value::Truth(p, _) if self.terms[p] == Formula::Constant(true))
+    }
+
     fn value_pieces(&self, id: ValueId, point: &[f64]) -> Layout {
         if let Some(name) = self.value_names.get(&id) {
             return atom(spell_name(name));
@@ -99,7 +111,37 @@ impl Program {
             (level, vec![text.into()])
         };
         let whole = |value| Piece::Value(value, Level::Implies);
+        let list = |values: &[ValueId]| {
+            Vec::from_iter(values.iter().flat_map(|&it| [", ".into(), whole(it)]).skip(1))
+        };
+        let over = |function: &str, a, length: Option<Length>| {
+            let length = length.map(|length| match self.show_length(length, point) {
+                param if param.starts_with('$') => format!(", {param}").into(),
+                seconds => format!(", {seconds}s").into(),
+            });
+            call(function, [whole(a)].into_iter().chain(length))
+        };
+        if let Some((x, members)) = self.sets.get(&id) {
+            let head = [Piece::Value(*x, Level::Sum), " in {".into()];
+            return (Level::Compare, head.into_iter().chain(list(members)).chain(["}".into()]).collect());
+        }
         match self.terms[id] {
+            Value::If(p, a, b) => call("if", list(&[p, a, b])),
+            Value::Distance(region, x, y) => {
+                let name = format!("{}, ", spell_name(&self.regions[region.0].0));
+                call("distance", [name.into()].into_iter().chain(list(&[x, y])))
+            }
+            Value::Truth(p, _) => self.formula_pieces(p, point),
+            Value::Past(aggregate, a, length) => call(&lower_case(aggregate), over("past", a, length).1),
+            Value::Integral(a, length) => call("integral", over("past", a, length).1),
+            Value::Measure(Measure::Ago(a, length)) => over("ago", a, Some(length)),
+            Value::Measure(Measure::Latch(x, p)) => call("latch", list(&[x, p])),
+            Value::Measure(Measure::Count(p, length)) => over("count", p, length),
+            Value::Measure(Measure::Duration(p, None)) if self.is_always_true(p) => call("elapsed", []),
+            Value::Measure(Measure::Duration(p, length)) => over("duration", p, length),
+            Value::Measure(Measure::Lasts(comparison, a, b)) => {
+                infix(Piece::Value, a, comparison.symbol(), Level::Compare, b)
+            }
             Value::Number(literal) => number(literal.0),
             Value::Param(param) if point.is_empty() => atom(format!("${}", self.params[param.0].name)),
             Value::Param(param) => number(point[param.0]),
@@ -117,6 +159,7 @@ impl Program {
                     Binary::Subtract => ("-", Level::Sum),
                     Binary::Multiply => ("*", Level::Product),
                     Binary::Divide => ("/", Level::Product),
+                    Binary::Remainder => ("%", Level::Product),
                     Binary::Power => ("^", Level::Power),
                     _ => return call(&lower_case(function), [whole(a), ", ".into(), whole(b)]),
                 };

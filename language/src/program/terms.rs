@@ -10,6 +10,8 @@ use foldhash::HashMap;
 use tracegate_vocabulary::math::{Binary, Unary};
 use tracegate_vocabulary::{Aggregate, Comparison};
 
+use super::Measure;
+
 /// A [`Formula`] in [`Terms`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FormulaId(pub usize);
@@ -25,6 +27,10 @@ pub struct SignalId(pub usize);
 /// A position in [`Program::params`](super::Program::params), and so in a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ParamId(pub usize);
+
+/// A position in [`Program::regions`](super::Program::regions).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RegionId(pub usize);
 
 /// A float that is compared and hashed by its bits.
 #[derive(Clone, Copy, Debug)]
@@ -83,11 +89,21 @@ pub enum Value {
     Signal(SignalId),
     Unary(Unary, ValueId),
     Binary(Binary, ValueId, ValueId),
-    /// These three read their operand's samples. An operand other than a signal has a sample
+    /// The second if the first is 1, and the third if it is 0.
+    If(ValueId, ValueId, ValueId),
+    Distance(RegionId, ValueId, ValueId),
+    /// 1 or 0, as a formula with no future operator is true or false. Its operands are the values
+    /// that the formula's atoms read.
+    Truth(FormulaId, Vec<ValueId>),
+    Measure(Measure),
+    /// These five read their operand's samples. An operand other than a signal has a sample
     /// wherever a signal that it reads has one.
     Prev(ValueId),
     Rate(ValueId),
     Last(Aggregate, ValueId, usize),
+    /// With no length, these two go over all the samples so far.
+    Past(Aggregate, ValueId, Option<Length>),
+    Integral(ValueId, Option<Length>),
 }
 
 /// Something with a truth and a robustness interval at each instant.
@@ -174,7 +190,19 @@ impl Value {
         match *self {
             Self::Number(_) | Self::Boolean(_) | Self::Text(_) | Self::Param(_) | Self::Signal(_) => vec![],
             Self::Unary(_, a) | Self::Prev(a) | Self::Rate(a) | Self::Last(_, a, _) => vec![a],
-            Self::Binary(_, a, b) => vec![a, b],
+            Self::Past(_, a, _) | Self::Integral(a, _) => vec![a],
+            Self::Binary(_, a, b) | Self::Distance(_, a, b) => vec![a, b],
+            Self::If(p, a, b) => vec![p, a, b],
+            Self::Truth(_, ref read) => read.clone(),
+            Self::Measure(measure) => measure.operands(),
+        }
+    }
+
+    /// The operand whose values it only passes on, whatever their type.
+    pub fn source(&self) -> Option<ValueId> {
+        match *self {
+            Self::Prev(a) | Self::Measure(Measure::Ago(a, _) | Measure::Latch(a, _)) => Some(a),
+            _ => None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use tracegate_vocabulary::Time;
 
-use super::{FormulaId, Length, ParamId, Program};
+use super::{FormulaId, Length, ParamId, Program, ValueId};
 use crate::diagnostics::quoted;
 use crate::formulas::spell_number;
 
@@ -13,6 +13,8 @@ pub enum Rule {
     NotNegative,
     /// Seconds, up to [`Time::LONGEST`].
     Duration,
+    /// The same, but at least a nanosecond.
+    Span,
     /// Whole, and between these two.
     Count(usize, usize),
 }
@@ -23,6 +25,7 @@ impl Rule {
             Self::Finite => number.is_finite(),
             Self::NotNegative => number.is_finite() && number >= 0.0,
             Self::Duration => (0.0..=Time::LONGEST.seconds()).contains(&number),
+            Self::Span => Self::Duration.allows(number) && nanos(number) > 0,
             Self::Count(least, most) => {
                 number.fract() == 0.0 && (least as f64..=most as f64).contains(&number)
             }
@@ -35,6 +38,7 @@ impl Rule {
             Self::NotNegative | Self::Duration if number < 0.0 => "cannot be negative".into(),
             Self::Finite | Self::NotNegative => "must be finite".into(),
             Self::Duration => "must be at most 100 years".into(),
+            Self::Span => "must be above zero, and at most 100 years".into(),
             Self::Count(least, most) => format!("must be a whole number from {least} to {most}"),
         };
         let shown = if number.is_finite() { spell_number(number).0 } else { number.to_string() };
@@ -63,6 +67,15 @@ impl Program {
         };
         for requirement in &self.requirements {
             check(requirement.param, requirement.rule, &requirement.path)?;
+        }
+        for (id, value) in self.terms.values().iter().enumerate() {
+            if let Some(Some(Length::Param(param))) = value.span() {
+                check(
+                    param,
+                    Rule::Span,
+                    &format!("the length in {}", quoted(&self.show_value(ValueId(id), &[]))),
+                )?;
+            }
         }
         // For each formula, the most that the windows along one of its chains add up to.
         let mut reaches = Vec::<i64>::with_capacity(self.terms.formulas().len());

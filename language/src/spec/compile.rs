@@ -1,14 +1,16 @@
 //! From a document to a checked program, in the two passes that the [`Checker`] describes.
 
+use tracegate_vocabulary::{Comparison, Interpolation};
+
 use super::field::{Field, Table};
 use super::goals::Goals;
 use super::inputs::Inputs;
 use super::keys::{PROPERTY, SETTINGS};
 use super::settings::{Layer, resolve};
-use super::{Spec, params};
+use super::{Spec, params, regions};
 use crate::diagnostics::{Diagnostics, Place, Problem, SpecError, quoted};
-use crate::formulas::{Checker, Kinds, Scope};
-use crate::program::{Program, Property};
+use crate::formulas::{Checker, Kinds, Purpose, Scope};
+use crate::program::{Formula, Metric, Program, Property};
 
 /// Each property has a copy of the `init` of the spec and of the flags. This caps their total.
 const MAX_SHARED_INIT: usize = 1_000_000;
@@ -42,12 +44,20 @@ impl Spec {
         };
         let undeclared = params::declare(&root, &self.params, &mut scope, diagnostics);
 
+        regions::declare(&root, &mut scope);
+        let metrics = Vec::from_iter(
+            root.named("metrics").iter().filter_map(|it| Some((it.name.clone(), it.formula()?))),
+        );
+
         let mut first = Checker::new(&scope, Kinds::default(), diagnostics);
         for field in definitions.iter().filter(|field| scope.definitions.contains_key(&field.name)) {
             first.check_definition(&field.name, &field.key_place());
         }
         for property in &properties {
-            first.check(&property.place);
+            first.check_property(&property.place, self.purpose);
+        }
+        for (_, place) in &metrics {
+            first.check_metric(place);
         }
         Goals::new(&mut first, &goals).check_all(&scenarios);
         for layer in layers.iter().chain(properties.iter().map(|p| &p.settings)) {
@@ -66,7 +76,8 @@ impl Spec {
         diagnostics.finish(&self.source)?;
 
         let mut second = Checker::new(&scope, first.kinds, diagnostics);
-        let lowered = lower(&mut second, &properties, &layers, [&goals, &scenarios]);
+        let lowered =
+            lower(&mut second, (&properties, self.purpose), &metrics, &layers, [&goals, &scenarios]);
         diagnostics.finish(&self.source)?;
         lowered.expect("a step that fails reports why");
         let mut program = Program { entities, ..second.program };
@@ -88,8 +99,8 @@ fn property(field: &Field<'_>) -> Option<Written> {
 }
 
 fn refuse_nothing(root: &Table<'_>) {
-    if ["properties", "goals"].iter().all(|key| root.named(key).is_empty()) {
-        let help = "add a formula under [properties], or a goal under [goals]";
+    if ["properties", "goals", "metrics"].iter().all(|key| root.named(key).is_empty()) {
+        let help = "add a formula under [properties], a goal under [goals], or a number under [metrics]";
         root.fail::<()>(Problem::new("the spec has nothing to check", help));
     }
 }
@@ -97,17 +108,27 @@ fn refuse_nothing(root: &Table<'_>) {
 /// Lowers what is judged, and nothing else.
 fn lower(
     checker: &mut Checker<'_>,
-    properties: &[Written],
+    (properties, purpose): (&[Written], Purpose),
+    metrics: &[(String, Place)],
     layers: &[Layer; 2],
     [goals, scenarios]: [&[Field<'_>]; 2],
 ) -> Option<()> {
-    let formulas: Vec<_> = properties.iter().map(|p| checker.check(&p.place)).collect::<Option<_>>()?;
+    let formulas: Vec<_> =
+        properties.iter().map(|p| checker.check_property(&p.place, purpose)).collect::<Option<_>>()?;
     checker.program.scenarios = Goals::new(checker, goals).scenarios(scenarios)?;
+    for (name, place) in metrics {
+        let (text, value) = (place.formula.as_ref()?.0.to_string(), checker.check_metric(place)?);
+        let atom = checker.formula(Formula::Compare(Comparison::AtMost, value, value));
+        checker.program.metrics.push(Metric { name: name.clone(), text, value, atom });
+    }
     let [spec, flags] = layers.each_ref().map(|layer| layer.typed(checker));
     checker.program.settings = resolve(&[&spec, &flags]);
-    for (Written { name, place, settings }, formula) in properties.iter().zip(formulas) {
+    for (Written { name, place, settings }, (formula, is_number)) in properties.iter().zip(formulas) {
         let (text, _) = place.formula.as_ref()?;
-        let settings = resolve(&[&spec, &settings.typed(checker), &flags]);
+        let mut settings = resolve(&[&spec, &settings.typed(checker), &flags]);
+        if is_number {
+            settings.interpolation = Interpolation::Hold;
+        }
         let tenses = checker.tenses(formula);
         if !tenses.future {
             let lacks = if tenses.past { "looks only at the past" } else { "has no temporal operator" };
@@ -117,7 +138,7 @@ fn lower(
                 quoted(name)
             ));
         }
-        let property = Property { name: name.clone(), text: text.to_string(), formula, settings };
+        let property = Property { name: name.clone(), text: text.to_string(), formula, settings, is_number };
         checker.program.properties.push(property);
     }
     Some(())

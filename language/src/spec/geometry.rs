@@ -13,7 +13,7 @@ use super::goals::Goals;
 use super::keys::{FACING, GoalType, Key, PLANE, POINT};
 use crate::diagnostics::{Place, listed, quoted};
 use crate::formulas::{ANGLES, AXES};
-use crate::program::{Formula, FormulaId, Quantity, Rule, Shape, Track, ValueId};
+use crate::program::{Formula, FormulaId, Quantity, Rule, Shape, Track, Value, ValueId};
 
 /// A condition for each entity, and what to draw.
 type Area = (Vec<FormulaId>, Option<Shape>);
@@ -64,6 +64,23 @@ impl Goals<'_, '_> {
         }
         let conditions = self.for_each(named, entities, |this, at| this.within(at, middle, radius))?;
         Some((conditions, None))
+    }
+
+    pub(super) fn region(&mut self, table: &Table<'_>, entities: &mut Vec<String>) -> Option<Area> {
+        let (named, field) = (self.entities(table), table.require("region")?);
+        // A negative distance asks for a margin inside a polygon.
+        let within =
+            table.get("within").map_or(Some(Quantity::Fixed(0.0)), |it| self.quantity(it, Rule::Finite));
+        let (region, within) = (self.checker.region(field.text()?, &field.place())?, within?);
+        if matches!(within, Quantity::Fixed(..=0.0)) && !self.checker.program.regions[region.0].1.is_polygon()
+        {
+            return field.refuse("is a path, which has no width; give the goal a `within` above 0");
+        }
+        let conditions = self.for_each(named?, entities, |this, [x, y]| {
+            let distance = this.checker.value(Value::Distance(region, x, y));
+            this.compare(distance, AtMost, within)
+        })?;
+        Some((conditions, Some(Shape::Region(region))))
     }
 
     /// A `position`, an `orientation` or a `pose`.

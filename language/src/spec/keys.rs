@@ -85,6 +85,7 @@ pub(super) enum GoalType {
     Rectangle,
     Circle,
     MovingCircle,
+    Region,
     Position,
     Orientation,
     Pose,
@@ -118,7 +119,7 @@ choices! {
         "exactly_x_ordered" ExactlyXOrdered
     }
     GoalType {
-        "condition" Condition, "rectangle" Rectangle, "circle" Circle, "moving_circle" MovingCircle,
+        "condition" Condition, "rectangle" Rectangle, "circle" Circle, "moving_circle" MovingCircle, "region" Region,
         "position" Position, "orientation" Orientation, "pose" Pose, "change" Change, "waypoints" Waypoints,
         "stream" Stream, "stl" Stl, "rate" Rate, "latency" Latency, "deadline" Deadline, "complex" Complex,
         "repeat" Repeat
@@ -136,10 +137,12 @@ pub(super) const SPEC: &[Key] = &[
     may("settings", Table(&[SETTINGS]), "What formulas mean."),
     may("brokers", Named(&Table(&[BROKER])), "Where live data comes from."),
     may("entities", Named(&Table(&[ENTITY])), "Sources of signals."),
+    may("regions", Named(&Table(&[REGION])), "Polygons and paths, for inside, distance and region goals."),
     may("signals", Dotted(&Text), "Named expressions and sub-formulas."),
     may("properties", Named(&Either(&[Text, Table(&[PROPERTY, SETTINGS])])), "Formulas to judge."),
     may("goals", Named(&Shape::Goal), "Things to achieve or avoid."),
     may("scenarios", Named(&Table(&[SCENARIO])), "Goals that are run and scored together."),
+    may("metrics", Named(&Text), "Numbers to report, each as it is at the trace's last instant."),
     may("sweep", Dotted(&Either(&[Scalar, List(&Scalar)])), "Values to try: \"FROM:TO:STEP\", or a list."),
     may("live", Table(&[LIVE]), "How a live run keeps time, and where it reports."),
 ];
@@ -187,6 +190,12 @@ pub(super) const ENTITY: &[Key] = &[
     may("position", NAMES, "The columns of x, y and perhaps z."),
     may("orientation", NAMES, "The columns of roll, pitch and yaw, or of a quaternion's x, y, z and w."),
     may("angles", Word(Angles::WORDS), "The unit of its angles, and of those in its goals."),
+];
+
+pub(super) const REGION: &[Key] = &[
+    may("polygon", List(&List(&Number)), "The corners of an area, each as [x, y]."),
+    may("path", List(&List(&Number)), "The points of a line, each as [x, y]."),
+    may("geo", Boolean, "Whether points are [latitude, longitude] in degrees, and distances are metres."),
 ];
 
 pub(super) const PROPERTY: &[Key] = &[must("formula", Text, "What must hold.")];

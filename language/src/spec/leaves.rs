@@ -60,6 +60,7 @@ impl Goals<'_, '_> {
             GoalType::Condition => (vec![self.present(table, "when")?], None),
             GoalType::Rectangle => self.rectangle(table, entities)?,
             GoalType::Circle => self.circle(table, entities)?,
+            GoalType::Region => self.region(table, entities)?,
             GoalType::MovingCircle => self.moving_circle(table, entities)?,
             _ => self.pose(of, table, entities)?,
         };

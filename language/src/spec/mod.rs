@@ -15,6 +15,7 @@ mod keys;
 mod leaves;
 mod numbers;
 mod params;
+mod regions;
 mod scenarios;
 mod schema;
 mod settings;
@@ -36,6 +37,7 @@ use tracegate_vocabulary::Time;
 use tracegate_vocabulary::{Entity, Options, Ties};
 
 use crate::diagnostics::{Diagnostics, Place, Problem, Source, SpecError};
+use crate::formulas::Purpose;
 
 /// The latest version of the spec format.
 const VERSION: u32 = 1;
@@ -67,6 +69,7 @@ pub struct Spec {
     params: BTreeMap<String, String>,
     flags: Settings,
     ties: Option<Ties>,
+    purpose: Purpose,
 }
 
 impl Spec {
@@ -110,14 +113,33 @@ impl Spec {
         Self::new().with_formula(formula)
     }
 
-    /// Replaces the properties, goals and scenarios by one property, named `formula`. Parameters,
-    /// named expressions, settings and entities stay.
+    /// Replaces the properties, goals, scenarios and metrics by one property, named `formula`.
+    /// Parameters, named expressions, regions, settings and entities stay.
     #[must_use]
     pub fn with_formula(mut self, formula: impl AsRef<str>) -> Self {
-        self.document.retain(|entry| !["properties", "goals", "scenarios"].contains(&entry.key.as_str()));
+        self.document
+            .retain(|entry| !["properties", "goals", "scenarios", "metrics"].contains(&entry.key.as_str()));
         let property = Entry::new("formula", Item::Text(formula.as_ref().into()));
         self.document.push(Entry::new("properties", Item::Table(vec![property])));
-        self
+        Self { purpose: Purpose::Formula, ..self }
+    }
+
+    /// As [`with_formula`](Self::with_formula), for `eval` to give the value of a signal, a named
+    /// expression or any other number.
+    #[must_use]
+    pub fn with_number(self, expression: impl AsRef<str>) -> Self {
+        Self { purpose: Purpose::Number, ..self.with_formula(expression) }
+    }
+
+    /// The spec with only what a formula over time needs. If `may_be_number`, its property may be one.
+    #[doc(hidden)]
+    pub fn for_following(&self, may_be_number: bool) -> Self {
+        let mut spec = self.clone();
+        spec.document.retain(|entry| entry.key != "metrics");
+        if may_be_number && spec.purpose == Purpose::Formula {
+            spec.purpose = Purpose::Either;
+        }
+        spec
     }
 
     /// Sets a parameter as `--param name=text` does. The text is a number, a duration such as

@@ -73,6 +73,8 @@ pub struct Chunk {
     ranges: OnceLock<Vec<Option<Range>>>,
     /// A signal's first sample. Before it, the signal has its initial value.
     pub(crate) first_sample: i64,
+    /// Of a measure: the next instant at which it may change although no sample comes.
+    pub next_change: Option<i64>,
     /// What no later sample can change.
     pub settled: Bounds,
     pub(crate) tail: Bounds,

@@ -7,13 +7,14 @@ use multiversion::multiversion;
 use super::ranges;
 use super::rows::{Rows, Table};
 use super::{Chunk, Clock, Inputs, Kernel};
+use crate::Region;
 use crate::math::{self, Binary, Unary};
 
 /// Rows in a block: the registers of a large expression then stay in the first cache.
 pub(crate) const BLOCK: usize = 256;
 
 /// One step of an [`Expression`]. Its operands are the positions of earlier terms.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Term {
     /// One of the kernel's inputs.
     Input(usize),
@@ -23,6 +24,10 @@ pub enum Term {
     Unary(Unary, usize),
     /// A function of two.
     Binary(Binary, usize, usize),
+    /// The second if the first is 1, and the third if it is 0.
+    If(usize, usize, usize),
+    /// From a region to the point that two terms give.
+    Distance(Region, usize, usize),
 }
 
 /// Straight-line arithmetic over a kernel's inputs.
@@ -46,6 +51,9 @@ impl Expression {
         let value = match term {
             Term::Unary(function, x) => constant(x).map(|x| function.apply(x)),
             Term::Binary(function, a, b) => constant(a).zip(constant(b)).map(|(a, b)| function.apply(a, b)),
+            Term::Distance(ref region, x, y) => {
+                constant(x).zip(constant(y)).map(|(x, y)| region.distance(x, y))
+            }
             _ => None,
         };
         self.terms.push(value.map_or(term, Term::Constant));
@@ -140,6 +148,12 @@ impl Expression {
                 Term::Constant(value) => value,
                 Term::Unary(function, x) => function.apply(registers[x * stride]),
                 Term::Binary(function, a, b) => function.apply(registers[a * stride], registers[b * stride]),
+                Term::If(p, a, b) => {
+                    math::choose(registers[p * stride], registers[a * stride], registers[b * stride])
+                }
+                Term::Distance(ref region, x, y) => {
+                    region.distance(registers[x * stride], registers[y * stride])
+                }
             };
         }
         move |position| registers[position * stride]
@@ -161,6 +175,18 @@ impl Expression {
                 Term::Input(_) | Term::Constant(_) => {}
                 Term::Unary(function, x) => unary(function, operand(x), out),
                 Term::Binary(function, a, b) => binary(function, operand(a), operand(b), out),
+                Term::If(p, a, b) => {
+                    for (out, ((&p, &a), &b)) in
+                        out.iter_mut().zip(operand(p).iter().zip(operand(a)).zip(operand(b)))
+                    {
+                        *out = math::choose(p, a, b);
+                    }
+                }
+                Term::Distance(ref region, x, y) => {
+                    for (out, (&x, &y)) in out.iter_mut().zip(operand(x).iter().zip(operand(y))) {
+                        *out = region.distance(x, y);
+                    }
+                }
             }
         }
         let registers = &self.registers;
@@ -177,6 +203,7 @@ impl Expression {
                 Term::Constant(value) => ranges::Range::new(value, value),
                 Term::Unary(function, x) => known[x].unary(function),
                 Term::Binary(function, a, b) => known[a].binary(function, known[b]),
+                Term::If(..) | Term::Distance(..) => None,
             }?);
         }
         Some(known)
@@ -219,7 +246,7 @@ macro_rules! specialise {
 
 #[multiversion(targets = "simd")]
 fn unary(function: Unary, x: &[f64], out: &mut [f64]) {
-    specialise!(function in Unary::{Negate, Abs, Sqrt, ShortWay, ShortWayDegrees} => {
+    specialise!(function in Unary::{Negate, Abs, Sqrt, Floor, Ceil, IsZero, ShortWay, ShortWayDegrees} => {
         for (out, &x) in out.iter_mut().zip(x) {
             *out = function.apply(x);
         }

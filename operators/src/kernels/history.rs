@@ -1,9 +1,13 @@
 //! Functions of a signal's own latest samples.
 
-use super::moments::Moments;
+use multiversion::multiversion;
+
+use super::gaps::Gaps;
+use super::integral::Integral;
+use super::sliding::Sliding;
+use super::summaries::{Spread, Summary, Utmost, Wide};
 use super::{Chunk, Clock, Inputs, Kernel};
 use crate::Aggregate;
-use crate::math::Binary;
 
 /// A function that gives a sample for each sample of its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,34 +18,39 @@ pub enum History {
     Rate,
     /// An aggregate of this many samples, or of as many as have come.
     Last(Aggregate, usize),
+    /// An aggregate of the samples in (t − width, t], which it holds.
+    Past(Aggregate, Lookback),
+    /// The area under the held samples from t − width to t.
+    Integral(Lookback),
+}
+
+/// A span of time that ends at a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lookback {
+    /// With none, it begins at the first sample.
+    pub width: Option<i64>,
+    /// If it is given, the inputs after the first are the samples of the signals under that one. A
+    /// span in which any of them was stale gives unknown.
+    pub stale_after: Option<i64>,
 }
 
 impl History {
     pub(crate) fn kernel(self) -> Box<dyn Kernel> {
-        match self {
-            Self::Prev | Self::Rate => Box::new(Neighbour { rate: self == Self::Rate, last: (0, f64::NAN) }),
-            Self::Last(aggregate @ (Aggregate::Min | Aggregate::Max), size) => {
-                let pick = if aggregate == Aggregate::Min { Binary::Min } else { Binary::Max };
-                Box::new(Last {
-                    selects: true,
-                    ..Last::new(
-                        size,
-                        |sample, _| sample,
-                        move |a, b| pick.apply(a, b),
-                        |extreme, _, _| extreme,
-                    )
-                })
+        let (aggregate, counts, lookback) = match self {
+            Self::Prev | Self::Rate => {
+                return Box::new(Neighbour { rate: self == Self::Rate, last: (0, f64::NAN) });
             }
+            Self::Integral(lookback) => return Box::new(Integral::new(lookback)),
             Self::Last(aggregate, size) => {
-                Box::new(Last::new(size, Moments::of, Moments::merge, move |moments, count, pivot| {
-                    match aggregate {
-                        Aggregate::Sum => moments.sum(count, pivot, 1.0),
-                        Aggregate::Mean => moments.sum(count, pivot, count),
-                        Aggregate::Var => moments.variance(count),
-                        _ => moments.variance(count).sqrt(),
-                    }
-                }))
+                (aggregate, true, Lookback { width: Some(size as i64), stale_after: None })
             }
+            Self::Past(aggregate, lookback) => (aggregate, false, lookback),
+        };
+        match aggregate {
+            Aggregate::Min => Windowed::<Utmost<false>>::boxed(aggregate, counts, lookback),
+            Aggregate::Max => Windowed::<Utmost<true>>::boxed(aggregate, counts, lookback),
+            Aggregate::Std | Aggregate::Var => Windowed::<Spread>::boxed(aggregate, counts, lookback),
+            _ => Windowed::<Wide>::boxed(aggregate, counts, lookback),
         }
     }
 }
@@ -60,87 +69,92 @@ impl Kernel for Neighbour {
             if self.rate { (value - before) / ((time - then) as f64 / 1e9) } else { before }
         }));
         out.is_float32 = !self.rate && inputs.get(0).is_float32;
-        (out.start, out.numbers.through) = (inputs.start(), samples.through);
+        (out.start, out.numbers.through) = (inputs.get(0).start, samples.through);
     }
 }
 
-/// Slides a monoid over the latest `size` samples, in constant amortised time.
-///
-/// Samples come in blocks of `size`, counted from the first, so no result depends on where a batch
-/// ends. A window is the end of the last block and the beginning of this one, whose first sample is
-/// thus in every window, and serves as the pivot.
-struct Last<S, Lift, Merge, Finish> {
-    size: usize,
-    /// Whether the result is always one of the samples.
-    selects: bool,
-    block: Vec<f64>,
-    /// This block so far.
-    beginning: Option<S>,
-    /// The ends of the last block, the longest last.
-    ends: Vec<S>,
-    /// The summary of a sample, given the pivot.
-    lift: Lift,
-    merge: Merge,
-    /// The result, given a summary, its count and the pivot.
-    finish: Finish,
+/// A summary from which some aggregates follow.
+trait Aggregated: Summary {
+    fn value(self, aggregate: Aggregate, count: f64) -> f64;
 }
 
-impl<S, Lift, Merge, Finish> Last<S, Lift, Merge, Finish>
-where
-    S: Copy + Send + Sync + 'static,
-    Lift: Fn(f64, f64) -> S + Send + Sync + 'static,
-    Merge: Fn(S, S) -> S + Send + Sync + 'static,
-    Finish: Fn(S, f64, f64) -> f64 + Send + Sync + 'static,
-{
-    fn new(size: usize, lift: Lift, merge: Merge, finish: Finish) -> Self {
-        Self {
-            size,
-            selects: false,
-            block: Vec::new(),
-            beginning: None,
-            ends: Vec::new(),
-            lift,
-            merge,
-            finish,
+impl<const IS_MAX: bool> Aggregated for Utmost<IS_MAX> {
+    #[inline(always)]
+    fn value(self, _: Aggregate, _: f64) -> f64 {
+        self.0
+    }
+}
+
+impl Aggregated for Spread {
+    #[inline(always)]
+    fn value(self, aggregate: Aggregate, count: f64) -> f64 {
+        let variance = self.variance(count);
+        if aggregate == Aggregate::Std { variance.sqrt() } else { variance }
+    }
+}
+
+impl Aggregated for Wide {
+    #[inline(always)]
+    fn value(self, aggregate: Aggregate, count: f64) -> f64 {
+        let mean = self.over(if aggregate == Aggregate::Sum { 1.0 } else { count });
+        if aggregate == Aggregate::Rms { mean.sqrt() } else { mean }
+    }
+}
+
+struct Windowed<S> {
+    aggregate: Aggregate,
+    window: Sliding<S>,
+    width: Option<i64>,
+    /// How many samples have come, if the window counts them.
+    seen: Option<i64>,
+    /// With the first sample's instant.
+    gaps: Option<(Gaps, Option<i64>)>,
+}
+
+impl<S: Aggregated> Windowed<S> {
+    fn boxed(
+        aggregate: Aggregate,
+        counts: bool,
+        Lookback { width, stale_after }: Lookback,
+    ) -> Box<dyn Kernel> {
+        let gaps = stale_after.map(|limit| (Gaps::new(limit), None));
+        Box::new(Self { aggregate, window: Sliding::new(width), width, seen: counts.then_some(0), gaps })
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn slide<S: Aggregated>(kernel: &mut Windowed<S>, times: &[i64], values: &[f64], out: &mut [f64]) {
+    // On the stack, its sums can stay in registers.
+    let (mut window, aggregate) =
+        (std::mem::replace(&mut kernel.window, Sliding::new(None)), kernel.aggregate);
+    for (index, ((&time, &value), out)) in (0..).zip(times.iter().zip(values).zip(out)) {
+        let place = if let Some(seen) = kernel.seen { seen + index } else { time };
+        let sample = if aggregate == Aggregate::Rms { Wide::product(value, value) } else { Wide(value, 0.0) };
+        if let Some((summary, count)) = window.push(place, sample, place) {
+            *out = summary.value(aggregate, count);
         }
     }
-
-    fn push(&mut self, sample: f64) -> f64 {
-        let join =
-            |earlier: Option<S>, later: S| earlier.map_or(later, |earlier| (self.merge)(earlier, later));
-        if self.block.len() == self.size {
-            for older in self.block.drain(..).rev() {
-                let older = (self.lift)(older, sample);
-                self.ends.push(self.ends.last().map_or(older, |&later| (self.merge)(older, later)));
-            }
-            self.beginning = None;
-        }
-        self.ends.pop();
-        self.block.push(sample);
-        let pivot = self.block[0];
-        let beginning = join(self.beginning, (self.lift)(sample, pivot));
-        self.beginning = Some(beginning);
-        let count = (self.ends.len() + self.block.len()) as f64;
-        (self.finish)(join(self.ends.last().copied(), beginning), count, pivot)
-    }
+    (kernel.window, kernel.seen) = (window, kernel.seen.map(|seen| seen + times.len() as i64));
 }
 
-impl<S, Lift, Merge, Finish> Kernel for Last<S, Lift, Merge, Finish>
-where
-    S: Copy + Send + Sync + 'static,
-    Lift: Fn(f64, f64) -> S + Send + Sync + 'static,
-    Merge: Fn(S, S) -> S + Send + Sync + 'static,
-    Finish: Fn(S, f64, f64) -> f64 + Send + Sync + 'static,
-{
+impl<S: Aggregated> Kernel for Windowed<S> {
     fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
-        let samples = &inputs.get(0).numbers;
+        let Chunk { numbers: samples, start, is_float32, .. } = inputs.get(0);
         out.numbers.times.extend_from_slice(&samples.times);
-        out.numbers.values.extend(samples.values.iter().map(|&sample| self.push(sample)));
-        out.is_float32 = self.selects && inputs.get(0).is_float32;
-        (out.start, out.numbers.through) = (inputs.start(), samples.through);
+        out.numbers.values.resize(samples.times.len(), f64::NAN);
+        slide(self, &samples.times, &samples.values, &mut out.numbers.values);
+        if let Some((gaps, first)) = &mut self.gaps {
+            gaps.note(inputs);
+            for (&time, value) in samples.times.iter().zip(&mut out.numbers.values) {
+                let from = self.width.map_or(0, |width| time - width + 1).max(*first.get_or_insert(time));
+                *value = if gaps.any(from, time) { f64::NAN } else { *value };
+            }
+        }
+        out.is_float32 = *is_float32 && matches!(self.aggregate, Aggregate::Min | Aggregate::Max);
+        (out.start, out.numbers.through) = (*start, samples.through);
     }
 
     fn held(&self) -> usize {
-        self.block.len() + self.ends.len()
+        self.window.held()
     }
 }

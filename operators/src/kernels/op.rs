@@ -8,13 +8,16 @@ use super::future::Future;
 use super::hold::{Hold, Samples, Start};
 use super::linear::Linear;
 use super::mask::Mask;
+use super::measures::Truths;
 use super::past::Past;
 use super::pointwise::{Not, Threshold};
 use super::rows::Resample;
 use super::since::Since;
 use super::unbounded::Unbounded;
 use super::until::Until;
-use super::{Detail, Expression, Extreme, Folded, History, Holding, Kernel, Nested, Predicate, Test};
+use super::{
+    Detail, Expression, Extreme, Folded, History, Holding, Kernel, Measure, Nested, Predicate, Test,
+};
 use crate::{AtEnd, Comparison, UntilMode, Window};
 
 /// An operator with all its numbers filled in. Its inputs are *samples*, *values* or *formulas*.
@@ -30,6 +33,10 @@ pub enum Op {
     Resample(usize),
     /// Samples to samples.
     History(History),
+    /// A formula to a value: 1, 0 or unknown.
+    Truths,
+    /// This many values to a value.
+    Measure(Measure, usize, AtEnd),
     /// Values to a value: the expression's last term.
     Compute(Expression),
     /// Values to a formula.
@@ -85,6 +92,8 @@ impl Op {
             Self::Hold(holding, needed) => Box::new(Hold::new(holding, Start::new(needed))),
             Self::Resample(inputs) => Box::new(Resample::new(inputs)),
             Self::History(history) => history.kernel(),
+            Self::Truths => Box::new(Truths::default()),
+            Self::Measure(measure, inputs, at_end) => measure.kernel(inputs, at_end),
             Self::Compute(expression) => Box::new(Compute::new(expression)),
             Self::Predicate(expression, test, detail) => Box::new(Predicate::new(expression, test, detail)),
             Self::Linear { expression, comparison, sides, runs, eager } => {

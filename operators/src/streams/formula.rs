@@ -25,6 +25,8 @@ use crate::{AtEnd, Robustness, Time, Truth, UntilMode, Window};
 #[derive(Clone)]
 pub struct Formula<'scope, T: Timestamp> {
     pub(super) parts: Parts<'scope, T>,
+    /// The samples of all signals.
+    pub(super) source: Parts<'scope, T>,
     pub(super) at_end: AtEnd,
     /// The sum of the windows along the deepest chain.
     pub(super) reach: i64,
@@ -92,6 +94,11 @@ impl<'scope, T: Timestamp> Formula<'scope, T> {
         self.then("Until", op, Some(window), Some(other))
     }
 
+    /// `self W[a,b] other`: as [`until`](Self::until), or else `self` from t to t+b.
+    pub fn unless(self, window: Window, other: Self, mode: UntilMode) -> Self {
+        self.clone().until(window, other, mode).or(self.always(Window::of_nanos(0, window.to)))
+    }
+
     /// `self S[a,b] other`: `other` at some instant from t−b to t−a, and `self` from then until t.
     pub fn since(self, window: Window, other: Self, mode: UntilMode) -> Self {
         self.then("Since", Op::Since(window, mode), Some(window), Some(other))
@@ -131,7 +138,14 @@ impl<'scope, T: Timestamp> Formula<'scope, T> {
         let mut signals = self.signals;
         signals.extend(other.iter().flat_map(|it| &it.signals));
         let inputs = [self.parts].into_iter().chain(other.map(|it| it.parts)).map(|parts| (parts, 0));
-        Self { parts: apply(name, op, inputs.collect()), at_end: self.at_end, reach, horizon, signals }
+        Self {
+            parts: apply(name, op, inputs.collect()),
+            source: self.source,
+            at_end: self.at_end,
+            reach,
+            horizon,
+            signals,
+        }
     }
 }
 

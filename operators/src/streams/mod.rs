@@ -1,6 +1,7 @@
 //! The operators as methods, for anyone's dataflow.
 
 mod formula;
+mod measures;
 mod scenarios;
 mod signal;
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! A number over time, and its comparisons.
 
+use std::collections::BTreeSet;
+
 use timely::progress::Timestamp;
 
 use super::{Formula, apply};
@@ -10,15 +12,22 @@ use crate::{AtEnd, Comparison};
 /// A number at every instant of every trace. It is unknown before its first sample.
 #[derive(Clone)]
 pub struct Signal<'scope, T: Timestamp> {
-    parts: Parts<'scope, T>,
-    at_end: AtEnd,
-    number: usize,
+    pub(super) parts: Parts<'scope, T>,
+    /// The samples of all signals, and those among them that it reads.
+    pub(super) source: Parts<'scope, T>,
+    pub(super) signals: BTreeSet<usize>,
+    pub(super) at_end: AtEnd,
 }
 
 impl<'scope, T: Timestamp> Signal<'scope, T> {
     pub(super) fn new(samples: Parts<'scope, T>, lane: usize, at_end: AtEnd) -> Self {
         let hold = Op::Hold(Holding { at_end, ..Holding::default() }, 1);
-        Self { parts: apply("Hold", hold, vec![(samples, lane)]), at_end, number: lane }
+        Self {
+            parts: apply("Hold", hold, vec![(samples.clone(), lane)]),
+            source: samples,
+            signals: [lane].into(),
+            at_end,
+        }
     }
 
     /// `self < number`.
@@ -54,15 +63,26 @@ impl<'scope, T: Timestamp> Signal<'scope, T> {
     fn test(self, comparison: Comparison, right: Term, other: Option<Self>) -> Formula<'scope, T> {
         let mut expression = Expression::default();
         let test = Test::Compare(comparison, expression.push(Term::Input(0)), expression.push(right));
+        self.predicate(expression, test, other)
+    }
+
+    pub(super) fn predicate(
+        self,
+        expression: Expression,
+        test: Test,
+        other: Option<Self>,
+    ) -> Formula<'scope, T> {
         let op = Op::Predicate(expression, test, Detail { robustness: true, eager: false });
-        let signals = [self.number].into_iter().chain(other.as_ref().map(|it| it.number)).collect();
-        let inputs = [self.parts].into_iter().chain(other.map(|it| it.parts)).map(|parts| (parts, 0));
-        Formula {
-            parts: apply("Compare", op, inputs.collect()),
-            at_end: self.at_end,
-            reach: 0,
-            horizon: None,
-            signals,
+        let Self { parts, source, signals, at_end } = self.then("Compare", op, other);
+        Formula { parts, source, at_end, reach: 0, horizon: None, signals }
+    }
+
+    pub(super) fn then(mut self, name: &str, op: Op, others: impl IntoIterator<Item = Self>) -> Self {
+        let mut inputs = vec![(self.parts, 0)];
+        for other in others {
+            self.signals.extend(other.signals);
+            inputs.push((other.parts, 0));
         }
+        Self { parts: apply(name, op, inputs), ..self }
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 pub(crate) use columns::Columns;
+use tracegate_language::quoted;
 use tracegate_operators::Time;
 use tracegate_operators::kernels::NEVER;
-use tracegate_traces::{Aside, Event, Reader};
+use tracegate_traces::{Aside, Event, Keys, Reader};
 
 use crate::error::{Error, Result};
 use crate::program::{Program, Property};
@@ -39,7 +40,11 @@ impl Series {
     }
 }
 
-/// The value over time of the one property of `spec`, on the one trace in `input`.
+/// The value over time of the one property of `spec`, on the one trace in `input`, or on the one
+/// that [`Options::key`] names.
+///
+/// The property may be a number, such as `rms(past(x, 2s))`, whose value is then given as a
+/// robustness is. A name alone is a formula, unless it comes from [`Spec::with_number`].
 ///
 /// ```
 /// use tracegate::{Answer, Input, Options, Semantics, Spec, Truth};
@@ -91,7 +96,8 @@ pub(crate) fn stream<O: Outlet>(
     mut out: O,
     sink: &mut dyn FnMut(&mut O) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (program, reading) = (crate::commands::check::runnable(spec)?, options.reading_for(spec)?);
+    let (program, reading) =
+        (crate::commands::check::runnable(&spec.for_following(true))?, options.reading_for(spec)?);
     semantics.only_property(&program)?;
     if !options.cross_check {
         return follow((&program, 0), (input, &reading), semantics, options, out, sink);
@@ -125,19 +131,25 @@ pub(crate) fn follow<O: Outlet>(
 ) -> Result<Vec<String>> {
     let property = &program.properties[property];
     semantics.allow(&property.settings)?;
+    if property.is_number && !semantics.is_quantitative() {
+        return Err(Error::Invalid(format!(
+            "a number has no truth for {semantics} to give; compare it with something"
+        )));
+    }
+    let trace = options.key.as_deref().map(|key| number_of(key, program, input, reading)).transpose()?;
     let horizon = program.horizon(property.formula, &program.point());
     let mut releaser = Releaser::new(semantics, property.settings.at_end, horizon, out);
 
     let mut warnings = match options.algorithm {
         Algorithm::Naive => {
             let reader = tracegate_traces::open(input, reading, &runtime::request(program))?;
-            naively(program, property, semantics, (&input.name(), reader), &mut releaser)?
+            naively(program, property, semantics, (&input.name(), reader, trace), &mut releaser)?
         }
         Algorithm::Incremental => runtime::follow(
             program,
             property,
             semantics.is_quantitative(),
-            (input, reading),
+            (input, reading, trace),
             options,
             |part| {
                 releaser.release_part(semantics, part);
@@ -162,26 +174,49 @@ pub(crate) fn follow<O: Outlet>(
     Ok(warnings)
 }
 
+/// The number of the trace with this key, by a reading of its own.
+fn number_of(key: &str, program: &Program, input: &Input, reading: &ReadOptions) -> Result<usize> {
+    let (invalid, mut keys) = (|problem| Error::Invalid(format!("{}: {problem}", input.name())), Vec::new());
+    if input.size().is_none() {
+        return Err(invalid("can be read only once, and --key needs two readings; save it as a file".into()));
+    }
+    let mut request = runtime::request(program);
+    request.keys = Keys::Together;
+    for event in tracegate_traces::open(input, reading, &request)? {
+        match event? {
+            Event::End { trace, summary } if summary.key.as_deref() == Some(key) => return Ok(trace),
+            Event::End { summary, .. } if keys.len() < 10 => keys.extend(summary.key.as_deref().map(quoted)),
+            _ => {}
+        }
+    }
+    Err(invalid(match keys.is_empty() {
+        true => "is one trace, with no key; name the column of keys with --by".into(),
+        false => format!("has no trace with the key {}; its first keys are {}", quoted(key), keys.join(", ")),
+    }))
+}
+
 fn naively<O: Outlet>(
     program: &Program,
     property: &Property,
     semantics: Semantics,
-    (name, reader): (&str, Reader),
+    (name, reader, wanted): (&str, Reader, Option<usize>),
     releaser: &mut Releaser<O>,
 ) -> Result<Vec<String>> {
     let (mut trace, mut span, mut warnings) = (naive::Trace::default(), None, Vec::new());
     let invalid = |problem| Error::Invalid(format!("{name}: {problem}"));
     for event in reader {
         match event? {
-            Event::Rows { trace: 0, batch } => {
+            event if event.trace() != wanted.unwrap_or(0) => {
+                wanted.map(drop).ok_or_else(|| invalid(SEVERAL_TRACES.into()))?
+            }
+            Event::Rows { batch, .. } => {
                 (releaser.origin, releaser.now) =
                     *span.insert(runtime::extend(span, &batch).map_err(invalid)?);
                 trace.push_batch(&batch);
             }
-            Event::Aside { trace: 0, aside: Aside::Float32(signal) } => trace.note_float32(signal),
-            Event::Aside { trace: 0, .. } => {}
-            Event::End { trace: 0, summary } => warnings = runtime::of_reading(&summary, program),
-            _ => return Err(invalid(SEVERAL_TRACES.into())),
+            Event::Aside { aside: Aside::Float32(signal), .. } => trace.note_float32(signal),
+            Event::Aside { .. } => {}
+            Event::End { summary, .. } => warnings = runtime::of_reading(&summary, program),
         }
     }
     trace.close();

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use tracegate_operators::math::{Binary, Unary};
 use tracegate_operators::{Aggregate, Comparison};
 
-use crate::program::{Bounds, Formula, FormulaId, Length, ParamId, Program, Value};
+use crate::program::{Bounds, Formula, FormulaId, Length, Measure, ParamId, Program, Value, ValueId};
 
 /// Which ways something can move: as the parameter rises, or, for a sign, away from zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,9 +42,10 @@ pub(super) fn of(program: &Program, root: FormulaId, param: ParamId, (low, high)
     // For each value: how it moves, and its sign.
     let mut values = Vec::<(Ways, Ways)>::new();
     for value in program.terms.values() {
+        let widens = if value.span() == Some(Some(Length::Param(param))) { UP } else { NEITHER };
         let operands: Vec<_> = value.operands().iter().map(|operand| values[operand.0]).collect();
         let [(a, a_sign), (b, b_sign)] = [0, 1].map(|index| operands.get(index).copied().unwrap_or_default());
-        let anyhow = a.or(b).times(BOTH);
+        let anyhow = operands.iter().fold(widens, |all, (ways, _)| all.or(*ways)).times(BOTH);
         values.push(match *value {
             Value::Param(other) if other == param => (UP, Ways::of(low, high)),
             Value::Param(other) => {
@@ -66,23 +67,54 @@ pub(super) fn of(program: &Program, root: FormulaId, param: ParamId, (low, high)
             }
             Value::Binary(Binary::Power, ..) if b == NEITHER && !a_sign.down => (a.times(b_sign), UP),
             Value::Binary(Binary::Hypot, ..) => (a.times(a_sign).or(b.times(b_sign)), UP),
-            Value::Last(Aggregate::Std | Aggregate::Var, ..) => (anyhow, UP),
-            Value::Prev(_) | Value::Last(..) => (a, a_sign),
+            Value::Unary(
+                Unary::Floor | Unary::Ceil | Unary::Round | Unary::Sign | Unary::Radians | Unary::Degrees,
+                _,
+            ) => (a, a_sign),
+            _ if value.needs_pairs() && value.source().is_none() => {
+                (anyhow, if let Value::Rate(_) = value { BOTH } else { UP })
+            }
+            Value::Last(Aggregate::Rms, ..) | Value::Past(Aggregate::Rms, ..) => {
+                (a.times(a_sign).or(widens.times(BOTH)), UP)
+            }
+            Value::Past(Aggregate::Max, ..) => (a.or(widens), a_sign),
+            Value::Past(Aggregate::Min, ..) => (a.or(widens.reversed()), a_sign),
+            Value::Past(Aggregate::Sum, ..) | Value::Integral(..) => (a.or(widens.times(a_sign)), a_sign),
+            Value::Prev(_) | Value::Last(..) | Value::Past(..) | Value::Measure(Measure::Ago(..)) => {
+                (a.or(widens.times(BOTH)), a_sign)
+            }
+            Value::Truth(p, _) => (truth(program, p, param, &values), UP),
+            Value::If(..) => (a.times(BOTH).or(b).or(operands[2].0), b_sign.or(operands[2].1)),
+            Value::Measure(Measure::Latch(..)) => (a.or(b.times(BOTH)), a_sign),
+            Value::Measure(Measure::Count(..)) => (a.times(BOTH).or(widens), UP),
+            Value::Measure(Measure::Duration(..)) => (a.or(widens), UP),
+            Value::Measure(Measure::Lasts(comparison, a, b)) => (compared(comparison, a, b, &values), UP),
             _ => (anyhow, BOTH),
         });
     }
+    truth(program, root, param, &values)
+}
 
+fn compared(comparison: Comparison, a: ValueId, b: ValueId, values: &[(Ways, Ways)]) -> Ways {
+    let difference = values[a.0].0.or(values[b.0].0.reversed());
+    match comparison {
+        Comparison::Greater | Comparison::AtLeast => difference,
+        Comparison::Less | Comparison::AtMost => difference.reversed(),
+        Comparison::Equal | Comparison::NotEqual => difference.times(BOTH),
+    }
+}
+
+/// How the truth of `root` moves, given how its values do.
+fn truth(program: &Program, root: FormulaId, param: ParamId, values: &[(Ways, Ways)]) -> Ways {
     let moves = |length| if length == Length::Param(param) { UP } else { NEITHER };
     let widens = |Bounds { from, to }| moves(from).reversed().or(to.map_or(NEITHER, moves));
     let mut formulas = HashMap::<FormulaId, Ways>::default();
     for id in program.formulas_of(root) {
         let (formula, of) = (program.terms[id], |p| formulas[&p]);
         let ways = match formula {
-            Formula::Compare(Comparison::Greater | Comparison::AtLeast, a, b) => {
-                values[a.0].0.or(values[b.0].0.reversed())
-            }
-            Formula::Compare(Comparison::Less | Comparison::AtMost, a, b) => {
-                values[b.0].0.or(values[a.0].0.reversed())
+            Formula::Compare(comparison, a, b) => compared(comparison, a, b, values),
+            Formula::NonZero(a) if matches!(program.terms[a], Value::Measure(Measure::Lasts(..))) => {
+                values[a.0].0
             }
             Formula::Not(p) => of(p).reversed(),
             Formula::And(p, q) | Formula::Or(p, q) => of(p).or(of(q)),
@@ -125,6 +157,12 @@ mod tests {
             ("F rise(x > $c)", BOTH),
             ("F(x == $c)", BOTH),
             ("F[$c,$c] y", BOTH),
+            ("G(duration(x > $c, 9) <= 1)", UP),
+            ("G(duration(y) <= $c)", UP),
+            ("G(count(y, $c) <= 3)", UP.reversed()),
+            ("G(count(x > $c, 9) <= 3)", BOTH),
+            ("G(max(past(x, $c)) < 1)", UP.reversed()),
+            ("G(mean(past(x, $c)) < 1)", BOTH),
         ];
         for (formula, ways) in cases {
             let mut spec = Spec::from_formula(formula);

@@ -100,7 +100,7 @@ pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -
         return refuse(format!("the tolerance must be finite, and at least {least:e}"));
     }
     let inputs = crate::commands::check::arranged(spec, inputs, options)?;
-    let mut spec = spec.clone();
+    let mut spec = spec.for_following(false);
     spec.set_param(name, &low.to_string());
     let mut program = only_property(&spec, search.property.as_deref())?;
     let (param, property) = (position(&program, name)?, program.properties[0].name.clone());

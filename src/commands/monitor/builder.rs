@@ -85,7 +85,7 @@ impl MonitorBuilder {
     /// If it is wrong, a variable has no value, or robustness is asked of linear interpolation.
     pub fn build(self) -> Result<Monitor> {
         let Self { spec, semantics, algorithm, start_at, at_each_sample } = self;
-        let mut program = Arc::unwrap_or_clone(crate::commands::check::runnable(&spec)?);
+        let mut program = Arc::unwrap_or_clone(crate::commands::check::runnable(&spec.for_following(false))?);
         semantics.only_property(&program)?;
         let (followers, point) = (variables::follow(&mut program), program.point());
         let program = Arc::new(program);

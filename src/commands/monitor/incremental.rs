@@ -38,7 +38,11 @@ impl Incremental {
         let looks_ahead =
             program.formulas_of(property.formula).iter().any(|&id| program.terms[id].future().is_some());
         let is_linear = property.settings.interpolation == Interpolation::Linear;
-        let lags = looks_ahead || is_linear || program.signals.len() != 1 || start_at.is_some();
+        let lags = looks_ahead
+            || is_linear
+            || program.signals.len() != 1
+            || start_at.is_some()
+            || program.has_measure(property.formula);
         let detail =
             Detail { robustness: semantics.is_quantitative(), eager: lags && !semantics.is_delayed() };
         let root = planner.formula(property.formula, Mode { settings: &property.settings, detail });

@@ -6,7 +6,7 @@ use tracegate_operators::kernels::{Clock, NEVER};
 use tracegate_operators::{Interpolation, Truth};
 
 use super::Sample;
-use crate::program::{FormulaId, Program};
+use crate::program::{FormulaId, Program, Value};
 use crate::reference::naive;
 use crate::runtime::release::Releaser;
 use crate::{Semantics, Step};
@@ -27,10 +27,12 @@ impl Slow {
     pub(super) fn new(program: &Arc<Program>, point: &[f64], semantics: Semantics) -> Self {
         let property = &program.properties[0];
         let unbounded = |id: FormulaId| program.terms[id].future().is_some_and(|bounds| bounds.to.is_none());
+        let has_integral = program.terms.values().iter().any(|value| matches!(value, Value::Integral(..)));
         let waits = property.settings.interpolation == Interpolation::Linear
             || program.formulas_of(property.formula).into_iter().any(unbounded);
         Self {
-            patience: (!waits).then(|| program.horizon(property.formula, point)),
+            // An integral waits a nanosecond, to see whether an instant is the last.
+            patience: (!waits).then(|| program.horizon(property.formula, point) + i64::from(has_integral)),
             program: program.clone(),
             point: point.to_vec(),
             semantics,

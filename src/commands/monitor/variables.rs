@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use tracegate_traces::{Kind, Wanted};
 
-use crate::program::{Formula, FormulaId, ParamId, Program, SignalId, Value, ValueId};
+use crate::program::{Formula, FormulaId, Measure, ParamId, Program, SignalId, Value, ValueId};
 
 pub(super) struct Follower {
     pub(super) signal: usize,
@@ -21,36 +21,10 @@ pub(super) fn can_change(program: &Program, param: usize) -> bool {
 
 /// Rewrites the program's property to read followers, which are added to its signals.
 pub(super) fn follow(program: &mut Program) -> Vec<Follower> {
-    let root = program.properties[0].formula;
+    let (root, (values, formulas)) = (program.properties[0].formula, Default::default());
     let mut rewriter =
-        Rewriter { signals: program.signals.len(), program, followers: Vec::new(), done: HashMap::default() };
-    let mut formulas = HashMap::<FormulaId, FormulaId>::default();
-    for id in rewriter.program.formulas_of(root) {
-        let (formula, new) = (rewriter.program.terms[id], |p| formulas[&p]);
-        let leaders = rewriter.leaders(&formula.values());
-        let mut value = |id| rewriter.value(id, &leaders);
-        let formula = match formula {
-            Formula::Constant(_) => formula,
-            Formula::Compare(comparison, a, b) => Formula::Compare(comparison, value(a), value(b)),
-            Formula::Same(a, b) => Formula::Same(value(a), value(b)),
-            Formula::NonZero(a) => Formula::NonZero(value(a)),
-            Formula::Known(a) => Formula::Known(value(a)),
-            Formula::Not(p) => Formula::Not(new(p)),
-            Formula::And(p, q) => Formula::And(new(p), new(q)),
-            Formula::Or(p, q) => Formula::Or(new(p), new(q)),
-            Formula::Implies(p, q) => Formula::Implies(new(p), new(q)),
-            Formula::Iff(p, q) => Formula::Iff(new(p), new(q)),
-            Formula::Rise(p) => Formula::Rise(new(p)),
-            Formula::Always(bounds, p) => Formula::Always(bounds, new(p)),
-            Formula::Eventually(bounds, p) => Formula::Eventually(bounds, new(p)),
-            Formula::Historically(bounds, p) => Formula::Historically(bounds, new(p)),
-            Formula::Once(bounds, p) => Formula::Once(bounds, new(p)),
-            Formula::Until(bounds, p, q) => Formula::Until(bounds, new(p), new(q)),
-            Formula::Since(bounds, p, q) => Formula::Since(bounds, new(p), new(q)),
-        };
-        formulas.insert(id, rewriter.program.terms.formula(formula));
-    }
-    rewriter.program.properties[0].formula = formulas[&root];
+        Rewriter { signals: program.signals.len(), program, followers: Vec::new(), values, formulas };
+    rewriter.program.properties[0].formula = rewriter.formula(root);
     rewriter.followers
 }
 
@@ -59,7 +33,9 @@ struct Rewriter<'a> {
     /// How many signals the formula has of its own.
     signals: usize,
     followers: Vec<Follower>,
-    done: HashMap<(ValueId, Vec<usize>), ValueId>,
+    /// What has been rewritten.
+    values: HashMap<(ValueId, Vec<usize>), ValueId>,
+    formulas: HashMap<FormulaId, FormulaId>,
 }
 
 impl Rewriter<'_> {
@@ -73,26 +49,72 @@ impl Rewriter<'_> {
         }
     }
 
+    fn formula(&mut self, root: FormulaId) -> FormulaId {
+        for id in self.program.formulas_of(root) {
+            let formula = self.program.terms[id];
+            let leaders = self.leaders(&formula.values());
+            let read = Vec::from_iter(formula.values().into_iter().map(|value| self.value(value, &leaders)));
+            let new = |p| self.formulas[&p];
+            let formula = match formula {
+                Formula::Constant(_) => formula,
+                Formula::Compare(comparison, ..) => Formula::Compare(comparison, read[0], read[1]),
+                Formula::Same(..) => Formula::Same(read[0], read[1]),
+                Formula::NonZero(_) => Formula::NonZero(read[0]),
+                Formula::Known(_) => Formula::Known(read[0]),
+                Formula::Not(p) => Formula::Not(new(p)),
+                Formula::And(p, q) => Formula::And(new(p), new(q)),
+                Formula::Or(p, q) => Formula::Or(new(p), new(q)),
+                Formula::Implies(p, q) => Formula::Implies(new(p), new(q)),
+                Formula::Iff(p, q) => Formula::Iff(new(p), new(q)),
+                Formula::Rise(p) => Formula::Rise(new(p)),
+                Formula::Always(bounds, p) => Formula::Always(bounds, new(p)),
+                Formula::Eventually(bounds, p) => Formula::Eventually(bounds, new(p)),
+                Formula::Historically(bounds, p) => Formula::Historically(bounds, new(p)),
+                Formula::Once(bounds, p) => Formula::Once(bounds, new(p)),
+                Formula::Until(bounds, p, q) => Formula::Until(bounds, new(p), new(q)),
+                Formula::Since(bounds, p, q) => Formula::Since(bounds, new(p), new(q)),
+            };
+            self.formulas.insert(id, self.program.terms.formula(formula));
+        }
+        self.formulas[&root]
+    }
+
     fn value(&mut self, id: ValueId, leaders: &[usize]) -> ValueId {
-        if let Some(&done) = self.done.get(&(id, leaders.to_vec())) {
+        if let Some(&done) = self.values.get(&(id, leaders.to_vec())) {
             return done;
         }
-        let value = match self.program.terms[id].clone() {
+        let old = self.program.terms[id].clone();
+        // A follower must not give a function of samples one that it would not have had.
+        let below = if old.is_history() { self.leaders(&old.operands()) } else { leaders.to_vec() };
+        let mut new = |operand| self.value(operand, &below);
+        let value = match old {
             Value::Param(param) => Value::Signal(self.follower(param, leaders)),
-            Value::Unary(function, a) => Value::Unary(function, self.value(a, leaders)),
-            Value::Binary(function, a, b) => {
-                Value::Binary(function, self.value(a, leaders), self.value(b, leaders))
+            Value::Unary(function, a) => Value::Unary(function, new(a)),
+            Value::Binary(function, a, b) => Value::Binary(function, new(a), new(b)),
+            Value::If(p, a, b) => Value::If(new(p), new(a), new(b)),
+            Value::Distance(region, x, y) => Value::Distance(region, new(x), new(y)),
+            Value::Prev(a) => Value::Prev(new(a)),
+            Value::Rate(a) => Value::Rate(new(a)),
+            Value::Last(aggregate, a, size) => Value::Last(aggregate, new(a), size),
+            Value::Past(aggregate, a, length) => Value::Past(aggregate, new(a), length),
+            Value::Integral(a, length) => Value::Integral(new(a), length),
+            Value::Measure(measure) => Value::Measure(match measure {
+                Measure::Ago(x, length) => Measure::Ago(new(x), length),
+                Measure::Latch(x, p) => Measure::Latch(new(x), new(p)),
+                Measure::Count(p, length) => Measure::Count(new(p), length),
+                Measure::Duration(p, length) => Measure::Duration(new(p), length),
+                Measure::Lasts(comparison, duration, limit) => {
+                    Measure::Lasts(comparison, new(duration), new(limit))
+                }
+            }),
+            Value::Truth(p, _) => {
+                let p = self.formula(p);
+                self.program.truth_of(p)
             }
-            // A follower must not give these a sample that they would not have had.
-            Value::Prev(a) => Value::Prev(self.value(a, &self.leaders(&[a]))),
-            Value::Rate(a) => Value::Rate(self.value(a, &self.leaders(&[a]))),
-            Value::Last(aggregate, a, size) => {
-                Value::Last(aggregate, self.value(a, &self.leaders(&[a])), size)
-            }
-            other => other,
+            Value::Number(_) | Value::Boolean(_) | Value::Text(_) | Value::Signal(_) => old,
         };
         let new = self.program.terms.value(value);
-        self.done.insert((id, leaders.to_vec()), new);
+        self.values.insert((id, leaders.to_vec()), new);
         new
     }
 

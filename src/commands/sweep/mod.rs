@@ -104,7 +104,16 @@ pub(crate) fn stream(
                     found.scenarios.iter().map(|it| (&it.name, it.verdict, [None, None, Some(it.score)]));
                 for (name, verdict, numbers) in properties.chain(scenarios) {
                     failures[number] += u64::from(verdict != Verdict::Satisfied);
-                    sink(&Row { trace, point, name, verdict, numbers })?;
+                    sink(&Row {
+                        trace,
+                        point,
+                        check: Some((name, verdict)),
+                        numbers,
+                        metrics: &found.metrics,
+                    })?;
+                }
+                if found.properties.is_empty() && found.scenarios.is_empty() {
+                    sink(&Row { trace, point, check: None, numbers: [None; 3], metrics: &found.metrics })?;
                 }
             }
             Ok(())

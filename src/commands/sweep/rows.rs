@@ -8,29 +8,42 @@ use arrow_array::{ArrayRef, RecordBatch};
 use tracegate_operators::Verdict;
 
 use super::Grid;
+use crate::MetricResult;
 
 /// One check, at one point, on one trace.
 pub(crate) struct Row<'a> {
     pub(crate) trace: &'a str,
     pub(crate) point: &'a [f64],
-    pub(crate) name: &'a str,
-    pub(crate) verdict: Verdict,
+    /// A spec with only metrics has a row with no check.
+    pub(crate) check: Option<(&'a str, Verdict)>,
     /// `lower`, `upper` and `score`.
     pub(crate) numbers: [Option<f64>; 3],
+    pub(crate) metrics: &'a [MetricResult],
 }
 
 const OWN: [&str; 6] = ["trace", "name", "verdict", "lower", "upper", "score"];
 
-/// A parameter that is named like another column keeps its `$`.
+/// A parameter that is named like another column keeps its `$`, and such a metric gets `metrics.`.
 fn headings(grid: &Grid) -> Vec<String> {
     let params = grid.columns.iter().map(|&param| &grid.program.params[param].name);
     let params =
         params.map(|name| if OWN.contains(&name.as_str()) { format!("${name}") } else { name.clone() });
-    [OWN[0].to_owned()]
-        .into_iter()
-        .chain(params)
-        .chain(OWN[1..].iter().map(|&name| name.to_owned()))
-        .collect()
+    let own = OWN[1..].iter().map(|&name| name.to_owned());
+    let mut headings = Vec::from_iter([OWN[0].to_owned()].into_iter().chain(params).chain(own));
+    for name in grid.program.metrics.iter().map(|metric| &metric.name) {
+        headings.push(if headings.contains(name) { format!("metrics.{name}") } else { name.clone() });
+    }
+    headings
+}
+
+impl Row<'_> {
+    fn texts(&self) -> [Option<&str>; 3] {
+        [Some(self.trace), self.check.map(|(name, _)| name), self.check.map(|(_, verdict)| verdict.word())]
+    }
+
+    fn results(&self) -> impl Iterator<Item = Option<f64>> {
+        self.numbers.into_iter().chain(self.metrics.iter().map(|metric| metric.value))
+    }
 }
 
 /// Gathers rows into batches.
@@ -46,15 +59,15 @@ impl<'a> Batches<'a> {
     const ROWS: usize = 1 << 14;
 
     pub(crate) fn new(grid: &'a Grid) -> Self {
-        let numbers = (0..grid.columns.len() + 3).map(|_| Float64Builder::new()).collect();
+        let numbers =
+            (0..grid.columns.len() + 3 + grid.program.metrics.len()).map(|_| Float64Builder::new()).collect();
         Self { grid, texts: Default::default(), numbers }
     }
 
     /// Gives a batch when there is a full one.
     pub(crate) fn push(&mut self, row: &Row) -> Option<RecordBatch> {
-        let texts = [row.trace, row.name, row.verdict.word()];
-        self.texts.iter_mut().zip(texts).for_each(|(column, text)| column.append_value(text));
-        let numbers = self.grid.columns.iter().map(|&param| Some(row.point[param])).chain(row.numbers);
+        self.texts.iter_mut().zip(row.texts()).for_each(|(column, text)| column.append_option(text));
+        let numbers = self.grid.columns.iter().map(|&param| Some(row.point[param])).chain(row.results());
         self.numbers.iter_mut().zip(numbers).for_each(|(column, number)| column.append_option(number));
         (self.texts[0].len() >= Self::ROWS).then(|| self.take())
     }
@@ -89,9 +102,8 @@ impl<'a, W: Write> Csv<'a, W> {
     pub(crate) fn push(&mut self, row: &Row) -> io::Result<()> {
         self.text(row.trace)?;
         self.grid.columns.iter().try_for_each(|&param| self.number(Some(row.point[param])))?;
-        self.text(row.name)?;
-        self.text(row.verdict.word())?;
-        row.numbers.into_iter().try_for_each(|number| self.number(number))?;
+        row.texts()[1..].iter().try_for_each(|text| self.text(text.unwrap_or_default()))?;
+        row.results().try_for_each(|number| self.number(number))?;
         self.writer.write_record(None::<&[u8]>).map_err(cause)
     }
 

@@ -57,7 +57,11 @@ fn of_quantity(quantity: Quantity) -> Option<ParamId> {
 fn stateless(program: &Program) -> Vec<bool> {
     let mut stateless = Vec::<bool>::new();
     for formula in program.terms.formulas() {
+        let has_measure =
+            program.values_under(&formula.values()).iter().any(|&(id, _)| program.terms[id].is_measure());
         stateless.push(match formula {
+            // A measure may lag behind the signals.
+            _ if has_measure => false,
             Formula::Constant(_) | Formula::Same(..) | Formula::NonZero(_) => true,
             Formula::Compare(..) => program.settings.interpolation == Interpolation::Hold,
             Formula::Not(_)

@@ -17,7 +17,19 @@ pub(super) fn aggregate(aggregate: Aggregate, window: &[f64]) -> f64 {
         Aggregate::Mean => sum_over(window.len() as f64),
         Aggregate::Var => variance(window),
         Aggregate::Std => variance(window).sqrt(),
+        Aggregate::Rms => products(window.iter().map(|&x| (x, x)), window.len() as f64).sqrt(),
+        _ => unreachable!("{aggregate:?} has no definition here"),
     }
+}
+
+/// The sum of some numbers, each times its nanoseconds, in units × seconds.
+pub(super) fn area(pieces: &[(f64, i64)]) -> f64 {
+    products(pieces.iter().map(|&(x, nanos)| (x, nanos as f64)), 1e9)
+}
+
+fn products(pairs: impl Iterator<Item = (f64, f64)> + Clone, divisor: f64) -> f64 {
+    let sum = pairs.clone().fold(Wide::ZERO, |sum, (a, b)| sum.plus(Wide(a, 0.0).times(Wide(b, 0.0))));
+    if sum.0.is_finite() { sum.over(divisor) } else { pairs.map(|(a, b)| a * b).sum::<f64>() / divisor }
 }
 
 /// NaN for a single sample, or if one is not finite.

@@ -91,7 +91,7 @@ impl<'a> Formulas<'a> {
                     Some(start) if t >= start => Answer::certain(value.at(t).is_known()),
                     _ => Answer::UNKNOWN,
                 });
-                known.after(values.known_until(self.reads(id).into_keys()), Answer::UNKNOWN)
+                known.after(values.through(a), Answer::UNKNOWN)
             }
             formula => unreachable!("{formula:?} has operands"),
         }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tracegate_operators::math::choose;
 use tracegate_operators::{Comparison, Truth};
 
 use super::answer::{Answer, difference};
@@ -44,7 +45,7 @@ pub(super) fn compare(values: &Values, comparison: Comparison, a: ValueId, b: Va
     let known = sides.known_until();
     let through = knots.pieces(0, FOR_EVER).rfind(|&(knot, ..)| knot <= known).map(|(knot, last, ())| {
         let is_flat = !sides.difference(knot, knot).is_finite() || sides.all_hold(knot);
-        if is_flat { last.min(values.known_until(sides.names())) } else { knot }
+        if is_flat { last.min(sides.through()) } else { knot }
     });
     answers.after(through.unwrap_or(-1), Answer::UNKNOWN)
 }
@@ -59,7 +60,7 @@ fn along((t0, v0): Point, (t1, v1): Point, t: i64) -> f64 {
 }
 
 /// The first instant in `(before, at]` that passes a test which `before` fails and `at` passes.
-fn first_in(mut before: i64, mut at: i64, passes: impl Fn(i64) -> bool) -> i64 {
+pub(super) fn first_in(mut before: i64, mut at: i64, passes: impl Fn(i64) -> bool) -> i64 {
     while at - before > 1 {
         let middle = before.midpoint(at);
         *(if passes(middle) { &mut at } else { &mut before }) = middle;
@@ -72,7 +73,7 @@ struct Sides<'v, 'a> {
     values: &'v Values<'a>,
     a: ValueId,
     b: ValueId,
-    /// The samples of the signals that are interpolated: those not under `prev`, `rate` or `last`.
+    /// The samples of the signals that are interpolated: those not under `prev`, `rate`, `last` or a measure.
     signals: BTreeMap<&'a str, Vec<Point>>,
 }
 
@@ -86,7 +87,9 @@ impl<'v, 'a> Sides<'v, 'a> {
                     let name = values.name(*signal);
                     signals.insert(name, values.trace.samples(name).map(|(t, x)| (t, x.number())).collect());
                 }
-                value @ (Value::Unary(..) | Value::Binary(..)) => unvisited.extend(value.operands()),
+                value @ (Value::Unary(..) | Value::Binary(..) | Value::If(..) | Value::Distance(..)) => {
+                    unvisited.extend(value.operands())
+                }
                 _ => {}
             }
         }
@@ -107,6 +110,10 @@ impl<'v, 'a> Sides<'v, 'a> {
         memo.get(id, || match self.values.program.terms[id] {
             Value::Unary(f, a) => f.apply(operand(a)),
             Value::Binary(f, a, b) => self.values.rounding.function(f, a, b).apply(operand(a), operand(b)),
+            Value::If(p, a, b) => choose(operand(p), operand(a), operand(b)),
+            Value::Distance(region, x, y) => {
+                self.values.program.regions[region.0].1.plain_distance(operand(x), operand(y))
+            }
             Value::Signal(signal) => {
                 let samples = &self.signals[self.values.name(signal)];
                 match samples.split_at(samples.partition_point(|&(at, _)| at <= knot)) {
@@ -118,8 +125,8 @@ impl<'v, 'a> Sides<'v, 'a> {
         })
     }
 
-    fn names(&self) -> impl Iterator<Item = &'a str> {
-        [self.a, self.b].into_iter().flat_map(|side| self.values.reads(side).into_keys())
+    fn through(&self) -> i64 {
+        self.values.through(self.a).min(self.values.through(self.b))
     }
 
     /// Whether no signal is on its way anywhere from `knot`, whatever samples come.
@@ -138,6 +145,6 @@ impl<'v, 'a> Sides<'v, 'a> {
             let &(t, x) = samples.last()?;
             (x.is_finite() && values.trace.known_until(name) < values.stale_at(t)).then_some(t)
         });
-        on_its_way.fold(values.known_until(self.names()), i64::min)
+        on_its_way.fold(self.through(), i64::min)
     }
 }

@@ -12,6 +12,7 @@ mod entity;
 mod formulas;
 mod goals;
 mod linear;
+mod measures;
 mod outcome;
 mod parents;
 mod properties;
@@ -24,8 +25,8 @@ mod values;
 pub(crate) use trace::{Sample, Trace};
 use tracegate_operators::Truth;
 
-use crate::program::{Program, Property};
-use crate::results::Findings;
+use crate::program::{Metric, Program, Property};
+use crate::results::{Findings, MetricResult};
 use formulas::Formulas;
 use goals::Goals;
 
@@ -51,8 +52,11 @@ pub(crate) struct Step {
 pub(crate) fn judge(program: &Program, point: &[f64], trace: &Trace) -> Findings {
     let formulas = |settings| Formulas::new(program, point, settings, trace);
     let goals = Goals::new(formulas(&program.settings));
+    let values = values::Values::new(program, point, &program.settings, trace);
+    let metric =
+        |it: &Metric| MetricResult::new(&it.name, values.over_time(it.value).at(trace.last()).number());
     Findings {
-        metrics: Vec::new(),
+        metrics: program.metrics.iter().map(metric).collect(),
         properties: program.properties.iter().map(|p| properties::judge(&formulas(&p.settings), p)).collect(),
         scenarios: program.scenarios.iter().map(|scenario| scenarios::judge(&goals, scenario)).collect(),
     }

@@ -54,11 +54,15 @@ impl<T> Steps<T> {
     }
 
     /// The same function, with a step only where it changes.
-    pub(super) fn merged(mut self) -> Self
+    pub(super) fn merged(self) -> Self
     where
         T: PartialEq,
     {
-        self.0.dedup_by(|(_, later), (_, earlier)| later == earlier);
+        self.merged_by(T::eq)
+    }
+
+    pub(super) fn merged_by(mut self, is_same: impl Fn(&T, &T) -> bool) -> Self {
+        self.0.dedup_by(|(_, later), (_, earlier)| is_same(later, earlier));
         self
     }
 

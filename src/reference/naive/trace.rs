@@ -23,6 +23,11 @@ impl Sample {
         *self != Self::Unknown
     }
 
+    /// Equality that tells 0 from −0.
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        self == other && self.number().is_sign_negative() == other.number().is_sign_negative()
+    }
+
     /// The number that it is or spells.
     pub(super) fn numeral(&self) -> Option<f64> {
         match self {

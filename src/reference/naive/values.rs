@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use tracegate_operators::{Aggregate, AtEnd};
+use tracegate_operators::AtEnd;
+use tracegate_operators::math::choose;
 
 use super::aggregate::aggregate;
 use super::steps::{FOR_EVER, Memo, Steps};
@@ -56,20 +57,48 @@ impl<'a> Values<'a> {
                 self.over_time(a)
                     .zip(&self.over_time(b), |a, b| Sample::from_number(f.apply(a.number(), b.number())))
             }
-            Value::Prev(a) => self.history(a, |samples| match samples {
+            Value::Prev(_) => self.history(id, |samples| match samples {
                 [.., (_, earlier), _] => earlier.clone(),
                 _ => Sample::Unknown,
             }),
-            Value::Rate(a) => self.history(a, |samples| match samples {
+            Value::Rate(_) => self.history(id, |samples| match samples {
                 [.., (t0, x0), (t1, x1)] => {
                     Sample::from_number((x1.number() - x0.number()) / ((t1 - t0) as f64 / 1e9))
                 }
                 _ => Sample::Unknown,
             }),
-            Value::Last(summary, a, n) => self.history(a, |samples| {
+            Value::Last(summary, _, n) => self.history(id, |samples| {
                 let latest = &samples[samples.len().saturating_sub(n)..];
                 let window: Vec<f64> = latest.iter().map(|(_, x)| x.number()).collect();
                 Sample::from_number(aggregate(summary, &window))
+            }),
+            Value::Past(summary, a, length) => self.history(id, |samples| {
+                let t = samples[samples.len() - 1].0;
+                let from = self.after(t, length).max(samples[0].0);
+                let window =
+                    Vec::from_iter(samples.iter().filter(|(at, _)| *at >= from).map(|(_, x)| x.number()));
+                if self.has_gap(a, from, t) {
+                    Sample::Unknown
+                } else {
+                    Sample::from_number(aggregate(summary, &window))
+                }
+            }),
+            Value::Integral(a, length) => {
+                self.history(id, |samples| self.integral(a, samples, samples[samples.len() - 1].0, length))
+            }
+            Value::Measure(measure) => self.measure(id, measure),
+            Value::Truth(p, _) => self.truth(p),
+            Value::If(p, a, b) => {
+                let choices = self.over_time(a).zip(&self.over_time(b), |a, b| (a.number(), b.number()));
+                let chosen = self
+                    .over_time(p)
+                    .zip(&choices, |p, &(a, b)| Sample::from_number(choose(p.number(), a, b)));
+                // It waits for all three, whichever it takes.
+                chosen
+                    .after(if self.trace.is_closed() { FOR_EVER } else { self.through(id) }, Sample::Unknown)
+            }
+            Value::Distance(region, x, y) => self.over_time(x).zip(&self.over_time(y), |x, y| {
+                Sample::from_number(self.program.regions[region.0].1.plain_distance(x.number(), y.number()))
             }),
             ref constant => Steps::tabulate([], |_| self.constant(constant)),
         }
@@ -95,12 +124,32 @@ impl<'a> Values<'a> {
         self.hold(init, &samples).after(self.known_until([name]), Sample::Unknown)
     }
 
-    /// A signal that has a sample wherever `operand` has one: `f` of the operand's samples so far.
-    fn history(&self, operand: ValueId, f: impl Fn(&[(i64, Sample)]) -> Sample) -> Steps<Sample> {
-        let (steps, names) = (self.over_time(operand), self.reads(operand));
-        let samples: Vec<_> = self.instants_of(operand).map(|t| (t, steps.at(t).clone())).collect();
+    /// A value that has a sample wherever its operand has one: `f` of the operand's samples so far.
+    fn history(&self, id: ValueId, f: impl Fn(&[(i64, Sample)]) -> Sample) -> Steps<Sample> {
+        let operand = self.program.terms[id].operands()[0];
+        let (steps, last) = (self.over_time(operand), self.trace.last());
+        let mut samples: Vec<_> = self.instants_of(operand).map(|t| (t, steps.at(t).clone())).collect();
+        let is_behind = samples.last().is_some_and(|&(t, _)| t < last && last < self.stale_at(t));
+        if is_behind && matches!(self.program.terms[id], Value::Integral(..)) {
+            samples.push((last, Sample::Unknown));
+        }
         let results: Vec<_> = (0..samples.len()).map(|i| (samples[i].0, f(&samples[..=i]))).collect();
-        self.hold(Sample::Unknown, &results).after(self.known_until(names.into_keys()), Sample::Unknown)
+        self.hold(Sample::Unknown, &results).after(self.through(id), Sample::Unknown)
+    }
+
+    /// The instant after which a value is unknown for want of data. Whatever is brought up to date at
+    /// the last instant cannot yet tell that the latest instant of an open trace is not the last.
+    pub(super) fn through(&self, id: ValueId) -> i64 {
+        let (last, known) = (self.trace.last(), self.known_until(self.reads(id).into_keys()));
+        let waits = |&(id, _): &(ValueId, usize)| match self.program.terms[id] {
+            Value::Integral(a, _) => self.instants_of(a).last().is_some_and(|t| t < last),
+            _ => false,
+        };
+        if !self.trace.is_closed() && self.program.values_under(&[id]).iter().any(waits) {
+            known.min(last - 1)
+        } else {
+            known
+        }
     }
 
     /// The instants of a value's own samples.
@@ -145,8 +194,8 @@ impl<'a> Values<'a> {
     pub(super) fn reads(&self, id: ValueId) -> Reads<'a> {
         self.reads.get(id, || match self.program.terms[id] {
             Value::Signal(signal) => Reads::from([(self.name(signal), 1)]),
-            Value::Prev(a) | Value::Rate(a) | Value::Last(Aggregate::Std | Aggregate::Var, a, _) => {
-                self.reads(a).into_iter().map(|(name, needed)| (name, needed + 1)).collect()
+            ref value if value.needs_pairs() => {
+                self.reads(value.operands()[0]).into_iter().map(|(name, needed)| (name, needed + 1)).collect()
             }
             ref value => union(value.operands().into_iter().map(|operand| self.reads(operand))),
         })
@@ -157,10 +206,9 @@ impl<'a> Values<'a> {
         self.starts.get(id, || match self.program.terms[id] {
             _ if self.reads(id).keys().all(|name| self.settings.init.contains_key(*name)) => Some(0),
             Value::Signal(signal) => self.trace.samples(self.name(signal)).next().map(|(t, _)| t),
-            Value::Prev(a) | Value::Rate(a) | Value::Last(Aggregate::Std | Aggregate::Var, a, _) => {
-                self.instants_of(a).nth(1)
+            ref value if value.is_history() => {
+                self.instants_of(value.operands()[0]).nth(value.needs_pairs().into())
             }
-            Value::Last(_, a, _) => self.instants_of(a).next(),
             ref value => value.operands().into_iter().try_fold(0, |start, a| Some(self.start(a)?.max(start))),
         })
     }

@@ -8,7 +8,8 @@ use tracegate_operators::Time;
 /// The parameters and named expressions that a [`Grammar`] with `named` may use.
 pub(super) fn preamble(tick: Time) -> String {
     format!(
-        "[params]\nlevel = 0.5\nwait = {}\n\n[signals]\ngap = \"x - y\"\nslope = \"prev(y) * 2\"\nhigh = \"x > $level\"\n",
+        "[params]\nlevel = 0.5\nwait = {}\n\n[signals]\ngap = \"x - y\"\nslope = \"prev(y) * 2\"\nhigh = \"x > $level\"\n\n\
+         [regions]\nyard.polygon = [[-2, -2], [0, -1], [2, -2], [1, 0], [2, 2], [0, 1], [-1, 3], [-1, 1], [-3, 0]]\n",
         Time::from_nanos(3 * tick.nanos())
     )
 }
@@ -40,14 +41,21 @@ pub fn properties(tick: Time) -> impl Strategy<Value = String> {
     // Only an outermost `G` has violations, and it shows up a fault at any instant.
     let outermost =
         prop_oneof![2 => Just(None), 2 => Just(Some(String::new())), 1 => window(tick, true).prop_map(Some)];
-    collection::vec((formula, outermost, settings(tick)), 1..=3).prop_map(move |properties| {
-        let mut spec = preamble(tick);
-        for (i, (formula, outermost, settings)) in properties.into_iter().enumerate() {
-            let formula = outermost.map_or(formula.clone(), |window| format!("G{window}({formula})"));
-            spec += &format!("\n[properties.p{i}]\nformula = \"{formula}\"\n{settings}");
-        }
-        spec
-    })
+    let grammar = Grammar { tick, future: Future::None, named: true };
+    let dwell = (grammar.condition(), grammar.span()).prop_map(|(p, d)| format!("duration({p}{d}) / 2"));
+    let metrics =
+        prop_oneof![3 => Just(Vec::new()), 1 => collection::vec(prop_oneof![grammar.measure(), dwell], 1..3)];
+    (collection::vec((formula, outermost, settings(tick)), 1..=3), metrics).prop_map(
+        move |(properties, metrics)| {
+            let mut spec = preamble(tick) + "\n[metrics]\n";
+            spec.extend(metrics.iter().enumerate().map(|(i, metric)| format!("m{i} = \"{metric}\"\n")));
+            for (i, (formula, outermost, settings)) in properties.into_iter().enumerate() {
+                let formula = outermost.map_or(formula.clone(), |window| format!("G{window}({formula})"));
+                spec += &format!("\n[properties.p{i}]\nformula = \"{formula}\"\n{settings}");
+            }
+            spec
+        },
+    )
 }
 
 /// The lines of a `[settings]` table.
@@ -98,7 +106,8 @@ pub(super) struct Grammar {
 
 impl Grammar {
     pub(super) fn formula(self, depth: u32) -> BoxedStrategy<String> {
-        let (unary, binary) = (self.temporal(&["G", "F"], &["H", "O"]), self.temporal(&["U"], &["S"]));
+        let (unary, binary) =
+            (self.temporal(&["G", "F"], &["H", "O"]), self.temporal(&["U", "U", "W"], &["S"]));
         let connective = select(vec!["&&", "||", "->", "<->"]).prop_map(String::from);
         let infix = prop_oneof![connective, binary];
         let prefix =
@@ -139,15 +148,44 @@ impl Grammar {
             1 => self.number().prop_map(|a| format!("-1 < {a} <= 2")),
             1 => self.number().prop_map(|a| format!("known({a})")),
             3 => self.word(plain, &["high"]),
+            1 => self.word(&["x in {1, 2.5, -1}", "mode in {'idle', 'auto'}", "bit(y, 1)"], &["inside(yard, x, y)"]),
+            1 => (self.condition(), self.span(), select(vec!["<", "<=", ">", ">="]), length(self.tick, 0))
+                .prop_map(|(p, d, relation, limit)| format!("duration({p}{d}) {relation} {limit}ns")),
             1 => self.word(&["known(mode)", "prev(mode) == 'auto'", "mode != prev(mode)", "prev(on)"], &[]),
+        ]
+        .boxed()
+    }
+
+    /// What a measure asks about.
+    fn condition(self) -> BoxedStrategy<String> {
+        let conditions =
+            &["on", "x > 0", "rise(on)", "x > 0 || y < 1", "H[0,1ns](y >= 0)", "true", "ago(y, 1ns) < 1"];
+        self.word(conditions, &["high", "O[0,$wait](on)"])
+    }
+
+    /// A measure's last argument, if it has one.
+    fn span(self) -> BoxedStrategy<String> {
+        prop_oneof![4 => length(self.tick, 1).prop_map(|d| format!(", {d}ns")), 1 => self.word(&[""], &[", $wait"])].boxed()
+    }
+
+    fn measure(self) -> BoxedStrategy<String> {
+        let signal = self.word(&["x", "y", "x - y"], &["slope", "distance(yard, x, y)"]);
+        let summary = select(vec!["mean", "min", "max", "sum", "std", "var", "rms", "integral", "integral"]);
+        prop_oneof![
+            3 => (summary, signal.clone(), self.span()).prop_map(|(f, x, d)| format!("{f}(past({x}{d}))")),
+            1 => (signal.clone(), length(self.tick, 1)).prop_map(|(x, d)| format!("ago({x}, {d}ns)")),
+            1 => (signal.clone(), self.condition()).prop_map(|(x, p)| format!("latch({x}, {p})")),
+            1 => (self.condition(), self.span()).prop_map(|(p, d)| format!("count({p}{d})")),
+            1 => (self.condition(), signal).prop_map(|(p, x)| format!("if({p}, {x}, 1)")),
         ]
         .boxed()
     }
 
     fn number(self) -> BoxedStrategy<String> {
         let signal = self.word(&["x", "y", "x", "y"], &["gap", "slope"]);
-        let summary = select(vec!["mean", "min", "max", "sum", "std", "var"]);
+        let summary = select(vec!["mean", "min", "max", "sum", "std", "var", "rms"]);
         let leaf = prop_oneof![
+            2 => self.measure(),
             8 => signal.clone(),
             1 => (select(vec!["prev", "rate"]), signal.clone()).prop_map(|(f, x)| format!("{f}({x})")),
             2 => (summary, signal, select(vec![2, 3, 5, 40])).prop_map(|(f, x, n)| format!("{f}(last({x}, {n}))")),
@@ -155,9 +193,12 @@ impl Grammar {
         let grow = |inner: BoxedStrategy<String>| {
             let other = prop_oneof![inner.clone(), select(vec!["2", "0.5", "0"]).prop_map(String::from)];
             prop_oneof![
-                (inner.clone(), select(vec!["+", "-", "*", "/", "^"]), other.clone())
+                (inner.clone(), select(vec!["+", "-", "*", "/", "^", "%"]), other.clone())
                     .prop_map(|(a, operator, b)| format!("({a} {operator} {b})")),
-                (select(vec!["-", "abs", "sqrt", "exp", "ln", "sin", "cos"]), inner.clone())
+                (
+                    select(vec!["-", "abs", "sqrt", "exp", "ln", "sin", "cos", "floor", "sign", "wrap"]),
+                    inner.clone()
+                )
                     .prop_map(|(f, a)| format!("{f}({a})")),
                 (select(vec!["min", "max", "hypot", "atan2"]), inner, other)
                     .prop_map(|(f, a, b)| format!("{f}({a}, {b})")),

@@ -75,7 +75,11 @@ pub(super) fn stretched((width, height): (usize, f64), paths: &str) -> String {
 
 /// A path through [`Scale::point`]s.
 pub(super) fn line(series: usize, path: &str) -> String {
-    stretched((COLUMNS, TALL), &format!(r#"<path class="series{}" d="{path}"/>"#, series % 3))
+    shape(&format!("series{}", series % 3), path)
+}
+
+pub(super) fn shape(class: &str, path: &str) -> String {
+    stretched((COLUMNS, TALL), &format!(r#"<path class="{class}" d="{path}"/>"#))
 }
 
 /// A step function, with gaps where it is unknown.

@@ -1,4 +1,4 @@
-//! The entities' paths from above, with a scenario's areas and waypoints.
+//! Paths from above, with regions and a scenario's areas and waypoints.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
@@ -8,7 +8,7 @@ use tracegate_operators::kernels::Steps;
 
 use super::figure::{self, Scale, axis, legend, line_key, panel};
 use super::scenario::colour;
-use crate::program::{GoalId, Program, Quantity, Scenario, Shape};
+use crate::program::{GoalId, Program, Quantity, RegionId, Scenario, Shape};
 use crate::words::markup;
 use crate::{GoalResult, ScenarioResult};
 
@@ -80,12 +80,20 @@ struct Area {
     is_round: bool,
 }
 
-fn areas(program: &Program, id: GoalId, result: &GoalResult, is_wanted: bool, found: &mut Vec<Area>) {
+/// What is drawn beside the paths.
+#[derive(Default)]
+struct Places {
+    areas: Vec<Area>,
+    regions: Vec<(RegionId, State)>,
+}
+
+fn areas(program: &Program, id: GoalId, result: &GoalResult, is_wanted: bool, found: &mut Places) {
     let point = program.point();
     let pair = |pair: &[Quantity; 2]| pair.map(|it| it.at(&point));
     let (name, whole) = (&result.name, colour(result, is_wanted));
-    let mut add =
-        |label, colour, center, reach, is_round| found.push(Area { label, colour, center, reach, is_round });
+    let mut add = |label, colour, center, reach, is_round| {
+        found.areas.push(Area { label, colour, center, reach, is_round })
+    };
     for (_, shape) in program.map.shapes.iter().filter(|(goal, _)| *goal == id) {
         match shape {
             Shape::Rectangle { corner, lengths } => {
@@ -95,6 +103,7 @@ fn areas(program: &Program, id: GoalId, result: &GoalResult, is_wanted: bool, fo
             Shape::Circle { center, radius } => {
                 add(name.clone(), whole, pair(center), [radius.at(&point); 2], true)
             }
+            Shape::Region(region) => found.regions.push((*region, whole)),
             Shape::Targets { points, deviation } => {
                 for (index, target) in points.iter().enumerate() {
                     let label = if points.len() > 1 { format!("{name} {}", index + 1) } else { name.clone() };
@@ -117,7 +126,7 @@ pub(super) fn draw(
     result: &ScenarioResult,
     paths: &[Path],
 ) -> String {
-    let mut found = Vec::new();
+    let mut found = Places::default();
     let ids = scenario
         .goals
         .iter()
@@ -128,21 +137,54 @@ pub(super) fn draw(
     for (index, (id, goal)) in ids.zip(results).enumerate() {
         areas(program, id, goal, index < result.goals.len(), &mut found);
     }
+    let names = program.map.tracks.iter().map(|track| track.entity.clone());
+    plot(program, found, names.zip(paths).collect())
+}
+
+/// A path, by its name, with the regions that a property measures it against.
+pub(super) fn with_regions(program: &Program, regions: &[RegionId], name: String, path: &Path) -> String {
+    let regions = regions.iter().map(|&region| (region, State::Idle)).collect();
+    plot(program, Places { areas: Vec::new(), regions }, vec![(name, path)])
+}
+
+fn plot(
+    program: &Program,
+    Places { areas: mut found, mut regions }: Places,
+    tracks: Vec<(String, &Path)>,
+) -> String {
     found.truncate(MOST_AREAS);
+    regions.truncate(MOST_AREAS);
+    // Latitudes and longitudes are drawn in metres, on the plane of the first region that has them.
+    let plane = regions.iter().map(|(id, _)| &program.regions[id.0].1).find(|region| region.is_geo());
+    let place = |[x, y]: [f64; 2]| plane.map_or([x, y], |plane| plane.place(x, y));
+    found.retain(|_| plane.is_none());
+    let outlines = Vec::from_iter(regions.iter().map(|&(id, colour)| {
+        let (name, region) = &program.regions[id.0];
+        (name, colour, region.is_polygon(), Vec::from_iter(region.points().iter().copied().map(place)))
+    }));
     // Seen from above, waypoints at two heights are one area.
     found.dedup_by(|next, area| {
         let same = (next.center, next.reach, next.colour) == (area.center, area.reach, area.colour);
         area.label.extend(same.then(|| format!(", {}", next.label)));
         same
     });
-    let paths: Vec<_> = paths.iter().map(Path::points).collect();
+    let points =
+        |path: &Path| Vec::from_iter(path.points().into_iter().map(place).filter(|it| !it[0].is_nan()));
+    let paths = Vec::from_iter(tracks.iter().map(|(_, path)| points(path)));
     if paths.iter().all(Vec::is_empty) {
         return String::new();
     }
     let [x, y] = [0, 1].map(|axis| {
         let edges =
             found.iter().flat_map(|it| [-1.0, 1.0].map(|side| it.center[axis] + side * it.reach[axis]));
-        Scale::around(paths.iter().flatten().map(|point| point[axis]).chain(edges))
+        Scale::around(
+            paths
+                .iter()
+                .chain(outlines.iter().map(|it| &it.3))
+                .flatten()
+                .map(|point| point[axis])
+                .chain(edges),
+        )
     });
     let size = (x.1 - x.0).max(y.1 - y.0);
     let [x, y] =
@@ -164,7 +206,19 @@ pub(super) fn draw(
             markup(&label)
         );
     }
-    for (series, (points, track)) in paths.iter().zip(&program.map.tracks).enumerate() {
+    for (name, colour, is_polygon, points) in &outlines {
+        let mut stops = Vec::from_iter(points.iter().map(|it| Scale::point(x.at(it[0]), y.at(it[1]))));
+        stops.dedup();
+        let (class, end) = if *is_polygon { ("area", "z") } else { ("route", "") };
+        content += &figure::shape(&format!("{class} {colour}"), &format!("M{}{end}", stops.join("L")));
+        let top = points.iter().max_by(|a, b| a[1].total_cmp(&b[1])).expect("a region has points");
+        let (left, top, name) = (x.at(top[0]), 100.0 - y.at(top[1]), markup(name));
+        let _ = write!(
+            tags,
+            r#"<text class="tag" x="{left:.1}%" y="{top:.1}%" dy="-4" text-anchor="middle">{name}</text>"#
+        );
+    }
+    for (series, (points, (name, _))) in paths.iter().zip(&tracks).enumerate() {
         let Some(first) = points.first() else { continue };
         let mut stops: Vec<_> = points.iter().map(|it| Scale::point(x.at(it[0]), y.at(it[1]))).collect();
         stops.dedup();
@@ -175,13 +229,18 @@ pub(super) fn draw(
             x.at(first[0]),
             100.0 - y.at(first[1])
         );
-        keys.push(line_key(&format!("series{}", series % 3), &markup(&track.entity)));
+        keys.push(line_key(&format!("series{}", series % 3), &markup(name)));
     }
     keys.push((r#"<circle class="point" r="4" cx="11" cy="6"/>"#.into(), "start".into()));
-    let plot = panel("y (in the trace's units)", "aspect-ratio:1", &y.ticks(6), &(content + &tags));
+    let [across, up] = if plane.is_some() {
+        ["east (m)", "north (m)"]
+    } else {
+        ["x (in the trace's units)", "y (in the trace's units)"]
+    };
+    let plot = panel(up, "aspect-ratio:1", &y.ticks(6), &(content + &tags));
     format!(
         r#"<h4>Map</h4><figure class="square">{plot}{}</figure>{}"#,
-        axis(&x.ticks(6), "x (in the trace's units)"),
+        axis(&x.ticks(6), across),
         legend(&keys)
     )
 }

@@ -4,8 +4,9 @@ use tracegate_operators::kernels::Interval;
 use tracegate_operators::{Interpolation, Truth, Verdict};
 
 use super::figure::{self, Scale, TIME, bands, fill_key, legend, line_key, panel};
+use super::map::{self, Path};
 use super::thin::{COLUMNS, Column, Thin};
-use crate::program::{Formula, FormulaId, Program, Property, ValueId};
+use crate::program::{Formula, FormulaId, Measure, Program, Property, RegionId, Value, ValueId};
 use crate::runtime::{Piece, Reading};
 use crate::words::markup;
 use crate::{PropertyResult, Run};
@@ -30,6 +31,9 @@ pub(super) struct Plots<'a> {
     compared: Vec<Compared>,
     parts: Vec<FormulaId>,
     is_partial: bool,
+    /// If it reads a distance: the point, its path, and the regions that it is measured against.
+    map: Option<([ValueId; 2], Path, Vec<RegionId>)>,
+    /// Those of the views, and then the point's two.
     pub(super) readings: Vec<Reading>,
     /// The whole trace, and then any close-up: its span, and a function for each reading.
     views: Vec<((i64, i64), Vec<Thin>)>,
@@ -54,9 +58,17 @@ impl<'a> Plots<'a> {
             }
             parts.push(id);
             pending.extend(program.terms[id].operands().into_iter().rev());
-            let Formula::Compare(_, a, b) = program.terms[id] else { continue };
-            let (constants, values): (Vec<_>, Vec<_>) =
-                [a, b].into_iter().partition(|&it| program.signals_under(&[it]).is_empty());
+            let (a, b) = match program.terms[id] {
+                Formula::Compare(_, a, b) => (a, b),
+                Formula::NonZero(value) => match program.terms[value] {
+                    Value::Measure(Measure::Lasts(_, duration, limit)) => (duration, limit),
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            let (constants, values): (Vec<_>, Vec<_>) = [a, b]
+                .into_iter()
+                .partition(|&it| program.signals_under(&[it]).is_empty() && !program.terms[it].is_measure());
             let thresholds =
                 constants.into_iter().map(|it| program.evaluate(it, &point, &[])).filter(|it| it.is_finite());
             match compared.iter_mut().find(|it| it.values == values) {
@@ -70,18 +82,31 @@ impl<'a> Plots<'a> {
         parts.truncate(MOST_PARTS);
         let values = compared.iter().flat_map(|it| &it.values).map(|&id| Reading::Value(id));
         let truths = parts.iter().map(|&id| Reading::Truth(id));
-        let readings: Vec<_> = values.chain(truths).chain([Reading::Robustness(subject)]).collect();
+        let mut readings: Vec<_> = values.chain(truths).chain([Reading::Robustness(subject)]).collect();
         let spans = [(0, run.duration.nanos())].into_iter().chain(close_up(
             run,
             result,
             program.horizon(subject, &point),
         ));
         let views = spans.map(|span| (span, vec![Thin::new(span); readings.len()])).collect();
-        Self { program, property, result, subject, compared, parts, is_partial, readings, views }
+        let mut map = None;
+        for (id, _) in program.values_under(&program.read_by(subject)) {
+            if let Value::Distance(region, x, y) = program.terms[id] {
+                let (point, _, regions) =
+                    map.get_or_insert_with(|| ([x, y], Path::new(run.duration.nanos()), Vec::new()));
+                regions.extend((*point == [x, y]).then_some(region));
+            }
+        }
+        readings.extend(map.iter().flat_map(|(point, ..)| point.map(Reading::Value)));
+        Self { program, property, result, map, subject, compared, parts, is_partial, readings, views }
     }
 
     /// Takes the next piece of one of its readings.
     pub(super) fn step(&mut self, reading: usize, piece: &Piece) {
+        if let Some(((_, path, _), axis)) = self.map.as_mut().zip(reading.checked_sub(self.views[0].1.len()))
+        {
+            return path.step(axis, &piece.chunk.numbers);
+        }
         let margin = |value: Interval| match value.truth() {
             Truth::True => value.lower.value(),
             Truth::False => value.upper.value(),
@@ -117,6 +142,10 @@ impl<'a> Plots<'a> {
         }
         if self.views.len() > 1 {
             html = html + "<h4>Close-up of the worst violation</h4>" + &self.figure(id, 1);
+        }
+        if let Some((point, path, regions)) = &self.map {
+            let name = point.map(|it| self.program.show_value(it, &[])).join(", ");
+            html += &map::with_regions(self.program, regions, name, path);
         }
         html
     }

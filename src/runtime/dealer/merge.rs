@@ -23,6 +23,7 @@ pub(super) fn groups(groups: &[Group], mut seats: Vec<(Seat, Vec<Ranked>)>) -> V
         for (findings, other) in result.findings.iter_mut().zip(other.findings) {
             findings.properties.extend(other.properties);
             findings.scenarios.extend(other.scenarios);
+            findings.metrics.extend(other.metrics);
         }
     }
     let properties = Vec::from_iter(groups.iter().rev().flat_map(|group| &group.properties));

@@ -7,9 +7,8 @@ use tracegate_operators::Interpolation;
 
 use crate::program::{Formula, FormulaId, ParamId, Program, Settings, SignalId, Value, ValueId};
 
-/// An atom that reads more samples of a signal than this is not evaluated with replaced samples.
-/// Any that differs from the sample after it is taken to matter.
-pub(super) const MOST_SAMPLES: usize = 16;
+/// An atom that reads more samples of a signal than this is opaque.
+const MOST_SAMPLES: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Atom {
@@ -18,7 +17,13 @@ pub(super) struct Atom {
     property: Option<usize>,
     /// All the values that it reads, operands first.
     pub(super) values: Vec<ValueId>,
+    /// Without those that only `conditions` read.
     pub(super) signals: Vec<SignalId>,
+    /// The formulas whose truth its measures read. Their atoms answer for their own signals.
+    conditions: Vec<FormulaId>,
+    /// Whether it is not evaluated with replaced samples. Any that differs from the sample after it
+    /// is then taken to matter.
+    pub(super) is_opaque: bool,
     pub(super) params: Vec<ParamId>,
     /// How many of a signal's latest samples it may read.
     pub(super) samples: usize,
@@ -60,7 +65,8 @@ impl Atoms {
             program.properties.iter().enumerate().map(|(index, it)| (it.formula, Some(index)));
         let of_goals: BTreeSet<_> = program.goals.iter().flat_map(|goal| goal.kind.formulas()).collect();
         let samples = samples_read(program);
-        for (root, property) in of_properties.chain(of_goals.into_iter().map(|formula| (formula, None))) {
+        let of_others = of_goals.into_iter().chain(program.metrics.iter().map(|metric| metric.atom));
+        for (root, property) in of_properties.chain(of_others.map(|formula| (formula, None))) {
             for formula in program.formulas_of(root) {
                 atoms.add(program, formula, property, &samples);
             }
@@ -77,21 +83,30 @@ impl Atoms {
         let values: Vec<_> = program.values_under(&read).into_iter().rev().map(|(id, _)| id).collect();
         let is_linear = settings.interpolation == Interpolation::Linear
             && matches!(program.terms[formula], Formula::Compare(..));
+        let (signals, conditions) = sources(program, &read);
+        for condition in conditions.iter().flat_map(|&condition| program.formulas_of(condition)) {
+            self.add(program, condition, property, samples);
+        }
+        let samples = read.iter().map(|value| samples[value.0]).fold(1, usize::max);
+        let has = |test: fn(&Value) -> bool| values.iter().any(|&id| test(&program.terms[id]));
+        let is_metric = program.metrics.iter().any(|metric| metric.atom == formula);
         let atom = Atom {
             formula,
             property,
-            signals: program.signals_of(formula).into_iter().map(|(signal, _)| signal).collect(),
+            signals,
+            conditions,
+            is_opaque: samples > MOST_SAMPLES || is_metric || has(Value::is_measure),
             params: program.params_of(formula),
-            samples: read.iter().map(|value| samples[value.0]).fold(1, usize::max),
+            samples,
             is_linear,
-            guesses: is_linear || values.iter().any(|&id| matches!(program.terms[id], Value::Prev(_))),
+            guesses: is_linear || has(|value| matches!(value, Value::Prev(_) | Value::Past(..))),
             values,
         };
         for signal in &atom.signals {
             let readers = &mut self.readers[signal.0];
             readers.atoms.push(self.all.len());
             readers.needs_spacing |= atom.samples > 1 || atom.is_linear;
-            if (atom.samples > 1 || atom.signals.len() > 1) && atom.samples <= MOST_SAMPLES {
+            if (atom.samples > 1 || atom.signals.len() > 1) && !atom.is_opaque {
                 readers.kept = readers.kept.max(atom.samples + 1);
             }
         }
@@ -115,7 +130,17 @@ impl Atoms {
         let (mut pending, mut found) = (BTreeMap::from([(root, (0i64, 0i64))]), Vec::new());
         // All that use a formula have larger ids, so its reach is final when its turn comes.
         while let Some((id, (earliest, latest))) = pending.pop_last() {
-            found.extend(self.find(program, id, settings).map(|atom| (atom, (earliest, latest))));
+            if let Some(position) = self.find(program, id, settings) {
+                let (atom, read) = (&self.all[position], program.terms[id].values());
+                let back = if atom.is_opaque { program.looks_back(&read, point) } else { 0 };
+                // A count reads the instant before its window too.
+                let own = (earliest.saturating_sub(back).saturating_sub((back > 0).into()), latest);
+                found.push((position, own));
+                for &condition in &atom.conditions {
+                    let reach = pending.entry(condition).or_insert(own);
+                    *reach = (reach.0.min(own.0), reach.1.max(own.1));
+                }
+            }
             let formula = program.terms[id];
             for (position, operand) in formula.operands().into_iter().enumerate() {
                 let (from, to) = window(formula, position, point);
@@ -126,6 +151,21 @@ impl Atoms {
         }
         found
     }
+}
+
+/// The signals and the conditions that some values read. The signals of a condition count too
+/// wherever their samples are taken one by one.
+fn sources(program: &Program, read: &[ValueId]) -> (Vec<SignalId>, Vec<FormulaId>) {
+    let (mut pending, mut sampled, mut conditions) =
+        (BTreeSet::from_iter(read.to_vec()), Vec::new(), Vec::new());
+    while let Some(id) = pending.pop_last() {
+        match &program.terms[id] {
+            Value::Truth(condition, _) => conditions.push(*condition),
+            value if value.is_history() || matches!(value, Value::Signal(_)) => sampled.push(id),
+            value => pending.extend(value.operands()),
+        }
+    }
+    (program.signals_under(&sampled).into_iter().map(|(signal, _)| signal).collect(), conditions)
 }
 
 /// The instants at which `formula` reads its operand at `position`, counted from its own.
@@ -145,7 +185,7 @@ fn samples_read(program: &Program) -> Vec<usize> {
     for value in program.terms.values() {
         let below = value.operands().iter().map(|operand| samples[operand.0]).fold(1, usize::max);
         samples.push(below.saturating_add(match *value {
-            Value::Prev(_) | Value::Rate(_) => 1,
+            Value::Prev(_) | Value::Rate(_) | Value::Past(..) | Value::Integral(..) => 1,
             Value::Last(_, _, count) => count.saturating_sub(1),
             _ => 0,
         }));

@@ -56,6 +56,11 @@ impl Doubt<'_> {
         Some(end.saturating_sub(self.origin).saturating_sub(self.reach.0).max(from))
     }
 
+    /// Whether the value at `time` reads a span, or was left so by a silence.
+    pub(super) fn may_hold_at(&self, time: i64) -> bool {
+        self.is_silence() || self.touches(time, time).is_some()
+    }
+
     pub(super) fn is_silence(&self) -> bool {
         self.reason == Reason::Gap(Cause::Silent)
     }
@@ -227,6 +232,18 @@ impl Ledger {
     pub(super) fn changes_in_silence(&self, formula: FormulaId, settings: &Settings, point: usize) -> bool {
         let reaches = self.atoms.under(self.program(), formula, settings, self.points.get(point));
         settings.stale_after.is_some() || reaches.iter().any(|(_, (earliest, _))| *earliest < -1)
+    }
+
+    /// Whether `formula` could be different in a trace that began earlier, with the same samples.
+    pub(super) fn rests_on_start(&self, formula: FormulaId, settings: &Settings) -> bool {
+        !settings.init.is_empty() || self.counts_from_start(formula)
+    }
+
+    /// Whether it has a measure that reads no signal, as `elapsed()` is.
+    pub(super) fn counts_from_start(&self, formula: FormulaId) -> bool {
+        let program = self.program();
+        let mut values = program.values_under(&program.read_by(formula)).into_iter();
+        values.any(|(id, _)| program.terms[id].is_measure() && program.signals_under(&[id]).is_empty())
     }
 
     /// The last instant, counted from the first.

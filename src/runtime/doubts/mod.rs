@@ -10,6 +10,7 @@
 
 mod atoms;
 mod ledger;
+mod metrics;
 mod properties;
 mod scenarios;
 mod spacings;

@@ -85,7 +85,7 @@ impl Ledger {
             return sentences;
         }
         let rests_on_end = self.may_end_later && self.changes_in_silence(formula, settings, point);
-        Vec::from_iter(self.sentence_on_ends(!settings.init.is_empty(), rests_on_end))
+        Vec::from_iter(self.sentence_on_ends(self.rests_on_start(formula, settings), rests_on_end))
     }
 
     /// Why the violations from `from` to `to` are in doubt, or nothing if any of them stands.
@@ -100,6 +100,9 @@ impl Ledger {
         let mut all = self.of_formula(property.formula, &property.settings, point);
         let may_have_moved = all.iter().any(|doubt| doubt.moves(grounds.start));
         all.retain(|doubt| matters(doubt) || doubt.moves(grounds.start));
+        if self.may_begin_earlier && self.counts_from_start(property.formula) {
+            return Vec::from_iter(self.sentence_on_ends(true, false));
+        }
         let stands = |ground: &Ground| {
             let mut doubts = self.of_formula(ground.formula, &property.settings, point);
             doubts.retain(matters);

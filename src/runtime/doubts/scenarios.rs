@@ -278,7 +278,12 @@ impl Ledger {
                     || formulas.any(|it| self.changes_in_silence(it, &self.program().settings, point))
             };
             let rests_on_end = self.may_end_later && cast.all().any(|it| ran_on(it) && changes(it));
-            result.doubts.extend(self.sentence_on_ends(cast.all().any(Member::is_timed), rests_on_end));
+            let counts = |it: &Member| {
+                it.tree.iter().flat_map(|goal| goal.kind.formulas()).any(|it| self.counts_from_start(it))
+            };
+            result.doubts.extend(
+                self.sentence_on_ends(cast.all().any(|it| it.is_timed() || counts(it)), rests_on_end),
+            );
         }
         if !result.doubts.is_empty() {
             result.verdict = Verdict::Inconclusive;

@@ -11,7 +11,7 @@ use arrow_array::{Array, RecordBatch};
 use tracegate_operators::kernels::Symbol;
 use tracegate_traces::Kind;
 
-use super::atoms::{Atoms, MOST_SAMPLES};
+use super::atoms::Atoms;
 use super::spans::Spans;
 use super::truth::{Evaluator, Sample};
 use crate::plan::{Lanes, Plan, Points, Symbols};
@@ -204,8 +204,8 @@ impl Ties {
                     continue;
                 }
                 for &id in &job.atoms.readers[signal.0].atoms {
-                    let read = job.atoms.all[id].samples;
-                    let next = later.iter().take(if read > MOST_SAMPLES { 0 } else { read - 1 });
+                    let atom = &job.atoms.all[id];
+                    let next = later.iter().take(if atom.is_opaque { 0 } else { atom.samples - 1 });
                     let instants = [time].into_iter().chain(next.map(|sample| sample.0));
                     let instants = instants.filter(|now| (first..=last).contains(now));
                     trials.extend(instants.map(|now| (id, now, signal, tied)));
@@ -231,7 +231,7 @@ impl Ties {
                     })
                 };
                 if (is_first || job.wants_all && spans.within(now, now).is_none())
-                    && (atom.samples > MOST_SAMPLES || matters())
+                    && (atom.is_opaque || matters())
                 {
                     spans.add(now, now);
                     *culprit = if is_first { signal } else { *culprit };

@@ -136,6 +136,14 @@ impl<'a> Evaluator<'a> {
                     has_started: a.has_started && b.has_started,
                 }
             }
+            Value::Distance(region, x, y) => {
+                let (x, y) = (operand(x), operand(y));
+                Cell {
+                    value: program.regions[region.0].1.distance(x.value, y.value),
+                    is_sample: x.is_sample || y.is_sample,
+                    has_started: x.has_started && y.has_started,
+                }
+            }
             Value::Prev(x) => of_history(x, latest(x).nth(1).map(|sample| sample.1), 1),
             Value::Rate(x) => {
                 let pair = latest(x).next().zip(latest(x).nth(1));
@@ -170,6 +178,7 @@ fn summary(aggregate: Aggregate, window: impl Iterator<Item = f64> + Clone) -> O
         Aggregate::Sum => fold(Binary::Add),
         Aggregate::Mean => Some(mean),
         Aggregate::Var => Some(variance()),
+        Aggregate::Rms => Some((window.clone().map(|x| x * x).sum::<f64>() / count).sqrt()),
         _ => Some(variance().sqrt()),
     }
 }

@@ -44,11 +44,17 @@ impl Ledger {
                  result; complete the row, or remove it"
             ),
             Reason::Replaced(atom) => {
+                let (program, point) = (self.program(), self.points.get(point));
                 let effect = atom.map_or("would have been a change".into(), |atom| {
-                    format!(
-                        "would have given {} another truth",
-                        quoted(&self.program().show(atom, self.points.get(point)))
-                    )
+                    match program.metrics.iter().find(|metric| metric.atom == atom) {
+                        Some(metric) => format!("could have changed {}", quoted(&metric.name)),
+                        None if program.has_measure(atom) => {
+                            format!("could have changed {}", quoted(&program.show(atom, point)))
+                        }
+                        None => {
+                            format!("would have given {} another truth", quoted(&program.show(atom, point)))
+                        }
+                    }
                 });
                 let split = self.told_apart_by.as_ref().map_or(String::new(), |column| {
                     format!("--by {column} if the rows belong to different traces, ")

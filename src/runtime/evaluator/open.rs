@@ -42,7 +42,7 @@ impl Open {
             ledger: Ledger::new(
                 (plan.clone(), atoms.clone(), points.clone()),
                 block.clone(),
-                *purpose != Purpose::Verdict,
+                *purpose != Purpose::Verdict || !plan.program.metrics.is_empty(),
             ),
             points: block.clone(),
             span: None,
@@ -77,6 +77,9 @@ impl Open {
             }
             for (scenario, result) in program.scenarios.iter().zip(&mut findings.scenarios) {
                 lacks |= self.ledger.weigh_scenario(scenario, point, result);
+            }
+            for (metric, result) in program.metrics.iter().zip(&mut findings.metrics) {
+                self.ledger.weigh_metric(metric, point, result);
             }
             unsure.extend(lacks.then_some(position));
         }
@@ -124,7 +127,7 @@ impl Open {
 /// From results by check to findings by point.
 fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
     outputs.sort_by_key(|output| match output {
-        Output::Property(index, _) | Output::Scenario(index, _) => *index,
+        Output::Property(index, _) | Output::Scenario(index, _) | Output::Metric(index, _) => *index,
         _ => usize::MAX,
     });
     let properties = outputs.iter().filter(|output| matches!(output, Output::Property(..))).count();
@@ -144,6 +147,10 @@ fn gather(mut outputs: Vec<Output>) -> Vec<Findings> {
             Output::Scenario(_, results) => {
                 findings.resize_with(results.len(), room);
                 findings.iter_mut().zip(results).for_each(|(found, result)| found.scenarios.push(result));
+            }
+            Output::Metric(_, results) => {
+                findings.resize_with(results.len(), room);
+                findings.iter_mut().zip(results).for_each(|(found, result)| found.metrics.push(result));
             }
             Output::Explanation(index, it) => findings[0].properties[index].explanation = Some(it),
             _ => {}

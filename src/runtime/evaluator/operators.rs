@@ -2,7 +2,7 @@
 
 use crate::plan::Purpose;
 use crate::runtime::kernels::{Outputs, last};
-use crate::runtime::{Graph, JobPlan, Output, grounds, properties, scenarios, timers};
+use crate::runtime::{Graph, JobPlan, Output, grounds, metrics, properties, scenarios, timers};
 
 /// The operators that give a plan's results.
 pub(super) fn operators<'scope>(graph: &Graph<'scope, u64>, planned: &JobPlan) -> Vec<Outputs<'scope>> {
@@ -12,6 +12,9 @@ pub(super) fn operators<'scope>(graph: &Graph<'scope, u64>, planned: &JobPlan) -
     let (judged, alarms) = (planned.properties.iter().enumerate(), planned.alarms.iter().enumerate());
     outputs.extend(judged.map(|(index, &outlet)| properties::judge(graph, index, outlet, sites)));
     outputs.extend(alarms.map(|(index, &outlet)| properties::alarm(graph, index, outlet)));
+    outputs.extend(
+        planned.metrics.iter().enumerate().map(|(index, &node)| metrics::measure(graph, index, node)),
+    );
     let witnesses = planned.witnesses.iter().cloned().enumerate();
     outputs.extend(witnesses.map(|(index, witness)| properties::explain(graph, index, witness, planned)));
     outputs.extend(planned.obligations.iter().enumerate().map(|(index, parts)| {

@@ -1,7 +1,7 @@
 //! From a formula at an instant, down to the atom that gives it its value.
 
 use tracegate_operators::kernels::{FOREVER, Interval, Margin, Symbol};
-use tracegate_operators::{AtEnd, Truth, UntilMode};
+use tracegate_operators::{AtEnd, Comparison, Truth, UntilMode};
 
 use super::history::{History, zip};
 use crate::plan::Witness;
@@ -67,11 +67,21 @@ pub(super) struct Found {
     pub(super) known_again: Option<i64>,
     /// An until or a since on the way that is false, and would be true if it were exclusive.
     pub(super) exclusive: Option<FormulaAt>,
+    /// If the atom is an equality that guards something false, and hides its margin: why that is false.
+    pub(super) guarded: Option<Box<Found>>,
 }
 
 impl Found {
     pub(super) fn at(place: FormulaAt, aim: Aim) -> Self {
-        Self { aim, place, within: None, values: Vec::new(), known_again: None, exclusive: None }
+        Self {
+            aim,
+            place,
+            within: None,
+            values: Vec::new(),
+            known_again: None,
+            exclusive: None,
+            guarded: None,
+        }
     }
 
     /// The slot of the value that is unknown there, until it has been seen to be known again.
@@ -135,7 +145,7 @@ impl Scene<'_> {
     }
 
     pub(super) fn descend(&self, start: FormulaAt, aim: Aim) -> Found {
-        let mut found = Found::at(start, aim);
+        let (mut found, mut conclusion) = (Found::at(start, aim), None);
         while let Some(next) = self.step(found.place, aim) {
             let (place, formula) = (found.place, self.program.terms[found.place.id]);
             if self.window(place).is_some() {
@@ -147,7 +157,19 @@ impl Scene<'_> {
             {
                 found.exclusive = Some(place);
             }
+            if let Formula::Implies(premise, id) = formula
+                && next.id == premise
+                && !place.negated
+            {
+                conclusion = Some(FormulaAt { id, ..place });
+            }
             found.place = next;
+        }
+        let is_equality =
+            matches!(self.program.terms[found.place.id], Formula::Compare(Comparison::Equal, ..));
+        if let Some(place) = conclusion.filter(|_| is_equality && aim == Aim::Upper(Margin::new(-0.0))) {
+            let value = self.over(place.id, false, (place.time, place.time)).first().map(|(_, value)| *value);
+            found.guarded = value.map(|value| Box::new(self.descend(place, Aim::of(value, true))));
         }
         let (FormulaAt { id, time, .. }, terms) = (found.place, &self.program.terms);
         let mut pending = terms[id].values();

@@ -10,6 +10,7 @@ mod budget;
 mod crowds;
 mod descent;
 mod history;
+mod measures;
 mod page;
 #[cfg(test)]
 mod tests;

@@ -289,6 +289,7 @@ impl Tracker {
             || Found::at(place, aim),
             |mut found| {
                 found.aim = aim;
+                found.guarded.take_if(|_| place.negated);
                 [Some(&mut found.place), found.within.as_mut(), found.exclusive.as_mut()]
                     .into_iter()
                     .flatten()
@@ -297,7 +298,7 @@ impl Tracker {
             },
         );
 
-        let wording = Wording { scene: &scene, texts: &round.texts };
+        let wording = Wording { scene: &scene, texts: &round.texts, subject: &property.name };
         let mut explanation = wording.explanation(&found);
         if !violated && aim != Aim::Unknown {
             let risen = self.rises.iter().filter(|(_, held)| *held == Some(true)).map(|(p, _)| *p);

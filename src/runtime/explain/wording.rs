@@ -7,6 +7,7 @@ use tracegate_traces::Kind;
 
 use super::Explanation;
 use super::descent::{Aim, FormulaAt, Found, Scene};
+use super::measures::Finding;
 use crate::program::{Formula, FormulaId, Value, ValueId};
 use crate::words::rounded;
 
@@ -14,6 +15,8 @@ pub(super) struct Wording<'a> {
     pub(super) scene: &'a Scene<'a>,
     /// The trace's texts, by symbol.
     pub(super) texts: &'a [String],
+    /// The name of the property.
+    pub(super) subject: &'a str,
 }
 
 fn seconds(time: i64) -> Time {
@@ -35,12 +38,7 @@ impl Wording<'_> {
                     format!("`{}` {truth} at {} s: ", program.show(within.id, point), seconds(within.time))
                 });
                 let closest = if margin.holds() && margin.value().is_finite() { "closest " } else { "" };
-                let within = within.unwrap_or_default();
-                format!(
-                    "{within}{closest}at {} s, {}",
-                    seconds(place.time),
-                    self.decided(found, margin.holds())
-                )
+                format!("{}{closest}{}", within.unwrap_or_default(), self.told(found, margin.holds()))
             }
         };
         if let Some(until) =
@@ -48,7 +46,11 @@ impl Wording<'_> {
         {
             text += &format!("; at {} s it would hold with `until = \"exclusive\"`", seconds(until.time));
         }
-        let numbers = found.values.iter().filter(|(_, number)| Symbol::number(*number).is_none());
+        let numbers = found
+            .values
+            .iter()
+            .chain(found.guarded.iter().flat_map(|it| &it.values))
+            .filter(|(_, number)| Symbol::number(*number).is_none());
         Explanation {
             time: seconds(place.time),
             formula: self.wanted(place),
@@ -104,6 +106,42 @@ impl Wording<'_> {
         }
     }
 
+    /// What happened, and when.
+    fn told(&self, found: &Found, holds: bool) -> String {
+        let (Scene { program, point, settings, .. }, FormulaAt { id, negated, time }) =
+            (self.scene, found.place);
+        let finding = Finding { program, point, subject: self.subject, time };
+        let of_measure = match (program.terms[id], &found.guarded) {
+            (Formula::Compare(_, a, b), Some(conclusion)) => {
+                let sides = if program.signals_under(&[a]).is_empty() { [b, a] } else { [a, b] };
+                let ([a, b], guard) =
+                    (sides.map(|side| program.show_value(side, point)), program.show(id, point));
+                let mut told = format!("{}, while `{guard}`", self.told(conclusion, false));
+                if program.signals_under(&sides[1..]).is_empty() {
+                    told += &format!(
+                        "; the robustness of 0 is that of this guard, so write `{a} in {{{b}}}` to get the real margin"
+                    );
+                }
+                Some(told)
+            }
+            (Formula::Compare(comparison, a, b), _) if settings.interpolation == Interpolation::Hold => {
+                let comparison = if negated { comparison.opposite() } else { comparison };
+                let [x, y] = [a, b].map(|side| program.evaluate(side, point, &found.values));
+                let told = finding
+                    .compared(a, x, comparison, y)
+                    .or_else(|| finding.compared(b, y, comparison.mirrored(), x));
+                // A position, or a limit that is no constant, is told beside it.
+                let is_clear = !(x.is_nan() || y.is_nan() || rounded(x) == rounded(y) && x != y);
+                let said =
+                    Vec::from_iter([a, b].into_iter().filter(|&side| program.terms[side].is_measure()));
+                told.filter(|_| is_clear).map(|told| self.with_values(told, &found.values, &said))
+            }
+            (Formula::NonZero(a), _) => finding.lasted(a, negated, holds),
+            _ => None,
+        };
+        of_measure.unwrap_or_else(|| format!("at {} s, {}", seconds(time), self.decided(found, holds)))
+    }
+
     fn decided(&self, found: &Found, holds: bool) -> String {
         let (Scene { program, point, settings, .. }, FormulaAt { id, negated, .. }) =
             (self.scene, found.place);
@@ -128,6 +166,12 @@ impl Wording<'_> {
             }
             _ => (format!("`{}` is {}", program.show(id, point), holds != negated), Vec::new()),
         };
+        self.with_values(sentence, values, &said)
+    }
+
+    /// A sentence, and after it the values that it has not said.
+    fn with_values(&self, sentence: String, values: &[(ValueId, f64)], said: &[ValueId]) -> String {
+        let show = |value| self.scene.program.show_value(value, self.scene.point);
         let others = values.iter().filter(|(value, _)| !said.contains(value));
         let others: Vec<_> = others
             .map(|&(value, number)| format!("`{}` = {}", show(value), self.spell(value, number)))
@@ -142,6 +186,7 @@ impl Wording<'_> {
                 self.texts.get(symbol as usize).map_or("another text".into(), |text| format!("{text:?}"))
             }
             _ if number.is_nan() => "unknown".into(),
+            (_, Value::Truth(..)) => (number != 0.0).to_string(),
             (_, Value::Signal(signal)) if program.signals[signal.0].kind == Kind::Boolean => {
                 (number != 0.0).to_string()
             }

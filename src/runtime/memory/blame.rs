@@ -17,7 +17,12 @@ fn heaviest(planned: &JobPlan, weight: impl Fn(NodeId) -> usize) -> (String, Vec
     let scenarios = Vec::from_iter(program.scenarios.iter().map(|scenario| quoted(&scenario.name)));
     let goals =
         (format!("a goal of {}", scenarios.join(" or ")), plan.under(planned.scenarios.inputs.clone()));
-    let checks = properties.chain((!scenarios.is_empty()).then_some(goals));
+    let metrics = program
+        .metrics
+        .iter()
+        .zip(&planned.metrics)
+        .map(|(it, &node)| (quoted(&it.name), plan.under([node])));
+    let checks = properties.chain(metrics).chain((!scenarios.is_empty()).then_some(goals));
     checks.max_by_key(|(_, nodes)| nodes.iter().map(|&node| weight(node)).sum::<usize>()).unwrap_or_default()
 }
 
@@ -34,7 +39,9 @@ pub(super) fn steps(planned: &JobPlan, held: &[usize]) -> String {
             .filter(|&(_, sign)| sign < 0 || Some(node) == holder)
             .map(|(bounds, sign)| bounds.window(point).to.unwrap_or(if sign < 0 { i64::MAX } else { 0 })),
     };
-    let is_own = |&node: &NodeId| matches!(plan.nodes[node].task, Task::History(_)) || wait(node).is_some();
+    let is_own = |&node: &NodeId| {
+        matches!(plan.nodes[node].task, Task::History(..) | Task::Measure(..)) || wait(node).is_some()
+    };
     let Some(cause) =
         holder.filter(is_own).or_else(|| plan.under(holder).into_iter().max_by_key(|&it| wait(it)))
     else {
@@ -43,7 +50,7 @@ pub(super) fn steps(planned: &JobPlan, held: &[usize]) -> String {
     let operator = quoted(&plan.label(cause));
     let why = match plan.nodes[cause].task {
         Task::Linear { .. } => format!("while {operator} waits for a signal's next sample; set stale_after"),
-        Task::History(_) => format!("for the {operator}; take fewer"),
+        Task::History(_, None) => format!("for the {operator}; take fewer"),
         _ if wait(cause) == Some(i64::MAX) => {
             format!("until {operator}, which has no upper bound, is decided; give it a window")
         }

@@ -10,6 +10,7 @@
 
 mod delays;
 mod formulas;
+mod measures;
 mod queue;
 mod staleness;
 
@@ -32,6 +33,8 @@ pub(crate) enum Timer {
     Conditions,
     /// The durations and deadlines of goals.
     Goals,
+    /// The windows of measures.
+    Measures,
     /// `stale_after`.
     Staleness,
     /// A violation may outlast a doubt, or a doubt may spread to it.
@@ -60,7 +63,11 @@ pub(super) fn follow<'scope>(
     let properties = planned.obligations.iter().enumerate();
     let properties = properties.filter_map(|(index, parts)| formulas::of_property(graph, index, parts));
     let conditions = formulas::of_conditions(graph, &planned.scenarios.inputs);
-    properties.chain(conditions).chain(staleness::follow(graph)).collect()
+    properties
+        .chain(conditions)
+        .chain(measures::follow(graph, planned))
+        .chain(staleness::follow(graph))
+        .collect()
 }
 
 /// What a timer of one trace was last set to, counted from the trace's first instant.

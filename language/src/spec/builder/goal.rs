@@ -51,6 +51,11 @@ impl Goal {
         Self(keys.scalar("follow", follow).scalar("radius", radius))
     }
 
+    /// One of the entities is in the named region, or [`within`](Self::within) a distance of it.
+    pub fn region(entities: impl IntoIterator<Item: Into<Scalar>>, region: &str) -> Self {
+        Self(of(GoalType::Region).list("entities", entities).scalar("region", region))
+    }
+
     /// The entity is at a position.
     pub fn position(entity: &str, position: Target) -> Self {
         Self(of(GoalType::Position).scalar("entity", entity).set("position", position.0.item()))
@@ -143,6 +148,8 @@ impl Goal {
         deviation_pos: scalar;
         /// How far each angle of a pose may be off.
         deviation_ori: scalar;
+        /// How far from a region an entity may be. By default 0.
+        within: scalar;
         /// The wanted count of an `exactly_x` strategy or algorithm, ordered or not.
         x: scalar;
         /// The greatest standard deviation of a rate's spacing.

@@ -39,7 +39,7 @@ mod goal;
 mod parts;
 
 pub use goal::Goal;
-pub use parts::{Entity, Scalar, Scenario, Target};
+pub use parts::{Entity, Region, Scalar, Scenario, Target};
 pub use tracegate_vocabulary::goals::{Algorithm, Strategy, Tag};
 
 use super::document::{Entry, Item};
@@ -126,6 +126,18 @@ impl Spec {
     #[must_use]
     pub fn with_entity(self, name: &str, entity: Entity) -> Self {
         self.add("entities", name, entity.0.item())
+    }
+
+    /// Names a polygon or a path.
+    #[must_use]
+    pub fn with_region(self, name: &str, region: Region) -> Self {
+        self.add("regions", name, region.0.item())
+    }
+
+    /// Adds a metric: a number that is reported as it is at the trace's last instant.
+    #[must_use]
+    pub fn with_metric(self, name: &str, expression: impl AsRef<str>) -> Self {
+        self.with_key("metrics", name, expression.as_ref())
     }
 
     /// Defines a goal.

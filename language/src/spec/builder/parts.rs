@@ -1,4 +1,4 @@
-//! Values, targets, entities and scenarios.
+//! Values, targets, regions, entities and scenarios.
 
 use tracegate_vocabulary::Time;
 
@@ -59,6 +59,33 @@ impl Target {
         pitch: scalar;
         /// The turn about z.
         yaw: scalar;
+    }
+}
+
+/// A polygon or a path.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Region(pub(super) Keys);
+
+impl Region {
+    /// The area within these corners.
+    pub fn polygon(corners: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        Self::of("polygon", corners)
+    }
+
+    /// The straight lines from each point to the next.
+    pub fn path(points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        Self::of("path", points)
+    }
+
+    /// Says that its points are latitude and longitude in degrees. Distances are then metres.
+    pub fn geo(self) -> Self {
+        Self(self.0.scalar("geo", true))
+    }
+
+    fn of(key: &str, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        let pair = |point: [f64; 2]| Scalar(Item::List(point.map(|it| Scalar::from(it).0.into()).into()));
+        Self(Keys::default().list(key, points.into_iter().map(pair)))
     }
 }
 

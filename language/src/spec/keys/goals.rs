@@ -40,6 +40,11 @@ impl GoalType {
             must("length_x", Number, "Its size along x."),
             must("length_y", Number, "Its size along y."),
         ];
+        const REGION: &[Key] = &[
+            SEVERAL,
+            must("region", Text, "A key of [regions]."),
+            may("within", Number, "The greatest distance from it. By default 0."),
+        ];
         const POSE: &[Key] = &[
             ONE,
             POSITION,
@@ -84,6 +89,7 @@ impl GoalType {
         let (own, shared): (&[Key], &[Key]) = match self {
             Self::Condition => (&[WHEN], TAGGED),
             Self::Rectangle => (RECTANGLE, TAGGED),
+            Self::Region => (REGION, TAGGED),
             Self::Circle => {
                 (const { &[SEVERAL, must("center", Table(&[PLANE]), "The centre."), RADIUS] }, TAGGED)
             }

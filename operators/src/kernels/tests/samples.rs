@@ -112,7 +112,7 @@ fn a_history_is_exact_whatever_the_sizes_of_its_samples() {
                 History::Last(aggregate, _) => exactly(aggregate, &values[(n + 1).saturating_sub(size)..=n]),
                 _ if n == 0 => f64::NAN,
                 History::Prev => values[n - 1],
-                History::Rate => (values[n] - values[n - 1]) / ((times[n] - times[n - 1]) as f64 / 1e9),
+                _ => (values[n] - values[n - 1]) / ((times[n] - times[n - 1]) as f64 / 1e9),
             };
             assert!(same(given, defined), "{history:?} gives {given}, not {defined}, at {n} of {values:?}");
         }
@@ -156,4 +156,19 @@ fn text_equals_itself_and_a_boolean_its_number() {
         assert!(!Symbol::same(symbol, Symbol::value(4)) && !Symbol::same(symbol, 7.0));
     }
     assert!(Symbol::same(0.0, -0.0) && Symbol::is_known(f64::INFINITY));
+}
+
+#[test]
+fn sums_do_not_drift() {
+    use crate::kernels::Lookback;
+    const COUNT: i64 = 1_000_000;
+    let mut values = vec![0.1; COUNT as usize];
+    values[7] = 1e15;
+    let signal = steps(Vec::from_iter(0..COUNT), values);
+    let last = |aggregate, width| {
+        let history = History::Past(aggregate, Lookback { width, stale_after: None });
+        run(&mut Dice(1), Op::History(history), &signal, COUNT - 1, false).0.values[COUNT as usize - 1]
+    };
+    assert_eq!([last(Aggregate::Mean, Some(1000)), last(Aggregate::Std, Some(1000))], [0.1, 0.0]);
+    assert_eq!(last(Aggregate::Sum, None), 1e15 + 99_999.9);
 }

@@ -1,7 +1,7 @@
 //! How much the kernels hold, and when those with no fixed delay answer.
 
 use super::*;
-use crate::kernels::{Detail, Expression, Extreme, Folded, History, Op, Term, Test};
+use crate::kernels::{Detail, Expression, Extreme, Folded, History, Lookback, Measure, Op, Term, Test};
 use crate::{Aggregate, AtEnd, Comparison, UntilMode};
 
 /// Feeds a kernel `p` and `q`, as formulas and as values, with a step at every instant up to these.
@@ -42,6 +42,9 @@ fn a_kernel_counts_all_that_it_holds() {
         (Op::Predicate(sum, Test::Compare(comparison, a, b), detail), [40, 40]),
         (linear, [42, 42]),
         (Op::History(History::Last(Aggregate::Mean, 9)), [9, 9]),
+        (Op::History(History::Past(Aggregate::Std, Lookback { width: Some(9), stale_after: None })), [9, 9]),
+        (Op::History(History::Past(Aggregate::Std, Lookback { width: None, stale_after: None })), [0, 0]),
+        (Op::Measure(Measure::Ago(9), 2, at_end), [49, 49]),
         (Op::Future(Extreme::Min, window, at_end), [14, 14]),
         (Op::Past(Extreme::Min, window), [21, 21]),
         // These add up what their parts hold.

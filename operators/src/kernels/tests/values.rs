@@ -87,13 +87,13 @@ impl Sheet {
         self.terms
             .iter()
             .enumerate()
-            .for_each(|(position, &term)| assert_eq!(expression.push(term), position));
+            .for_each(|(position, term)| assert_eq!(expression.push(term.clone()), position));
         expression
     }
 
     fn is_constant(&self, position: usize) -> bool {
         match self.terms[position] {
-            Term::Input(_) => false,
+            Term::Input(_) | Term::If(..) | Term::Distance(..) => false,
             Term::Constant(_) => true,
             Term::Unary(_, x) => self.is_constant(x),
             Term::Binary(_, a, b) => self.is_constant(a) && self.is_constant(b),
@@ -121,6 +121,7 @@ impl Sheet {
         match self.terms[position] {
             Term::Input(index) => input(index),
             Term::Constant(value) => value,
+            Term::If(..) | Term::Distance(..) => unreachable!("none is drawn"),
             Term::Unary(function, x) => function.apply(self.term(x, input)),
             Term::Binary(Binary::Subtract, a, b) => {
                 let (x, y) = self.pair((a, b), input);
