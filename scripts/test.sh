@@ -26,7 +26,7 @@ python3 -m venv "$CARGO_TARGET_DIR/venv"
 . "$CARGO_TARGET_DIR/venv/bin/activate"
 pip install --quiet -r python/requirements-dev.txt
 # The debug profile shares most of what was built above.
-pip install --quiet ./python --config-settings=build-args="--profile=dev --locked"
+pip install --quiet ./python --config-settings=build-args="--profile=dev --features=like-tests --locked"
 pytest -q python/tests
 
 python scripts/compare_ros.py "$CARGO_TARGET_DIR/debug/tracegate" ${ROS_LOGS:-}

@@ -52,7 +52,8 @@ pub use tracegate_operators::{
     AtEnd, Comparison, Interpolation, Robustness, Span, Time, Truth, UntilMode, Verdict, Window, WindowError,
 };
 pub use tracegate_traces::{
-    Error as TraceError, Input, Options as ReadOptions, Ties, TimeUnit, expand, quiet_decoder_panics,
+    Data, Error as TraceError, Input, Options as ReadOptions, Snapshot, Ties, TimeUnit, expand,
+    quiet_decoder_panics,
 };
 pub use {arrow_array, timely};
 

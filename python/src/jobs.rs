@@ -10,6 +10,7 @@ use tracegate::live::WatchOptions;
 use tracegate::{Combinations, Input, Options, Search, Semantics};
 
 use crate::arrow::{self, Batches};
+use crate::conditions::Conditions;
 use crate::error;
 use crate::watch::Watch;
 
@@ -36,6 +37,15 @@ impl Spec {
     #[staticmethod]
     fn from_formula(text: &str) -> Self {
         Self(tracegate::Spec::from_formula(text))
+    }
+
+    fn with_conditions(&self, conditions: &Conditions) -> Self {
+        Self(self.0.clone().with_computation(conditions.computed()))
+    }
+
+    /// Its warnings.
+    fn check(&self) -> PyResult<Vec<String>> {
+        self.0.check().map_err(error)
     }
 }
 
@@ -87,6 +97,11 @@ impl Job {
         }
         let all = keywords.inputs(&spec, named).map_err(error)?;
         Ok(Self { spec, inputs: all, options, semantics: keywords.semantics })
+    }
+
+    /// How many inputs it has.
+    fn __len__(&self) -> usize {
+        self.inputs.len()
     }
 
     fn check(&self, py: Python) -> PyResult<Report> {
@@ -152,7 +167,7 @@ impl Job {
 }
 
 #[pyclass(frozen)]
-pub(crate) struct Report(tracegate::Report, Options);
+pub(crate) struct Report(pub(crate) tracegate::Report, pub(crate) Options);
 
 #[pymethods]
 impl Report {

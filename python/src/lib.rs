@@ -1,6 +1,7 @@
 //! `tracegate._native`, which converts between Python's types and the library's.
 
 mod arrow;
+mod conditions;
 mod formula;
 mod jobs;
 mod monitor;
@@ -36,6 +37,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         Error,
+        conditions::Conditions,
         formula::{Formula, parse_formula},
         jobs::{Job, Report, Spec, Sweep},
         monitor::Monitor,

@@ -63,6 +63,7 @@ pub(crate) fn request(program: &Program) -> Request {
     request.signals = program.signals.clone();
     request.prefixes = program.prefixes.clone();
     request.entities = program.entities.clone();
+    request.computed = program.computed.clone();
     request
 }
 

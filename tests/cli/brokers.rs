@@ -4,6 +4,7 @@
 #[path = "../../sources/tests/brokers/private.rs"]
 pub(crate) mod private;
 
+mod computed;
 mod outages;
 mod replay;
 
@@ -133,13 +134,12 @@ fn keeps_a_dashboard_informed(broker: &Private) {
     });
     assert_eq!(
         outline.collect::<Vec<_>>().join(", ").replace('"', ""),
-        "scenario_started, leg RUNNING 1, moves RUNNING 1, moves COMPLETED 2, leg COMPLETED 2, scenario_update, \
-         scenario_finished"
+        "scenario_started, leg RUNNING 1, leg COMPLETED 2, scenario_update, scenario_finished"
     );
-    let (start, end) = (&events[1]["data"]["ts_start"], &events[6]["data"]["goals"][0]["ts_exit"]);
+    let (start, end) = (&events[1]["data"]["ts_start"], &events[4]["data"]["goals"][0]["ts_exit"]);
     let elapsed = &result["runs"][0]["scenarios"]["trial"]["goals"]["leg"]["end"];
     assert!((start.as_f64().unwrap() - result["runs"][0]["start_ns"].as_f64().unwrap() / 1e9).abs() < 1e-6);
-    assert_eq!([&events[4]["data"]["duration"], &events[4]["data"]["elapsed_time"]], [elapsed; 2]);
+    assert_eq!([&events[2]["data"]["duration"], &events[2]["data"]["elapsed_time"]], [elapsed; 2]);
     let moves = json!({
         "name": "moves", "type": "EntityStateCondition", "state": "COMPLETED", "max_duration": 600.0,
         "min_duration": null, "for_duration": null, "elapsed": elapsed, "ts_start": start, "ts_exit": end,
@@ -153,9 +153,9 @@ fn keeps_a_dashboard_informed(broker: &Private) {
     let finished = json!({
         "name": "trial", "goals": [leg], "anti_goals": [], "fatal_goals": [], "goal_weights": [1.0],
         "antigoal_weights": [], "execution": "concurrent", "score": 1.0, "results": [["leg", true]],
-        "timestamp": events[5]["data"]["timestamp"], "elapsed_time": (elapsed.as_f64().unwrap() * 1e3) as u64,
+        "timestamp": events[3]["data"]["timestamp"], "elapsed_time": (elapsed.as_f64().unwrap() * 1e3) as u64,
     });
-    assert_eq!(events[6]["data"], finished);
+    assert_eq!(events[4]["data"], finished);
     assert_eq!(heard(logs)[0], json!({"msg": "ready", "level": "INFO"}));
 }
 
@@ -183,6 +183,7 @@ fn serves_a_live_run(kind: Kind) {
     judges_a_fleet_as_its_recording_is_judged(&broker);
     refuses_a_wrong_password_and_does_not_show_it(&broker);
     keeps_a_dashboard_informed(&broker);
+    computed::gives_a_closure_one_result_live_and_on_the_recording(&broker);
     outages::dates_a_stall_from_when_the_broker_was_last_heard(&broker);
     replay::publishes_topics_and_payloads_as_they_came(&broker);
     finds_no_pass_across_a_restart(&mut broker);

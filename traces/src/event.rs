@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 
+use crate::Heard;
 use crate::slices::wire;
 
 /// One step in reading an input, which may hold several traces.
@@ -70,6 +71,9 @@ pub enum Aside {
     Float32(usize),
     /// Data that was not judged. A trace's gaps come in an order that depends only on the input.
     Gap(Gap),
+    /// The messages that signals are computed from, ahead of their rows. It never leaves this crate.
+    #[serde(skip)]
+    Heard(Vec<Heard>),
 }
 
 /// A stretch of time for which some signals may have held other values than the rows say.

@@ -8,6 +8,7 @@
 
 mod cell;
 mod column;
+mod computed;
 mod directory;
 mod error;
 mod event;
@@ -42,6 +43,7 @@ pub use limits::MAX_KEYS;
 pub use reader::{Reader, cells, open};
 pub use request::{Keys, Request};
 pub use time::float as float_nanos;
+pub use tracegate_vocabulary::computed::{Compute, Computed, Heard, Snapshot};
 pub use tracegate_vocabulary::{
-    Encoding, Entity, Kind, Options, Ties, TimeUnit, Wanted, parse_decimal, printable,
+    Data, Encoding, Entity, Kind, Options, Ties, TimeUnit, Wanted, parse_decimal, printable,
 };

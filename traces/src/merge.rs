@@ -153,6 +153,7 @@ impl Merge {
                 names.map(|name| Aside::Gap(Gap { name, ..gap.clone() })).collect()
             }
             Aside::Replaced(_) => unreachable!("replaced samples wait for their rows"),
+            Aside::Heard(_) => unreachable!("signals are computed from the columns of a merge"),
         };
         self.ready.extend(asides.into_iter().map(|aside| Event::Aside { trace: 0, aside }));
     }

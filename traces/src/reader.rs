@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::computed::Stage;
 use crate::error::{Result, quote};
 use crate::formats::Format;
 use crate::input::{Handle, Location, Origin};
@@ -50,7 +51,10 @@ pub struct Reader {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn open(input: &Input, options: &Options, request: &Request) -> Result<Reader> {
-    open_part(input, options, request, &Progress::default())
+    match Stage::new(request) {
+        Some((stage, inner)) => stage.open(input, options, inner),
+        None => open_part(input, options, request, &Progress::default()),
+    }
 }
 
 /// Opens an input whose work counts towards `progress`.
@@ -88,6 +92,10 @@ pub(crate) fn cut(
     options: &Options,
     request: &Request,
 ) -> Option<(Box<dyn Cut>, Vec<String>)> {
+    // The code that computes a signal may keep state, so it must see all in order.
+    if !request.computed.is_empty() {
+        return None;
+    }
     let (layout, cut) = match &input.0 {
         Origin::File(location) => {
             let source = Source::of(location, options).ok()?;
@@ -140,6 +148,16 @@ pub(crate) fn layout(input: &Input, options: &Options) -> Option<Layout> {
         Origin::File(location) => Source::of(location, options).ok().map(|source| source.layout()),
         Origin::Table(..) => Some(Layout::Columnar),
         _ => None,
+    }
+}
+
+/// Whether the input is one log whose messages go through a decoder.
+pub(crate) fn has_messages(input: &Input, options: &Options) -> bool {
+    let Origin::File(location) = &input.0 else { return false };
+    match Source::of(location, options) {
+        Ok(Source::JsonLog(_) | Source::Recording) => true,
+        Ok(Source::Robots(format)) => format.has_messages(),
+        _ => false,
     }
 }
 
@@ -272,6 +290,14 @@ fn other_format(start: &[u8]) -> Option<&'static str> {
 }
 
 impl Reader {
+    /// The same, with the signals that `stage` computes.
+    pub(crate) fn through(mut self, mut stage: Stage) -> Self {
+        self.events = self.events.map(|mut events| -> Events {
+            Box::new(std::iter::from_fn(move || stage.next(|| events.next())))
+        });
+        self
+    }
+
     /// The message log that it is about to read, if it is one.
     pub(crate) fn into_log(self) -> Option<Decoded> {
         let events: Box<dyn Any> = self.events?;

@@ -1,7 +1,7 @@
 //! What a caller wants from a trace.
 
 use crate::slices::Memo;
-use crate::{Entity, Wanted};
+use crate::{Computed, Entity, Wanted};
 
 /// The signals to read, and in what portions.
 #[derive(Clone, Debug)]
@@ -15,6 +15,10 @@ pub struct Request {
     pub prefixes: Vec<String>,
     /// How topics map to signals in a message log.
     pub entities: Vec<Entity>,
+    /// The code that gives some of the `signals`, which are then not looked for in the input.
+    pub computed: Vec<Computed>,
+    /// The entities whose messages a decoder gives whole, for that code.
+    pub(crate) heard: Vec<String>,
     /// The most rows in a batch.
     pub batch_rows: usize,
     /// The rows after which a slice of a table with one trace may end a piece, and go on in another.
@@ -35,6 +39,8 @@ impl Default for Request {
             signals: Vec::new(),
             prefixes: Vec::new(),
             entities: Vec::new(),
+            computed: Vec::new(),
+            heard: Vec::new(),
             batch_rows: 16_384,
             piece_rows: usize::MAX,
             keys: Keys::Together,

@@ -5,6 +5,8 @@
 //! It serves crates that are released together with it. Only what `tracegate` and
 //! `tracegate-operators` re-export is stable.
 
+pub mod computed;
+mod data;
 pub mod decimal;
 pub mod goals;
 pub mod lists;
@@ -18,6 +20,7 @@ mod time;
 pub mod topics;
 mod unit;
 
+pub use data::Data;
 pub use decimal::parse_decimal;
 pub use meaning::{Aggregate, AtEnd, Comparison, Interpolation, UntilMode};
 pub use quote::{QUOTED_CHARS, printable, quote};

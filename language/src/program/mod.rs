@@ -21,6 +21,7 @@ pub use rounding::Rounding;
 pub use terms::{
     Bounds, Formula, FormulaId, Length, Literal, ParamId, RegionId, SignalId, Terms, Value, ValueId,
 };
+use tracegate_vocabulary::computed::Computed;
 use tracegate_vocabulary::regions::Region;
 use tracegate_vocabulary::{AtEnd, Interpolation, UntilMode};
 use tracegate_vocabulary::{Entity, Wanted};
@@ -34,6 +35,8 @@ pub struct Program {
     /// The entities that `change` and `rate` goals read whole.
     pub prefixes: Vec<String>,
     pub entities: Vec<Entity>,
+    /// The code that gives some of the signals.
+    pub computed: Vec<Computed>,
     /// The numeric parameters, in the spec's order. Text and Boolean ones have been substituted.
     pub params: Vec<Param>,
     /// What goals are evaluated under.

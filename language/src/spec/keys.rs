@@ -116,7 +116,11 @@ choices! {
     }
     Algorithm {
         "all" All, "all_ordered" AllOrdered, "none" None, "at_least_one" AtLeastOne, "exactly_x" ExactlyX,
-        "exactly_x_ordered" ExactlyXOrdered
+        "exactly_x_ordered" ExactlyXOrdered,
+        // As goalee has them.
+        "all_accomplished" All, "all_accomplished_ordered" AllOrdered, "none_accomplished" None,
+        "at_least_one_accomplished" AtLeastOne, "exactly_x_accomplished" ExactlyX,
+        "exactly_x_accomplished_ordered" ExactlyXOrdered
     }
     GoalType {
         "condition" Condition, "rectangle" Rectangle, "circle" Circle, "moving_circle" MovingCircle, "region" Region,

@@ -6,6 +6,7 @@
 pub mod builder;
 mod clock;
 mod compile;
+mod computed;
 mod document;
 mod field;
 mod geometry;
@@ -34,6 +35,7 @@ use inputs::Inputs;
 pub use inputs::Live;
 pub use settings::Settings;
 use tracegate_vocabulary::Time;
+use tracegate_vocabulary::computed::Computed;
 use tracegate_vocabulary::{Entity, Options, Ties};
 
 use crate::diagnostics::{Diagnostics, Place, Problem, Source, SpecError};
@@ -70,6 +72,7 @@ pub struct Spec {
     flags: Settings,
     ties: Option<Ties>,
     purpose: Purpose,
+    computed: Vec<Computed>,
 }
 
 impl Spec {

@@ -157,6 +157,7 @@ impl Ledger {
         match aside {
             Aside::Replaced(batch) => self.ties.note_replaced(&self.plan, batch),
             Aside::Float32(signal) => self.ties.note_float32(*signal),
+            Aside::Heard(_) => {}
             Aside::Gap(Gap { cause, name, from, to }) => {
                 self.gaps.entry((*cause, name.clone())).or_default().add(*from, *to.max(from));
             }

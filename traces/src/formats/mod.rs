@@ -36,6 +36,11 @@ pub(crate) trait Format: Sync {
         false
     }
 
+    /// Whether its messages go through the shared decoder. A flight log's go straight into columns.
+    fn has_messages(&self) -> bool {
+        true
+    }
+
     /// Starts reading a file or a directory that it has recognised.
     fn open(
         &self,

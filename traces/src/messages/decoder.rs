@@ -11,6 +11,7 @@ pub(crate) use periods::Period;
 pub(crate) use shares::{Parsed, Parser, Writer};
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use super::clocks::{Clocks, Rules};
 use super::fields::Findings;
@@ -18,6 +19,7 @@ use super::summary::History;
 use super::traces::Traces;
 use super::update::Update;
 use super::{Encoded, Entry, Timing, What};
+use crate::computed::Stage;
 use crate::error::{Result, quote};
 use crate::limits::MAX_SPAN_NANOS;
 use crate::order::Spill;
@@ -55,6 +57,8 @@ pub struct Decoder {
     is_flushed: bool,
     /// How many messages there had been at the latest tick.
     messages_at_tick: u64,
+    /// Present in a live run with computed signals. A reader has its own, after all its parts.
+    stage: Option<Stage>,
 }
 
 /// In what order entries come, and what becomes of those that are out of it.
@@ -100,7 +104,8 @@ pub struct Receipt {
 impl Decoder {
     /// A decoder of what `request` asks for.
     pub fn new(request: &Request, timing: Timing) -> Self {
-        Self::in_order(request, timing, Order::AsGiven)
+        let (stage, inner) = Stage::new(request).unzip();
+        Self { stage, ..Self::in_order(inner.as_ref().unwrap_or(request), timing, Order::AsGiven) }
     }
 
     pub(crate) fn in_order(request: &Request, timing: Timing, order: Order) -> Self {
@@ -126,6 +131,7 @@ impl Decoder {
             span: None,
             is_flushed: false,
             messages_at_tick: 0,
+            stage: None,
         }
     }
 
@@ -219,12 +225,14 @@ impl Decoder {
 
     /// The next event that is ready.
     pub fn next_event(&mut self) -> Option<Event> {
-        self.traces.events.pop_front()
+        let events = &mut self.traces.events;
+        let Some(stage) = &mut self.stage else { return events.pop_front() };
+        stage.next(|| events.pop_front().map(Ok::<_, Infallible>))?.ok()
     }
 
     /// Whether any event is ready. Some become so without a flush, when enough rows have gathered.
     pub fn has_events(&self) -> bool {
-        !self.traces.events.is_empty()
+        !self.traces.events.is_empty() || self.stage.as_ref().is_some_and(Stage::has_events)
     }
 
     /// The counts so far.

@@ -3,6 +3,7 @@
 //! A [`Payload`] moves [`Fields`] through its parts, and says what is at each place. Plain signals
 //! get their samples on the way. List signals get theirs at the end, from what was kept for them.
 
+mod capture;
 mod kept;
 mod lists;
 mod remarks;
@@ -16,10 +17,12 @@ mod value;
 
 use super::buffer::Sample;
 use super::columns::Columns;
+use super::news::News;
 use super::routes::Source;
 use super::stamp::Stamp;
 use crate::limits::MAX_NESTING;
 use crate::{Encoding, TimeUnit};
+use capture::Capture;
 use kept::Kept;
 pub(super) use remarks::{Notes, Remarks};
 pub(super) use shapes::Shapes;
@@ -81,6 +84,8 @@ pub(super) struct Findings {
     /// The columns that have had two different values.
     twice: Vec<usize>,
     kept: Kept,
+    /// All of it, if its source is heard.
+    capture: Capture,
     /// The nodes that list signals start from, each with its item.
     lists: Vec<(usize, u32)>,
     pub(super) notes: Notes,
@@ -90,6 +95,14 @@ pub(super) struct Findings {
     tops: Vec<(Option<u32>, bool)>,
     path: String,
     levels: Vec<Level>,
+}
+
+impl Findings {
+    /// What a payload of `source` that has been read whole tells the signals computed from it.
+    #[inline]
+    pub(super) fn news(&mut self, source: &Source) -> News {
+        if source.is_heard { self.capture.take().map_or(News::Lost, News::Message) } else { News::Nothing }
+    }
 }
 
 /// A place in a payload.
@@ -155,6 +168,9 @@ impl<'a> Fields<'a> {
         found.samples.clear();
         found.twice.clear();
         found.kept.clear();
+        if self.source.is_heard {
+            found.capture.clear();
+        }
         found.lists.clear();
         found.notes.clear();
         found.levels.clear();
@@ -181,6 +197,7 @@ impl<'a> Fields<'a> {
         let value = self.columns.at(&format!("{}.value", self.source.name));
         let own = value.map_or(&[][..], |node| &self.columns.nodes[node].own);
         own.iter().any(|&column| column < self.columns.signals)
+            || self.source.is_heard && self.source.lists("value") && !self.source.needs_object()
             || is_one_word && self.other_fields().is_empty()
     }
 
@@ -188,7 +205,7 @@ impl<'a> Fields<'a> {
     #[inline]
     pub(crate) fn is_wanted(&self) -> bool {
         let Level { node, shape, is_whole, has_time, is_tallied, .. } = self.here;
-        node.is_some() || shape.is_some() || is_whole || has_time || is_tallied
+        node.is_some() || shape.is_some() || is_whole || has_time || is_tallied || self.source.is_heard
     }
 
     /// How many levels of parts may lie under this place.
@@ -218,6 +235,9 @@ impl<'a> Fields<'a> {
             self.found.stamp.read(part, value, unit);
         }
         self.keep(Some(value));
+        if self.source.is_heard {
+            self.found.capture.value(value);
+        }
         let mut node = self.here.node.map(|node| node as usize);
         if self.here.is_whole {
             node = Some(self.columns.list(&self.found.path, node)?);

@@ -13,6 +13,7 @@ mod fields;
 mod gaps;
 mod json;
 mod log;
+mod news;
 mod reorder;
 mod routes;
 mod shared;

@@ -21,6 +21,8 @@ pub(super) struct Source {
     pub(super) strict: bool,
     pub(super) payload: crate::Encoding,
     pub(super) messages: u64,
+    /// Whether signals are computed from its messages.
+    pub(super) is_heard: bool,
     attributes: Vec<String>,
     broker: Option<String>,
     /// The topic with dots, or its part before the placeholder.
@@ -33,7 +35,16 @@ pub(super) struct Source {
 
 impl Source {
     pub(super) fn has(&self, field: &str) -> bool {
-        self.attributes.is_empty() || self.attributes.iter().any(|attribute| attribute == field)
+        self.attributes.is_empty() || self.lists(field)
+    }
+
+    pub(super) fn lists(&self, field: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute == field)
+    }
+
+    /// Whether it lists an attribute that a bare value cannot be.
+    pub(super) fn needs_object(&self) -> bool {
+        self.attributes.iter().any(|attribute| !is_under(attribute, "value"))
     }
 
     /// How long the part of a dotted topic is that fills the placeholder, if the rest of it fits.
@@ -69,6 +80,7 @@ impl Routes {
                 strict: entity.strict,
                 payload: entity.payload,
                 messages: 0,
+                is_heard: false,
                 attributes: entity.attributes.clone(),
                 broker: entity.broker.clone(),
                 head: parts.map_or(&*topic, |(head, ..)| head).to_owned(),

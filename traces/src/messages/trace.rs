@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::buffer::{Buffer, Cell, Standing, weight};
 use super::columns::Columns;
 use super::gaps::Gaps;
+use super::news::News;
 use super::shared::Inherited;
 use super::summary::Tally;
 use super::update::{Loss, Update};
-use crate::{Cause, Ties};
+use crate::{Cause, Heard, Ties};
 
 /// With `ties = "each"`, so many messages may wait for instants of their own. Past that, the other
 /// signals of their instant move on with them.
@@ -21,9 +22,17 @@ pub(super) struct Layout {
     pub(super) ties: Option<Ties>,
     /// By source: the name under which its signals are read whole, if they are.
     pub(super) wholes: Vec<Option<Arc<str>>>,
+    /// By declared entity: whether signals are computed from its messages. Then it is read whole too.
+    pub(super) heard: Vec<bool>,
 }
 
 impl Layout {
+    /// The update's source, if the update has news for the signals that are computed from it.
+    #[inline]
+    fn hearer(&self, update: &Update) -> Option<usize> {
+        update.source.filter(|&source| update.news.is_some() && self.heard.get(source) == Some(&true))
+    }
+
     /// The subject of gaps that stands for all of a source's signals.
     fn whole(&self, source: Option<usize>) -> Option<usize> {
         source.filter(|&source| self.wholes[source].is_some()).map(|source| self.columns.signals + source)
@@ -50,7 +59,7 @@ struct Apart {
     /// The latest time of a message, and the first instant that a message of that time may have.
     time: i64,
     floor: i64,
-    /// The first instant after all samples, and after those of each column.
+    /// The first instant after all samples, and after those of each entity that is heard and each column.
     end: i64,
     free: Vec<i64>,
 }
@@ -66,6 +75,8 @@ pub(super) struct Trace {
     pub(super) heritage: Option<Vec<Inherited>>,
     /// The values with no time that came before its first row.
     opening: BTreeMap<usize, Cell>,
+    /// The same for computed signals, each with its source.
+    opening_news: Vec<(usize, News)>,
     /// The times of its first row and its latest.
     pub(super) span: Option<(i64, i64)>,
     /// Updates that belong after the latest row, by their time and then their order.
@@ -74,6 +85,9 @@ pub(super) struct Trace {
     apart: Option<Apart>,
     pub(super) rows: Buffer,
     pub(super) replaced: Buffer,
+    pub(super) heard: Vec<Heard>,
+    /// By source: the instant at which it was last heard.
+    last_heard: BTreeMap<usize, i64>,
     pub(super) gaps: Gaps,
     /// The signals whose first value was a 32-bit float, until that has been told.
     pub(super) float32: Vec<usize>,
@@ -91,6 +105,10 @@ impl Trace {
     /// Takes an update that has no time, and came before any that has.
     pub(super) fn open_with(&mut self, update: &Update, layout: &Layout) {
         self.opening.extend(update.samples.iter().cloned());
+        if let Some(source) = layout.hearer(update) {
+            self.opening_news.retain(|(other, _)| *other != source || update.news.message().is_some());
+            self.opening_news.push((source, update.news.clone()));
+        }
         if let Some(loss) = &update.loss {
             self.opening.extend(loss.columns.iter().map(|&column| (column, Cell::UNKNOWN)));
             self.miss(update, layout);
@@ -120,9 +138,8 @@ impl Trace {
             }
             match value {
                 _ if since < time => drop(latest.insert(column, (source, value))),
-                Ok(cell) => {
-                    self.postpone(since, Update { source, samples: vec![(column, cell)], loss: None })
-                }
+                Ok(cell) => self
+                    .postpone(since, Update { source, samples: vec![(column, cell)], ..Update::default() }),
                 Err(cause) => self.postpone(since, Update::loss(source, vec![column], cause)),
             }
         }
@@ -137,6 +154,10 @@ impl Trace {
         for sample in std::mem::take(&mut self.opening) {
             self.note_arrival(sample.0, &sample.1, layout);
             self.rows.put(&sample, Standing::Filler, &layout.columns);
+        }
+        for (source, news) in std::mem::take(&mut self.opening_news) {
+            self.hear(time, source, &news, layout);
+            self.last_heard.clear();
         }
     }
 
@@ -157,6 +178,7 @@ impl Trace {
     fn write_apart(&mut self, time: i64, update: &Update, layout: &Layout) {
         let lost = update.loss.iter().flat_map(|loss| loss.columns.iter().copied());
         let columns = update.samples.iter().map(|sample| sample.0).chain(lost);
+        let columns = columns.map(|column| layout.heard.len() + column).chain(layout.hearer(update));
         if columns.clone().next().is_none() {
             return self.apply(time, update, layout);
         }
@@ -165,7 +187,7 @@ impl Trace {
         if apart.time < time {
             (apart.time, apart.floor) = (time, time.max(apart.end));
         }
-        apart.free.resize(layout.columns.all.len(), i64::MIN);
+        apart.free.resize(layout.heard.len() + layout.columns.all.len(), i64::MIN);
         let own = columns.clone().map(|column| apart.free[column]).fold(apart.floor, i64::max);
         if update.loss.as_ref().is_none_or(|loss| loss.is_timed) {
             columns.for_each(|column| apart.free[column] = own.saturating_add(1));
@@ -215,7 +237,10 @@ impl Trace {
             }
             self.note_arrival(sample.0, &sample.1, layout);
         }
-        if self.gaps.needs_samples() && !update.samples.is_empty() {
+        if let Some(source) = layout.hearer(update) {
+            self.hear(time, source, &update.news, layout);
+        }
+        if self.gaps.needs_samples() && (!update.samples.is_empty() || update.news.message().is_some()) {
             let signals = update
                 .samples
                 .iter()
@@ -228,6 +253,13 @@ impl Trace {
         }
         // A batch has a slot for every column in every row.
         self.added_bytes += weight(&update.samples) + (layout.columns.all.len() + 1) * size_of::<f64>();
+    }
+
+    fn hear(&mut self, time: i64, source: usize, news: &News, layout: &Layout) {
+        let is_tie = self.last_heard.insert(source, time) == Some(time) && layout.ties != Some(Ties::Last);
+        let entity = layout.name(layout.columns.signals + source);
+        self.heard.push(Heard { time, entity, message: news.message().cloned(), is_tie });
+        self.added_bytes += size_of::<Heard>() + news.weight();
     }
 
     #[inline]
@@ -255,7 +287,7 @@ impl Trace {
                 let loss = Loss { columns: vec![old.0], cause: Cause::Unheard, from: None, is_timed: true };
                 self.postpone(
                     time.saturating_add(1),
-                    Update { source, samples: Vec::new(), loss: Some(loss) },
+                    Update { source, loss: Some(loss), ..Update::default() },
                 );
             }
             Standing::Sample => {
@@ -287,7 +319,7 @@ impl Trace {
         }
         if !spared.is_empty() {
             let loss = Some(Loss { columns: spared, ..*loss });
-            self.postpone(time + 1, Update { source, samples: Vec::new(), loss });
+            self.postpone(time + 1, Update { source, loss, ..Update::default() });
         }
     }
 }

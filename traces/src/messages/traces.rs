@@ -70,10 +70,12 @@ pub(super) struct Traces {
 impl Traces {
     pub(super) fn new(request: &Request, timing: &Timing, sorter: Option<Spill>) -> Self {
         let mut columns = Columns::new(request);
-        let routes = Routes::new(&request.entities, &mut columns);
+        let mut routes = Routes::new(&request.entities, &mut columns);
+        routes.sources.iter_mut().for_each(|source| source.is_heard = request.heard.contains(&source.name));
+        let heard = routes.sources.iter().map(|source| source.is_heard).collect();
         let is_stamped = *timing != Timing::Arrival;
         let mut traces = Self {
-            layout: Layout { columns, ties: None, wholes: Vec::new() },
+            layout: Layout { columns, ties: None, wholes: Vec::new(), heard },
             is_fleet: routes.is_fleet(),
             routes,
             all: Vec::new(),
@@ -109,7 +111,8 @@ impl Traces {
     pub(super) fn note_sources(&mut self) {
         for source in &self.routes.sources[self.layout.wholes.len()..] {
             let is_read = |prefix: &String| is_under(&source.name, prefix) || is_under(prefix, &source.name);
-            self.layout.wholes.push(self.prefixes.iter().any(is_read).then(|| source.name.as_str().into()));
+            let is_whole = source.is_heard || self.prefixes.iter().any(is_read);
+            self.layout.wholes.push(is_whole.then(|| source.name.as_str().into()));
         }
     }
 
@@ -308,7 +311,7 @@ impl Traces {
     }
 
     fn give_asides(&mut self, index: usize) {
-        let Trace { number, float32, gaps, replaced, .. } = &mut self.all[index];
+        let Trace { number, float32, gaps, replaced, heard, .. } = &mut self.all[index];
         let trace = number.expect("a trace that waits has a number");
         let gap =
             |(cause, subject, from, to)| Aside::Gap(Gap { cause, name: self.layout.name(subject), from, to });
@@ -316,7 +319,8 @@ impl Traces {
         let replaced = replaced.into_iter().flat_map(|rows| rows.into_batches(self.batch_rows));
         let asides = (float32.drain(..).map(Aside::Float32))
             .chain(std::mem::take(&mut gaps.found).into_iter().map(gap))
-            .chain(replaced.map(Aside::Replaced));
+            .chain(replaced.map(Aside::Replaced))
+            .chain((!heard.is_empty()).then(|| Aside::Heard(std::mem::take(heard))));
         self.events.extend(asides.map(|aside| Event::Aside { trace, aside }));
         self.appeared = self.appeared.max(trace + 1);
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::buffer::{Cell, Sample, weight};
+use super::news::News;
 use crate::Cause;
 
 /// A trace's position among those of the run, or `None` for every trace of a fleet.
@@ -15,6 +16,7 @@ pub(super) struct Update {
     pub(super) source: Option<usize>,
     pub(super) samples: Vec<Sample>,
     pub(super) loss: Option<Loss>,
+    pub(super) news: News,
 }
 
 /// Signals that become unknown because data was not judged. These are no samples: they tie with
@@ -31,13 +33,14 @@ pub(super) struct Loss {
 
 impl Update {
     pub(super) fn loss(source: Option<usize>, columns: Vec<usize>, cause: Cause) -> Self {
-        Self { source, samples: Vec::new(), loss: Some(Loss { columns, cause, from: None, is_timed: false }) }
+        let loss = Some(Loss { columns, cause, from: None, is_timed: false });
+        Self { source, samples: Vec::new(), loss, news: News::Lost }
     }
 
     /// About the bytes that it takes while it waits.
     pub(super) fn weight(&self) -> usize {
         let lost = self.loss.as_ref().map_or(0, |loss| size_of_val(&*loss.columns));
-        size_of::<Self>() + weight(&self.samples) + lost
+        size_of::<Self>() + weight(&self.samples) + lost + self.news.weight()
     }
 
     /// Appends it to `bytes`, for [`Self::decode`] where the columns are the same.
@@ -59,6 +62,7 @@ impl Update {
                 }
             }
         }
+        self.news.encode(bytes);
         if let Some(loss) = &self.loss {
             put(bytes, usize::from(loss.cause == Cause::Untimed) << 1 | usize::from(loss.is_timed));
             loss.columns.iter().for_each(|&column| put(bytes, column));
@@ -81,6 +85,7 @@ impl Update {
             };
             self.samples.push((tagged >> 1, cell));
         }
+        self.news = News::decode(bytes)?;
         if let Some(flags) = get(bytes) {
             let cause = if flags & 2 == 0 { Cause::Unheard } else { Cause::Untimed };
             let columns = std::iter::from_fn(|| get(bytes)).collect();
@@ -90,11 +95,11 @@ impl Update {
     }
 }
 
-fn put(bytes: &mut Vec<u8>, number: usize) {
+pub(super) fn put(bytes: &mut Vec<u8>, number: usize) {
     bytes.extend_from_slice(&(number as u32).to_le_bytes());
 }
 
-fn get(bytes: &mut &[u8]) -> Option<usize> {
+pub(super) fn get(bytes: &mut &[u8]) -> Option<usize> {
     let (number, rest) = bytes.split_first_chunk()?;
     *bytes = rest;
     Some(u32::from_le_bytes(*number) as usize)

@@ -21,6 +21,7 @@ fn gather(events: impl IntoIterator<Item = Event>, request: &Request) -> Vec<See
             Event::Aside { aside: Aside::Replaced(batch), .. } => {
                 trace.replaced.extend(written(&batch, request))
             }
+            Event::Aside { aside: Aside::Heard(_), .. } => panic!("no signal is computed"),
             Event::Aside { aside: Aside::Float32(signal), .. } => trace.float32.push(signal),
             Event::Aside { aside: Aside::Gap(gap), .. } => gaps.push(gap),
             Event::End { summary, .. } => trace.summary = summary,

@@ -50,6 +50,28 @@ fn files_mean_the_same_however_they_are_saved() {
 }
 
 #[test]
+fn algorithms_may_have_goalees_names() {
+    let with = |algorithm: &str| {
+        let x = if algorithm.to_lowercase().starts_with("exactly") { ", x = 1" } else { "" };
+        meaning(&compile(&format!(
+            "goals.c = {{ type = 'condition', when = 'on' }}
+             goals.g = {{ type = 'complex', goals = ['c'], algorithm = '{algorithm}'{x} }}"
+        )))
+    };
+    for (theirs, ours) in [
+        ("ALL_ACCOMPLISHED", "all"),
+        ("ALL_ACCOMPLISHED_ORDERED", "all_ordered"),
+        ("NONE_ACCOMPLISHED", "none"),
+        ("AT_LEAST_ONE_ACCOMPLISHED", "at_least_one"),
+        ("EXACTLY_X_ACCOMPLISHED", "exactly_x"),
+        ("exactly_x_accomplished_ordered", "exactly_x_ordered"),
+    ] {
+        assert_eq!(with(theirs), with(ours), "{theirs}");
+        assert_eq!(with(theirs) == with("all"), ours == "all", "{theirs}");
+    }
+}
+
+#[test]
 fn flags_win_over_a_property_which_wins_over_the_spec() {
     let mut spec = Spec::from_toml(
         "settings = { at_end = 'hold', stale_after = 1, start_grace = 5, init = { a.x = 1, m = 7, on = 'TRUE' } }

@@ -86,19 +86,19 @@ impl Dashboard {
     pub(super) fn note(&self, status: &Status, trace: usize, notice: &Notice) {
         let trace = &status.traces[trace];
         match *notice {
-            Notice::Goal { scenario, ref path, ref name, state, time, .. } => {
+            // goalee announces neither anti-goals, fatal goals nor the parts of a goal.
+            Notice::Goal { scenario, ref path, ref name, state, time, .. } if matches!(path[..], [root] if root < status.program.scenarios[scenario].goals.len()) =>
+            {
                 let view = View { status, trace, scenario };
                 self.send("goal_state", trace, || {
-                    let start = trace.standing(scenario, &status.settled(scenario, path)).start;
+                    let start = trace.standing(scenario, path).start;
                     let elapsed = Time::from_nanos(time.nanos() - start.unwrap_or(time).nanos()).seconds();
                     json!({
                         "goal_name": name, "state": state_name(state), "state_int": state_number(state),
                         "duration": elapsed, "ts_start": view.epoch_seconds(start), "elapsed_time": elapsed,
                     })
                 });
-                if state != State::Running
-                    && matches!(path[..], [root] if root < status.program.scenarios[scenario].goals.len())
-                {
+                if state != State::Running {
                     self.send("scenario_update", trace, || with(view.scenario(), "score", view.score()));
                 }
             }

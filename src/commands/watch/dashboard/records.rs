@@ -103,10 +103,13 @@ fn entities<'a>(program: &'a Program, goal: &'a Goal) -> Vec<&'a str> {
         _ => Vec::new(),
     };
     let signals: Vec<_> = formulas.into_iter().flat_map(|formula| program.signals_of(formula)).collect();
+    let names = || signals.iter().map(|(signal, _)| &program.signals[signal.0].name);
+    let computed = program.computed.iter().flat_map(|computed| &computed.signals);
+    let sources =
+        Vec::from_iter(computed.filter(|it| names().any(|name| *name == it.0)).flat_map(|it| &it.1));
     let is_read = |entity: &&str| {
-        let mut rests =
-            signals.iter().filter_map(|(signal, _)| program.signals[signal.0].name.strip_prefix(entity));
-        rests.any(|rest| rest.starts_with('.'))
+        names().filter_map(|name| name.strip_prefix(entity)).any(|rest| rest.starts_with('.'))
+            || sources.iter().any(|source| source == entity)
     };
     program.entities.iter().map(|entity| &*entity.name).filter(is_read).collect()
 }

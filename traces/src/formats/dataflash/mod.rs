@@ -34,6 +34,10 @@ impl Format for DataFlash {
         matches!(start, [0xa3, 0x95, FMT, _, _, name, ..] if name.is_ascii_alphanumeric())
     }
 
+    fn has_messages(&self) -> bool {
+        false
+    }
+
     fn open(
         &self,
         log: &Location,

@@ -39,6 +39,10 @@ impl Format for Ulog {
         start.starts_with(MAGIC)
     }
 
+    fn has_messages(&self) -> bool {
+        false
+    }
+
     fn open(
         &self,
         log: &Location,

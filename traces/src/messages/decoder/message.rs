@@ -4,6 +4,7 @@ use super::{Decoder, Receipt};
 use crate::Cause;
 use crate::error::quote;
 use crate::messages::clocks::Stamped;
+use crate::messages::news::News;
 use crate::messages::update::{Loss, Target};
 use crate::messages::{Encoded, Fields, MAX_FLEET_KEYS, MAX_NAME_BYTES, Message, Payload, Timing};
 
@@ -177,6 +178,7 @@ impl Decoder {
         let stamp = walked.and_then(|()| field.map(|(field, _)| self.found.stamp.instant(field)).transpose());
         std::mem::swap(&mut self.update.samples, &mut self.found.samples);
         (self.update.source, self.update.loss) = (Some(way.source), None);
+        self.update.news = self.found.news(source);
         match stamp {
             Ok(stamp) if way.bar.is_none() && self.found.stranger.is_none() && self.found.flaw.is_none() => {
                 (stamp, None)
@@ -193,6 +195,7 @@ impl Decoder {
         let failure = way.bar.map(Bar::flaw).or(failure).or(self.found.stranger.take().map(stranger));
         let columns = if failure.is_some() {
             self.update.samples.clear();
+            self.update.news = News::Lost;
             self.traces.routes.columns_of(way.source, &self.traces.layout.columns)
         } else {
             self.update.samples.extract_if(.., |(_, cell)| !cell.is_known()).map(|sample| sample.0).collect()

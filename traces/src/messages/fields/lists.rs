@@ -23,7 +23,11 @@ impl Fields<'_> {
     fn reach(&self) -> usize {
         let named = self.here.node.map_or(0, |node| self.columns.nodes[node as usize].reach);
         let kept = self.here.shape.map_or(0, |shape| self.columns.shapes[shape].kept);
-        if self.here.is_whole || self.here.has_time { usize::MAX } else { named.max(kept) }
+        if self.here.is_whole || self.here.has_time || self.source.is_heard {
+            usize::MAX
+        } else {
+            named.max(kept)
+        }
     }
 
     /// Says how many elements the list here has.

@@ -131,7 +131,8 @@ impl Fields<'_> {
     pub(super) fn lose_fields(&mut self, is_null: bool) {
         self.found.was_bare = true;
         let others = self.other_fields();
-        if sink!(self).lose(others) && !is_null {
+        self.found.capture.is_misfit = self.source.is_heard && self.source.needs_object();
+        if (sink!(self).lose(others) || self.found.capture.is_misfit) && !is_null {
             self.complain("a bare value", "an object or a list");
         }
     }

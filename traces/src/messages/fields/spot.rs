@@ -24,7 +24,7 @@ impl Fields<'_> {
             0 => !self.source.strict,
             _ => node.is_none_or(|node| node.own.is_empty() && node.elements.is_empty()),
         };
-        is_unasked && !self.here.is_whole && self.here.shape.is_none()
+        is_unasked && !self.here.is_whole && self.here.shape.is_none() && !self.source.is_heard
     }
 
     /// This place, which was reached by entering fields of plain structures.

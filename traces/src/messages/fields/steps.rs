@@ -26,6 +26,9 @@ impl Fields<'_> {
         }
         let above = self.here;
         self.found.levels.push(above);
+        if self.source.is_heard {
+            self.found.capture.enter(step);
+        }
         let shape = above.shape.and_then(|shape| match step {
             Step::Field(name) => self.columns.shapes[shape].field(name),
             Step::Index(index) => self.columns.shapes[shape].element(index),
@@ -92,6 +95,9 @@ impl Fields<'_> {
             if let Some(node) = node {
                 self.lose_misfits(node as usize);
             }
+        }
+        if self.source.is_heard {
+            self.found.capture.leave(holds);
         }
         self.found.path.truncate(parent as usize);
         self.here = self.found.levels.pop().expect("each leave follows an enter");

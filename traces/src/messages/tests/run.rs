@@ -48,6 +48,7 @@ pub(super) fn seen(events: Vec<Event>) -> Vec<Seen> {
         let (seen, rows, [floats, gaps, replaced]) = &mut traces[event.trace()];
         match event {
             Event::Rows { batch, .. } => rows.extend(shown(&batch)),
+            Event::Aside { aside: Aside::Heard(_), .. } => panic!("no signal is computed"),
             Event::Aside { aside: Aside::Float32(signal), .. } => floats.push(format!("Float32 {signal}")),
             Event::Aside { aside: Aside::Gap(gap), .. } if gap.cause == Cause::Silent => {
                 seen.silence.push((gap.from, gap.to - gap.from));

@@ -88,6 +88,7 @@ fn read_once(log: &[u8], options: &Options, request: &Request) -> Result<Trace, 
                 assert!(times(&batch).is_sorted() && latest < Some(times(&batch)[0]));
                 trace.replaced.extend(show(&batch, request.signals.len()));
             }
+            Event::Aside { aside: Aside::Heard(_), .. } => panic!("no signal is computed"),
             Event::Aside { aside: Aside::Float32(signal), .. } => trace.narrow.push(signal),
             Event::Aside { aside: Aside::Gap(Gap { cause, name, from, to }), .. } => {
                 assert!(from <= to);
