@@ -3,7 +3,7 @@
 //! The engine may read a trace several times, as for a plot, and a Python function cannot be cloned
 //! for each. So it is shown each message once, and later readings get what it said then.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -26,11 +26,13 @@ struct Shared {
     is_read_again: bool,
     /// Never locked by a thread that is attached to Python.
     tape: Mutex<Tape>,
-    failure: Mutex<Option<PyErr>>,
+    /// What the function raised. It is not called again, and all its signals are unknown from there.
+    failure: OnceLock<PyErr>,
 }
 
 /// A function that takes a list of messages, each after its entity's number, and gives the changes.
 #[pyclass(frozen)]
+#[derive(Clone)]
 pub(crate) struct Conditions {
     shared: Arc<Shared>,
     signals: Vec<(String, Vec<String>)>,
@@ -49,9 +51,9 @@ impl Conditions {
         Self { shared: Arc::new(Shared { function, entities, is_read_again, tape, failure }), signals }
     }
 
-    /// Raises what the function first raised, if anything.
-    fn check(&self) -> PyResult<()> {
-        self.shared.failure.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    /// Raises what the function raised, if anything.
+    pub(crate) fn check(&self, py: Python) -> PyResult<()> {
+        self.shared.failure.get().map_or(Ok(()), |error| Err(error.clone_ref(py)))
     }
 }
 
@@ -97,11 +99,9 @@ impl Compute for Reading {
         let shared = &*self.shared;
         let tape = &mut *shared.tape.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(new @ [_, ..]) = heard.get(tape.messages - self.messages..) {
-            let changes = Python::try_attach(|py| {
-                let note = |error| {
-                    shared.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
-                };
-                shared.call(py, new).map_err(note).ok()
+            let changes = Python::try_attach(|py| match shared.failure.get() {
+                Some(_) => None,
+                None => shared.call(py, new).map_err(|error| shared.failure.set(error)).ok(),
             });
             let unknown = || Vec::from_iter((0..self.values.len()).map(|signal| (0, signal, f64::NAN)));
             let changes = changes.flatten().unwrap_or_else(unknown).into_iter();

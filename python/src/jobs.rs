@@ -55,9 +55,20 @@ fn detached<T: Send>(
     options: &Options,
     job: impl FnOnce(&Options) -> Result<T, tracegate::Error> + Send,
 ) -> PyResult<T> {
+    detached_with(py, options, None, job)
+}
+
+/// The same, but it also ends if `conditions` raise.
+fn detached_with<T: Send>(
+    py: Python,
+    options: &Options,
+    conditions: Option<Conditions>,
+    job: impl FnOnce(&Options) -> Result<T, tracegate::Error> + Send,
+) -> PyResult<T> {
+    let check = move |py: Python| conditions.iter().try_for_each(|it| it.check(py)).and(py.check_signals());
     let (raised, mut options) = (Arc::new(Mutex::new(None)), options.clone());
     let kept = raised.clone();
-    options.progress = Some(Arc::new(move |_| match Python::attach(|py| py.check_signals()) {
+    options.progress = Some(Arc::new(move |_| match Python::attach(&check) {
         Ok(()) => ControlFlow::Continue(()),
         Err(exception) => {
             let _ = kept.lock().map(|mut kept| *kept = Some(exception));
@@ -104,9 +115,10 @@ impl Job {
         self.inputs.len()
     }
 
-    fn check(&self, py: Python) -> PyResult<Report> {
-        let report =
-            detached(py, &self.options, |options| tracegate::check(&self.spec, &self.inputs, options))?;
+    #[pyo3(signature = (conditions = None))]
+    fn check(&self, py: Python, conditions: Option<&Conditions>) -> PyResult<Report> {
+        let check = |options: &Options| tracegate::check(&self.spec, &self.inputs, options);
+        let report = detached_with(py, &self.options, conditions.cloned(), check)?;
         Ok(Report(report, self.options.clone()))
     }
 

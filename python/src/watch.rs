@@ -51,10 +51,10 @@ impl Watch {
         self.stopper.stop();
     }
 
-    /// Hands over the report of a run that has ended, with its trace called `name`.
-    fn take_report(&self, name: &str) -> Option<Report> {
+    /// Hands over the report of a run that has ended, with its trace called `name` if that is given.
+    fn take_report(&self, name: Option<&str>) -> Option<Report> {
         let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner).take()?;
-        report.runs.iter_mut().for_each(|run| run.trace = name.into());
+        report.runs.iter_mut().zip(name).for_each(|(run, name)| run.trace = name.into());
         Some(Report(report, Options::default()))
     }
 }

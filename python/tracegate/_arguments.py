@@ -39,14 +39,14 @@ class WatchOptions(TypedDict, total=False):
     batch_size: int
 
 
-class Options(WatchOptions, total=False):
-    """The same for the commands that read traces."""
+class Reading(TypedDict, total=False):
+    """The flags that say how one trace is read."""
 
+    ties: Literal["last", "each"]
     time: str
     time_unit: Literal["s", "ms", "us", "ns"]
     time_format: str
     time_zone: str
-    by: str
     long: tuple[str, str]
     merge: Mapping[str, Path]
     join: bool
@@ -57,6 +57,12 @@ class Options(WatchOptions, total=False):
     max_dropout: Duration
     msg_path: Path | Iterable[Path]
     include_late: bool
+
+
+class Options(WatchOptions, Reading, total=False):
+    """The flags of the commands that read traces."""
+
+    by: str
     slice_size: int
     algorithm: Literal["incremental", "naive"]
     cross_check: bool
@@ -80,14 +86,16 @@ def text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _plain(value: Any) -> object:
+def plain(value: Any) -> object:
     """What stands for a value in a spec's JSON. NumPy's numbers and arrays have `tolist`."""
     return value.tolist() if hasattr(value, "tolist") else text(value)
 
 
-def _spec(spec: Spec) -> _native.Spec:
+def _spec(spec: Spec | _native.Spec) -> _native.Spec:
+    if isinstance(spec, _native.Spec):
+        return spec
     if isinstance(spec, Mapping):
-        return _native.Spec.from_json(json.dumps(dict(spec), default=_plain))
+        return _native.Spec.from_json(json.dumps(dict(spec), default=plain))
     if isinstance(spec, _native.Formula):
         return _native.Spec.from_formula(str(spec))
     if not isinstance(spec, str) or ("\n" not in spec and spec.lower().endswith((".toml", ".json"))):
@@ -116,5 +124,5 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
             yield flag if value is True else f"{flag}={text(value)}"
 
 
-def job(spec: Spec, traces: Traces, options: Mapping[str, object]) -> _native.Job:
+def job(spec: Spec | _native.Spec, traces: Traces, options: Mapping[str, object]) -> _native.Job:
     return _native.Job(_spec(spec), _named(traces), list(_flags(options)))
