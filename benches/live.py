@@ -146,6 +146,29 @@ class Lab:
             rate, fewest = statistics.median(rate for rate, _ in runs), min(count for _, count in runs)
             print(f"burst: {name} {rate:,.0f} messages/s, and at worst {fewest:,} of {BURST:,}")
 
+    def lambda_goal(self) -> None:
+        """One program for both, whose goal the message after a burst completes."""
+        self.prepare_burst(lambda _: "robot")
+        program = [str(Path(__file__).with_name("lambda_goal.py")), str(self.port)]
+        for name, runner in [("tracegate", ["-m", "tracegate.goalee"]), ("goalee", [])]:
+            runs = []
+            for _ in range(3):
+                with running([sys.executable, *runner, *program]) as monitor:
+                    monitor.wait_for("ready")
+                    # goalee may not have subscribed yet.
+                    time.sleep(1)
+                    began = time.perf_counter()
+                    self.send_burst()
+                    self.publish("robot", 3)
+                    result = monitor.wait_for("result")
+                    runs.append((result["calls"] / (time.perf_counter() - began), result))
+            rate = statistics.median(rate for rate, _ in runs)
+            fewest, completed = min(it["calls"] for _, it in runs), sum(it["completed"] for _, it in runs)
+            print(
+                f"lambda: {name} judges {rate:,.0f} messages/s, and at worst {fewest:,} of {BURST + 1:,}; "
+                f"its goal completes in {completed} of {len(runs)} runs"
+            )
+
     def delay_of(self, monitor: Monitor, kind: str, speed: float) -> float:
         self.publish("robot", 1)
         time.sleep(self.random.uniform(0.1, 0.2))
@@ -250,6 +273,11 @@ def live(bench: Bench) -> None:
     with private_lab(bench) as lab:
         for measure in (lab.burst, lab.delay, lab.idle, lab.fleet):
             measure()
+
+
+def lambdas(bench: Bench) -> None:
+    with private_lab(bench) as lab:
+        lab.lambda_goal()
 
 
 def fleets(bench: Bench) -> None:

@@ -19,7 +19,7 @@ SECTIONS = {
     "sweep": "sweeps",
     "goals": "goals",
     "measures": "measures",
-    **dict.fromkeys(["live", "fleets"], "live"),
+    **dict.fromkeys(["live", "fleets", "lambdas"], "live"),
 }
 
 
