@@ -13,8 +13,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-# The seconds in which both programs come to listen, and after which one that has not ended is stopped.
-START, PATIENCE = 4, 90
+# A program is stopped if it has not ended after so many seconds.
+PATIENCE = 90
 
 # With commlib 0.13, a scenario that has a broker and no monitor waits for ever for its node to be healthy.
 ON_GOALEE = """
@@ -41,19 +41,42 @@ def compare(example: Path) -> str:
         start("mosquitto", "mosquitto", "-c", "mosquitto.conf")
         start("redis", "redis-server", "--bind", "127.0.0.1", "--save", "")
         time.sleep(1)
-        checker = example / "goal_checker.py"
-        programs = {
-            "goalee": start("goalee", sys.executable, "-c", ON_GOALEE, checker),
-            "tracegate": start("tracegate", sys.executable, "-m", "tracegate.goalee", checker),
-        }
-        time.sleep(START)
+        checker, deadline = example / "goal_checker.py", time.monotonic() + PATIENCE
+
+        def log_with(words: str, name: str) -> str:
+            while words not in (log := (folder / name).read_text()) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return log
+
+        # goalee takes longer to start, and time limits count from then.
+        runners = {"goalee": ["-c", ON_GOALEE], "tracegate": ["-m", "tracegate.goalee"]}
+        for name, runner in runners.items():
+            start(name, sys.executable, *runner, checker)
+            log_with("Started Entity", name)
         start("app", sys.executable, example / "app.py", "redis")
-        deadline, cells = time.monotonic() + PATIENCE, []
-        for name, program in programs.items():
-            while "Final Score" not in (log := (folder / name).read_text()):
-                if program.poll() is not None or time.monotonic() > deadline:
-                    break
-                time.sleep(0.2)
+        cells = []
+        for name in runners:
+            log = log_with("Final Score", name)
+            score = re.search(r"Final Score.*: (\S+)", log)
+            cells.append(
+                f"{score[1]} {''.join(re.findall('[✓✗]', log))}" if score else f"none: {log[-300:]!r}"
+            )
+        checker, deadline = example / "goal_checker.py", time.monotonic() + PATIENCE
+
+        def log_with(words: str, name: str) -> str:
+            while words not in (log := (folder / name).read_text()) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return log
+
+        # goalee takes longer to start, and time limits count from then.
+        runners = {"goalee": ["-c", ON_GOALEE], "tracegate": ["-m", "tracegate.goalee"]}
+        for name, runner in runners.items():
+            start(name, sys.executable, *runner, checker)
+            log_with("Started Entity", name)
+        start("app", sys.executable, example / "app.py", "redis")
+        cells = []
+        for name in runners:
+            log = log_with("Final Score", name)
             score = re.search(r"Final Score.*: (\S+)", log)
             cells.append(
                 f"{score[1]} {''.join(re.findall('[✓✗]', log))}" if score else f"none: {log[-300:]!r}"

@@ -163,6 +163,16 @@ def test_an_exception_is_unknown_and_is_told_once_with_its_traceback(judge, capl
     assert (scenario.calc_score(), scenario.verdict) == (1, "inconclusive")
 
 
+def test_an_entity_that_a_condition_has_in_a_variable_calls_it_too(judge):
+    b = entity("b")
+    scenario = judge(
+        [(0, "a", {"v": 0}), (5, "a", {"v": 1}), *values(0, 9, 0, name="b")],
+        when(lambda e: e["a"]["v"]),
+        fatal_goals=[when(lambda _: b["v"] > 5)],
+    )
+    assert scenario.verdict == "violated"
+
+
 def test_what_is_no_exception_ends_the_run(judge):
     def leave(entities):
         raise SystemExit(7)
@@ -313,6 +323,11 @@ def test_an_area_leaves_out_an_entity_with_no_position(judge, caplog):
         judge(values(0, 1), CircularAreaGoal([entity()], Point(), 1, AreaGoalTag.AVOID)).verdict
         == "inconclusive"
     )
+
+
+def test_a_broker_ignores_a_key_that_goalee_ignores(caplog):
+    assert RedisBroker(port="7000", ssl=False) == RedisBroker(port=7000) != MQTTBroker(port=7000)
+    assert "no `ssl`" in warnings(caplog)[0]
 
 
 def test_a_scenario_with_no_goals_does_not_pass(judge):

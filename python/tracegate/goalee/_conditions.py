@@ -1,9 +1,11 @@
 """Calls a scenario's Python for each message, and gives the engine the signals that result."""
 
+import contextlib
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from ._unknown import Undecided, reads
@@ -14,6 +16,25 @@ Function: TypeAlias = Callable[[dict[str, Entity]], Any]
 
 # The engine's word for unknown. Being one object, it can be told by `is`.
 _UNKNOWN = float("nan")
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def named_by(function: Function) -> list[Entity]:
+    """The entities that it has in variables. It may read those too, so their messages must call it."""
+    if not isinstance(function, FunctionType):
+        return []
+    values = [*map(function.__globals__.get, _names(function.__code__)), *(function.__defaults__ or ())]
+    for cell in function.__closure__ or ():
+        # The variable may have no value yet.
+        with contextlib.suppress(ValueError):
+            values.append(cell.cell_contents)
+    return [value for value in values if isinstance(value, Entity)]
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from .._native import Error
 from . import _text
-from ._conditions import Condition, Function
+from ._conditions import Condition, Function, named_by
 from .brokers import Broker
 from .entity import Entity
 from .goal import Goal
@@ -162,7 +162,7 @@ class Builder:
         if self._purpose == "file":
             raise goal._error(f"has a {key} that needs Python, which a spec never runs; write it as a string")
         if (id(goal), key) not in self._signals:
-            heard = [self.entity(entity) for entity in self._audible(goal, entities)]
+            heard = [self.entity(entity) for entity in self._audible(goal, [*entities, *named_by(function)])]
             name = _unique(f"{key} of {goal.name}".replace("`", "'"), self.conditions)
             self._signals[id(goal), key] = name
             self.conditions[name] = Condition(
@@ -183,7 +183,9 @@ class Builder:
 
     def tables(self, monitor: Broker | None) -> dict[str, dict[str, Any]]:
         """The brokers, the entities and the goals. With a `monitor`, `[live]` names it."""
-        sources = {it: self.broker(source) for it in self.entities if (source := self._source(it))}
+        sources = {
+            it: self.broker(source) for it in self.entities if it.topic and (source := self._source(it))
+        }
         live = {"broker": self.broker(monitor)} if monitor else {}
         entities = {
             name: {

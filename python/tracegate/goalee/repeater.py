@@ -7,7 +7,7 @@ from .goal import Goal
 
 
 class GoalRepeater(Goal):
-    """Runs `goal` so many `times`, each anew. Afterwards `goal` has the state of its last round."""
+    """Runs `goal` so many `times`, each anew. It keeps the state of the last round that a report lists."""
 
     def __init__(
         self,

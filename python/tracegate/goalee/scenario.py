@@ -163,7 +163,8 @@ class Scenario(Named):
             lines += ["   Properties:"] if run["properties"] else []
             lines += [f"       - {name}: {result['verdict']}" for name, result in run["properties"].items()]
             for result in [*run["scenarios"].values(), *run["properties"].values()]:
-                remarks += [result.get("reason"), *result["doubts"]]
+                explanation = result.get("explanation") if result["verdict"] != "satisfied" else None
+                remarks += [result.get("reason"), explanation and explanation["text"], *result["doubts"]]
         lines += [
             _RULE,
             f"Final Score (goals - antigoals): {self.calc_score():.2f}",
