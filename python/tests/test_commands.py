@@ -79,6 +79,36 @@ def test_eval_gives_a_table(log):
     assert tracegate.eval("F[0,1](speed < 1)", log, "rosi")["upper"][-1].as_py() == math.inf
 
 
+MEASURES = {
+    "regions": {"yard": {"polygon": [[0, -1], [2, -1], [2, 1], [0, 1]]}},
+    "signals": {"metres": "integral(past(speed))"},
+    "properties": {"brief": "G(duration(speed > 1.5) < 1s)", "near": "G(inside(yard, speed, 0))"},
+    "metrics": {
+        "way": "metres",
+        "top": "max(past(speed))",
+        "huge": "speed / 0",
+        "none": "latch(speed, speed > 9)",
+    },
+}
+
+
+def test_measures_and_metrics(log):
+    report = tracegate.check(MEASURES, log)
+    assert report.runs[0]["properties"]["brief"]["violations"][0]["start"] == 2
+    assert report.runs[0]["properties"]["near"]["robustness"]["lower"] == 0.25
+    assert report.metrics == [report.runs[0]["metrics"]]
+    assert report.metrics == [{"way": 4.375, "top": 1.75, "huge": math.inf, "none": None}]
+
+
+def test_eval_follows_a_signal_of_one_key(log):
+    assert tracegate.eval(MEASURES, log, signal="metres")["value"].to_pylist() == [0, 1, 3.625, 4.375]
+    fleet = pa.table({"time": [0, 0, 1, 1], "robot": [0, 7, 0, 7], "speed": [1, 2, 3, 4]})
+    for key, speeds in [(0, [1, 3]), ("7", [2, 4])]:
+        assert tracegate.eval(trace=fleet, signal="speed", by="robot", key=key)["value"].to_pylist() == speeds
+    with pytest.raises(TypeError, match="only eval"):
+        tracegate.check("G(speed < 4)", fleet, by="robot", key="0")
+
+
 def test_sweep_and_mine(log):
     rows = tracegate.sweep(LIMIT, log, {"limit": "1.5:2:0.25"}).table
     assert rows["verdict"].to_pylist() == ["violated", "satisfied", "satisfied"]

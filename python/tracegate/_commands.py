@@ -25,22 +25,37 @@ def _warn(messages: list[str]) -> None:
 
 
 def _unused(options: Mapping[str, object]) -> list[str]:
+    if given := options.keys() & {"signal", "key"}:
+        raise TypeError(f"only eval() takes {min(given)}")
     return ["semantics was not used, since it applies only to eval"] if options.get("semantics") else []
 
 
 def check(spec: Spec, traces: Traces = (), **options: Unpack[Options]) -> Report:
     """Judge every property and scenario on every trace."""
+    unused = _unused(options)
     report = Report(job(spec, traces, options).check())
     of_runs = [f"{run['trace']}: {warning}" for run in report.runs for warning in run["warnings"]]
-    _warn([*_unused(options), *report.errors, *report.to_dict()["warnings"], *of_runs])
+    _warn([*unused, *report.errors, *report.to_dict()["warnings"], *of_runs])
     return report
 
 
 def eval(
-    spec: Spec, trace: Traces = (), semantics: Semantics = "delayed-quantitative", **options: Unpack[Options]
+    spec: Spec | None = None,
+    trace: Traces = (),
+    semantics: Semantics = "delayed-quantitative",
+    *,
+    signal: str | None = None,
+    key: str | int | None = None,
+    **options: Unpack[Options],
 ) -> pyarrow.Table:
-    """A formula's value over time: `time`, then `value` or `lower` and `upper`, then `time_ns`."""
-    batches, messages = job(spec, trace, {**options, "semantics": semantics}).eval()
+    """A formula's or a number's value: `time`, then `value` or `lower` and `upper`, then `time_ns`.
+
+    `signal` names a signal or a named expression to give instead. `key` picks one of several traces.
+    """
+    if spec is None and signal is None:
+        raise TypeError("eval() needs a spec or a signal")
+    flags = {**options, "semantics": semantics, "signal": signal, "key": key}
+    batches, messages = job({} if spec is None else spec, trace, flags).eval()
     _warn(messages)
     return pyarrow.table(batches)
 
@@ -54,11 +69,12 @@ def sweep(
     **options: Unpack[Options],
 ) -> Sweep:
     """Judge every combination on every trace. A parameter's values are a list, or `"FROM:TO:STEP"`."""
+    unused = _unused(options)
     axes = {**options.pop("params", {}), **(values or {})}
     result = job(spec, traces, options).sweep(
         [(name, text(each)) for name, each in axes.items()], params_from
     )
-    _warn([*_unused(options), *result.complaints()])
+    _warn([*unused, *result.complaints()])
     return Sweep(result)
 
 
@@ -74,10 +90,11 @@ def mine(
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """The tightest `value` of a parameter that all traces satisfy, with the `trace` and `time` that bind."""
+    unused = _unused(options)
     found: dict[str, Any] = json.loads(
         job(spec, traces, options).mine(param, (low, high), property, tolerance)
     )
-    _warn([*_unused(options), *found["warnings"]])
+    _warn([*unused, *found["warnings"]])
     return found
 
 

@@ -55,6 +55,8 @@ def _with_infinities(entries: dict[str, Any]) -> dict[str, Any]:
     for key in entries.keys() & {"lower", "upper", "robustness", "worst_margin"}:
         if entries[key] in ("inf", "-inf"):
             entries[key] = float(entries[key])
+    if "start_ns" in entries and isinstance(metrics := entries.get("metrics"), dict):
+        metrics |= {name: float(value) for name, value in metrics.items() if isinstance(value, str)}
     return entries
 
 
@@ -72,8 +74,13 @@ class Report(_Result[_native.Report]):
 
     @property
     def runs(self) -> list[dict[str, Any]]:
-        """One for each trace, with its `properties` and `scenarios`."""
+        """One for each trace, with its `properties`, `scenarios` and `metrics`."""
         return list(self._dict["runs"])
+
+    @property
+    def metrics(self) -> list[dict[str, float | None]]:
+        """For each run: its metrics by name, with `None` for one that is unknown."""
+        return [run["metrics"] for run in self.runs]
 
     @property
     def doubts(self) -> list[str]:
