@@ -51,6 +51,11 @@ impl Conditions {
         Self { shared: Arc::new(Shared { function, entities, is_read_again, tape, failure }), signals }
     }
 
+    /// Ends a check that is under way on another thread, as if the function had raised `exception`.
+    fn abandon(&self, exception: Bound<PyAny>) {
+        self.shared.failure.get_or_init(|| PyErr::from_value(exception));
+    }
+
     /// Raises what the function raised, if anything.
     pub(crate) fn check(&self, py: Python) -> PyResult<()> {
         self.shared.failure.get().map_or(Ok(()), |error| Err(error.clone_ref(py)))

@@ -197,6 +197,15 @@ def test_ctrl_c_ends_a_run_with_its_results(port, number):
     assert "Final Score" in log and "Traceback" not in log
 
 
+def test_ctrl_c_does_not_wait_for_a_slow_condition_to_finish_a_log():
+    write_program(step="print('called', file=sys.stderr); time.sleep(0.1)")
+    write_log([1] * 20_000)
+    with started([*COMMAND, "--trace", "log.jsonl", "program.py"], "called", "stderr") as program:
+        program.send_signal(signal.SIGINT)
+        output, log = program.communicate(timeout=PATIENCE)
+    assert (program.returncode, output) == (130, "") and "Traceback" not in log
+
+
 def test_a_condition_may_end_the_program(port):
     write_program(port, step="sys.exit(9)")
     with listening("program.py") as program:

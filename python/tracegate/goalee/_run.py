@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -111,7 +112,14 @@ class Run:
             raise _native.Error(
                 f"a scenario judges one trace, and this is {len(work)}; name one file or recording"
             )
-        report = work.check(conditions)
+        # The engine looks for Ctrl-C between batches, and a slow condition makes one batch take long.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                report = pool.submit(work.check, conditions).result()
+            except BaseException as exception:
+                self._judge.is_over = True
+                conditions.abandon(exception)
+                raise
         conditions.check()
         return report
 

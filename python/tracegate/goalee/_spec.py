@@ -17,6 +17,12 @@ Purpose = Literal["live", "trace", "file"]
 # The engine's limit. It also stops a goal that contains itself.
 _DEEPEST = 64
 
+# By these methods a subclass changes how goalee decides a goal. Here they would never be called.
+_POLLING = (
+    *("tick", "run_until_exit", "evaluate_condition", "is_done", "calc_result"),
+    *("check_area", "check_pose", "check_pos", "check_ori", "check_reached_waypoint"),
+)
+
 
 def _unique(name: str, taken: Container[str]) -> str:
     candidate, number = name, 1
@@ -53,10 +59,8 @@ class Builder:
         """Adds one use of a goal, and gives its name. It `inverts` whether completion is bad news."""
         if not isinstance(goal, Goal):
             raise Error(f"{goal!r} is not a goal")
-        if hasattr(goal, "tick"):
-            raise goal._error(
-                "has a `tick`, and nothing is polled; give EntityStateCondition that test instead"
-            )
+        for method in (name for name in _POLLING if hasattr(goal, name)):
+            raise goal._error(f"has its own `{method}`, and nothing is polled; use EntityStateCondition")
         if self.depth == _DEEPEST:
             raise goal._error(f"is nested more than {_DEEPEST} deep, or contains itself")
         name = _unique(goal.name, self.goals)
