@@ -1,11 +1,13 @@
-//! Writes `examples/delivery.parquet`: a warehouse robot that takes a parcel to a dock, at 20 Hz.
+//! Writes the logs of a simulated warehouse robot that takes a parcel to a dock, at 20 Hz.
 //!
 //!     cargo run --example delivery_log
 //!
-//! It slows down for a person in the first aisle. At the second one it reacts too late.
+//! It passes two people. In `examples/delivery.parquet` it reacts to the second too late.
+//! `examples/nights` has two nights of runs with different loads. On the second it reacts a little later.
 
 use std::error::Error;
 use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch};
@@ -15,10 +17,21 @@ use parquet::file::properties::WriterProperties;
 
 const STEP: f64 = 0.05;
 const ROUTE: [(f64, f64); 4] = [(14.0, 0.0), (14.0, 12.0), (3.0, 12.0), (3.0, 22.0)];
-/// Where people stand, and how long the robot takes to notice each.
-const PEOPLE: [(f64, f64, f64); 2] = [(8.0, 1.1, 0.1), (8.0, 12.9, 1.2)];
+const PEOPLE: [(f64, f64); 2] = [(8.0, 1.1), (8.0, 12.9)];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    drive("delivery", [0.1, 1.2], None)?;
+    for (night, delay) in [("monday", 0.1), ("tuesday", 0.35)] {
+        for (run, load) in [("light", 5.0), ("medium", 20.0), ("heavy", 40.0)] {
+            drive(&format!("nights/{night}/{run}"), [delay; 2], Some(load))?;
+        }
+    }
+    Ok(())
+}
+
+/// `delays` are how long it takes to notice each person. A load, in kg, makes it brake less hard.
+fn drive(name: &str, delays: [f64; 2], load: Option<f64>) -> Result<(), Box<dyn Error>> {
+    let braking = 1.5 / (1.0 + load.unwrap_or(0.0) / 50.0);
     let (mut x, mut y, mut yaw, mut speed, mut battery) = (0.0f64, 0.0f64, 0.0f64, 0.0f64, 81.0);
     let (mut leg, mut near_for, mut seed, mut rows) = (0, 0.0, 1u32, Vec::new());
     let mut noise = || {
@@ -27,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     for _ in 0..=1200 {
         let (east, north) = (ROUTE[leg].0 - x, ROUTE[leg].1 - y);
-        let distances = PEOPLE.map(|(at_x, at_y, delay)| ((at_x - x).hypot(at_y - y), delay));
+        let distances = [0, 1].map(|at| ((PEOPLE[at].0 - x).hypot(PEOPLE[at].1 - y), delays[at]));
         let (gap, delay) = if distances[0].0 < distances[1].0 { distances[0] } else { distances[1] };
         near_for = if gap < 2.0 { near_for + STEP } else { 0.0 };
         let left = east.hypot(north);
@@ -38,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         };
         leg += usize::from(left < 0.8 && leg + 1 < ROUTE.len());
         yaw += (north.atan2(east) - yaw).sin() * 1.8 * speed.min(1.0) * STEP;
-        speed += (wanted - speed).clamp(-1.5 * STEP, 0.6 * STEP);
+        speed += (wanted - speed).clamp(-braking * STEP, 0.6 * STEP);
         (x, y, battery) = (
             x + speed * yaw.cos() * STEP,
             y + speed * yaw.sin() * STEP,
@@ -51,7 +64,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         Arc::new(Float64Array::from_iter_values(rows.iter().map(|row| (row[index] * 1e3).round() / 1e3)))
             as ArrayRef
     };
-    let batch = RecordBatch::try_from_iter([
+    let load = load.map(|load| ("load_kg", Arc::new(Float64Array::from(vec![load; rows.len()])) as ArrayRef));
+    let columns = [
         ("time_ms", Arc::new(Int64Array::from_iter_values((0..=1200).map(|row| row * 50))) as ArrayRef),
         ("robot.position.x", column(0)),
         ("robot.position.y", column(1)),
@@ -59,8 +73,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("person_distance", column(3)),
         ("battery", column(4)),
         ("estop", Arc::new(BooleanArray::from(vec![false; rows.len()]))),
-    ])?;
-    let file = File::create(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/delivery.parquet"))?;
+    ];
+    let batch = RecordBatch::try_from_iter(columns.into_iter().chain(load))?;
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.parquet"));
+    std::fs::create_dir_all(path.parent().ok_or("it has a directory")?)?;
+    let file = File::create(path)?;
     let properties =
         WriterProperties::builder().set_compression(Compression::SNAPPY).set_dictionary_enabled(false);
     let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties.build()))?;

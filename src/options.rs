@@ -31,6 +31,8 @@ pub struct Options {
     pub reading: ReadOptions,
     /// For `eval`, on an input with several traces: the key of the one to follow.
     pub key: Option<String>,
+    /// For `check`: the constant columns, log parameters or partitions whose values go into the report.
+    pub keep: Vec<String>,
     /// The most threads that compute. The default is the number of cores.
     pub workers: Option<NonZeroUsize>,
     /// The most rows that are evaluated at a time.

@@ -76,6 +76,8 @@ pub struct Explanation {
     pub text: String,
     /// What else the user should know about the property on this trace.
     pub(crate) warnings: Vec<String>,
+    /// If the property has premises: whether each of them held at some instant.
+    pub(crate) is_exercised: Option<bool>,
 }
 
 /// How a scenario fared on a trace.

@@ -28,6 +28,12 @@ pub(crate) fn markup(text: &str) -> String {
     inert(text).chars().map(escape).collect()
 }
 
+/// Text for a cell of a CSV file. What a spreadsheet would run as a formula gets an apostrophe in front.
+pub(crate) fn for_spreadsheet(text: &str) -> std::borrow::Cow<'_, str> {
+    let runs = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if runs { format!("'{text}").into() } else { text.into() }
+}
+
 /// An input's name, with the key of one of its traces.
 pub(crate) fn title(input: &str, key: Option<&str>) -> String {
     key.map_or_else(|| input.to_owned(), |key| format!("{input} [{key}]"))

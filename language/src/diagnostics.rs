@@ -34,6 +34,8 @@ impl fmt::Debug for SpecError {
 pub(crate) struct Source {
     pub(crate) name: Option<String>,
     pub(crate) text: Arc<str>,
+    /// The files that it includes, each with the number from which its bytes count.
+    pub(crate) included: Vec<(usize, Source)>,
 }
 
 /// Where a problem is.
@@ -88,6 +90,14 @@ impl Problem {
     }
 
     fn render(&self, place: &Place, source: &Source) -> String {
+        if let Some(span) = &place.span
+            && let Some((start, source)) = source.included.iter().rfind(|(start, _)| *start <= span.start)
+        {
+            return self.render(
+                &Place { span: Some(span.start - start..span.end - start), ..place.clone() },
+                source,
+            );
+        }
         let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
         let name = source.name.as_deref().map(printable);
         let in_file = place.span.clone().map(|span| {

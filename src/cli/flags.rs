@@ -79,6 +79,9 @@ impl Source {
 #[derive(Args)]
 #[command(next_help_heading = "Meaning")]
 pub(super) struct Meaning {
+    /// Judge only the checks with this name or tag
+    #[arg(long, value_name = "NAME|TAG", value_delimiter = ',')]
+    pub(super) only: Vec<String>,
     /// A parameter's value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub(super) param: Vec<(String, String)>,
@@ -106,7 +109,7 @@ impl Meaning {
     pub(super) fn apply(&self, mut spec: Spec) -> Spec {
         self.param.iter().for_each(|(name, value)| spec.set_param(name, value));
         spec.override_settings(&self.settings());
-        spec
+        spec.only(&self.only)
     }
 
     pub(super) fn settings(&self) -> Settings {

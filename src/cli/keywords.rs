@@ -17,6 +17,8 @@ pub struct Keywords {
     key: Option<String>,
     #[arg(long)]
     signal: Option<String>,
+    #[arg(long, value_delimiter = ',')]
+    keep: Vec<String>,
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
@@ -48,7 +50,7 @@ impl Keywords {
 
     /// How to read and to run.
     pub fn options(&self) -> Options {
-        Options { key: self.key.clone(), ..self.running.options(&self.reading) }
+        Options { key: self.key.clone(), keep: self.keep.clone(), ..self.running.options(&self.reading) }
     }
 
     /// The merged runs, if there are any, and then the `named` inputs.

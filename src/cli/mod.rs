@@ -4,8 +4,10 @@
 mod check;
 mod eval;
 mod flags;
+mod init;
 mod inspect;
 mod keywords;
+mod lint;
 mod live_table;
 mod mine;
 mod output;
@@ -52,7 +54,7 @@ enum Command {
     Eval(eval::Eval),
     /// Judge every combination of parameters on every trace
     Sweep(sweep::Sweep),
-    /// Find the tightest value of a parameter that all traces satisfy
+    /// Find the tightest value of a parameter, or the tightest pairs of two, that all traces satisfy
     Mine(mine::Mine),
     /// Judge live data from brokers
     Watch(watch::Watch),
@@ -62,6 +64,10 @@ enum Command {
     Replay(replay::Replay),
     /// Show the signals, types, rates, gaps and time column found in traces
     Inspect(inspect::Inspect),
+    /// Write a starter spec from a log's signals
+    Init(init::Init),
+    /// Find a spec's mistakes, without a trace
+    Lint(lint::Lint),
     /// Print the JSON Schema of spec files, for editors
     Schema,
     /// Print a script that completes commands and flags in a shell
@@ -103,6 +109,8 @@ impl Command {
             Self::Record(record) => record.run(),
             Self::Replay(replay) => replay.run(),
             Self::Inspect(inspect) => inspect.run(),
+            Self::Init(init) => init.run(),
+            Self::Lint(lint) => lint.run(),
             Self::Schema => terminal::print(|out| writeln!(out, "{}", Spec::schema())).map(|()| 0),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

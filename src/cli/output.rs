@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-/// The version of the columns that `eval` and `sweep` write, kept in a Parquet file's metadata.
+/// The version of the columns in tables of results, kept in a Parquet file's metadata.
 const VERSION: &str = "1";
 
 /// The layout of a table of results.
@@ -86,6 +86,17 @@ impl Pending {
     pub(crate) fn fill(mut self, text: &str) -> Result<()> {
         self.write_all(text.as_bytes()).map_err(Error::writing(&self.path))?;
         self.complete()
+    }
+
+    /// Completes it with a table, in the layout that its name asks for.
+    pub(crate) fn fill_table(mut self, table: &RecordBatch) -> Result<()> {
+        if Layout::of(&self.path)? == Layout::Csv {
+            crate::report::table::write_csv(table, &mut self).map_err(Error::writing(&self.path))?;
+            return self.complete();
+        }
+        let mut writer = self.parquet(table.schema())?;
+        writer.write(table)?;
+        writer.finish()?.complete()
     }
 
     pub(crate) fn parquet(self, schema: SchemaRef) -> Result<Parquet> {

@@ -60,7 +60,8 @@ type Sink<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
 
 impl Sweep {
     pub(super) fn run(self) -> Result<u8> {
-        let (mut spec, mut options) = (self.source.spec()?, self.running.options(&self.reading));
+        let (mut spec, mut options) =
+            (self.source.spec()?.only(&self.meaning.only), self.running.options(&self.reading));
         spec.override_settings(&self.meaning.settings());
         let combinations =
             self.params_from.iter().map(Input::file).fold(Combinations::new(), Combinations::with_table);

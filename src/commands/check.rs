@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::commands::keep::add_kept;
 use crate::commands::nearest::add_nearest;
 use crate::error::{Error, Refusal, Result};
 use crate::plan::{Points, Purpose};
@@ -37,6 +38,7 @@ pub fn check(spec: &Spec, inputs: &[Input], options: &Options) -> Result<Report>
     if report.runs.is_empty() && report.errors.len() == 1 {
         return Err(report.errors.remove(0));
     }
+    add_kept(&mut report, &options.keep)?;
     add_nearest(&mut report, options)?;
     Ok(report)
 }
@@ -65,10 +67,15 @@ pub(crate) fn check_program(
     Job::new(program, points, Purpose::Report, inputs, &reading, options).run(|(input, judged)| {
         match judged {
             Ok(judged) => report.runs.push(Run::new(program, inputs[input].name(), input, judged)),
-            Err(error) => report.errors.push(error),
+            Err(error) => {
+                report.errors.push(error);
+                report.unread.push(inputs[input].name());
+            }
         }
         Ok(())
     })?;
+    let paths = Input::relative_names(inputs);
+    report.runs.iter_mut().for_each(|run| run.path.clone_from(&paths[run.source.0]));
     Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
 }
 

@@ -2,9 +2,11 @@
 
 pub(crate) mod check;
 pub(crate) mod eval;
+mod keep;
 pub(crate) mod mine;
 pub(crate) mod monitor;
 mod nearest;
 pub(crate) mod plugin;
+pub(crate) mod starter;
 pub(crate) mod sweep;
 pub(crate) mod watch;

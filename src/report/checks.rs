@@ -5,6 +5,7 @@ use std::fmt;
 use tracegate_operators::{Robustness, Verdict};
 
 use super::{Run, goals};
+use crate::program::{Notes, Section};
 use crate::words::{counted, rounded};
 use crate::{PropertyResult, Violations};
 
@@ -19,6 +20,26 @@ pub(crate) struct Check<'a> {
     pub(crate) details: Vec<String>,
     /// A scenario's goals, a line each, ready for a terminal.
     pub(crate) tree: String,
+    pub(crate) notes: &'a Notes,
+}
+
+/// A check's result, without words.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome<'a> {
+    pub(crate) section: Section,
+    pub(crate) name: &'a str,
+    pub(crate) verdict: Verdict,
+    pub(crate) margin: Option<f64>,
+    pub(crate) notes: &'a Notes,
+}
+
+/// A description, a severity and tags on one line, which is empty if there are none.
+pub(crate) fn about(notes: &Notes) -> String {
+    let labels = Vec::from_iter(
+        notes.is_warning().then_some("warning only").into_iter().chain(notes.tags.iter().map(String::as_str)),
+    );
+    let words = notes.description.iter().flat_map(|it| it.split_whitespace()).map(String::from);
+    Vec::from_iter(words.chain((!labels.is_empty()).then(|| format!("[{}]", labels.join(", "))))).join(" ")
 }
 
 impl Check<'_> {
@@ -29,6 +50,21 @@ impl Check<'_> {
 }
 
 impl Run {
+    /// Of its properties, and then of its scenarios.
+    pub(crate) fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> {
+        let properties = self.properties.iter().map(|it| (Section::Properties, &*it.name));
+        let names = properties.chain(self.scenarios.iter().map(|it| (Section::Scenarios, &*it.name)));
+        names.zip(super::summary::outcomes(&self.properties, &self.scenarios)).map(
+            |((section, name), (verdict, margin))| Outcome {
+                section,
+                name,
+                verdict,
+                margin,
+                notes: self.notes.of(section, name),
+            },
+        )
+    }
+
     /// Its properties, and then its scenarios.
     pub(crate) fn checks(&self, colours: bool) -> Vec<Check<'_>> {
         let properties = self.properties.iter().map(|property| Check {
@@ -37,13 +73,15 @@ impl Run {
             measure: property.robustness.map_or_else(String::new, robustness),
             details: details(property),
             tree: String::new(),
+            notes: self.notes.of(Section::Properties, &property.name),
         });
         let scenarios = self.scenarios.iter().map(|scenario| Check {
             name: &scenario.name,
             verdict: scenario.verdict,
             measure: format!("score {}: {}", rounded(scenario.score), scenario.reason),
             details: doubts(&scenario.doubts),
-            tree: fmt::from_fn(|f| goals::tree(f, scenario, colours)).to_string(),
+            tree: fmt::from_fn(|f| goals::tree(f, scenario, &self.notes, colours)).to_string(),
+            notes: self.notes.of(Section::Scenarios, &scenario.name),
         });
         properties.chain(scenarios).collect()
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use tracegate_operators::Verdict;
 use tracegate_operators::goals::State;
 
+use super::checks::about;
+use crate::program::{Notebook, Section};
 use crate::words::{counted, inert, styled};
 use crate::{GoalResult, ScenarioResult};
 
@@ -20,7 +22,12 @@ enum Line<'a> {
 }
 
 /// Writes a line for each goal, indented by its depth.
-pub(super) fn tree(f: &mut fmt::Formatter<'_>, scenario: &ScenarioResult, colours: bool) -> fmt::Result {
+pub(super) fn tree(
+    f: &mut fmt::Formatter<'_>,
+    scenario: &ScenarioResult,
+    notes: &Notebook,
+    colours: bool,
+) -> fmt::Result {
     let mut lines = Vec::new();
     for (goals, role) in
         [(&scenario.goals, ""), (&scenario.anti_goals, " (anti)"), (&scenario.fatal_goals, " (fatal)")]
@@ -39,7 +46,11 @@ pub(super) fn tree(f: &mut fmt::Formatter<'_>, scenario: &ScenarioResult, colour
         Line::Goal { name, result, is_wanted } => {
             let style = styled(colour(result.state, *is_wanted), colours);
             let (state, span, reason) = (result.state, span(result), inert(&result.reason));
-            writeln!(f, "{name:names$}  {style}{state:10}{style:#}  {span:spans$}  {reason}")
+            writeln!(f, "{name:names$}  {style}{state:10}{style:#}  {span:spans$}  {reason}")?;
+            match about(notes.of(Section::Goals, &result.name)) {
+                about if about.is_empty() => Ok(()),
+                about => writeln!(f, "{:names$}  {}", "", inert(&about)),
+            }
         }
     })
 }

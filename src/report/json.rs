@@ -1,59 +1,81 @@
-//! The report as JSON.
+//! The report as JSON. The runs are written straight from the results, with no tree in between.
 
 use std::io;
 
-use serde::{Serialize, Serializer};
-use serde_json::{Map, Value, json};
-use tracegate_operators::Time;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Value, json};
+use tracegate_operators::{Robustness, Span, Time};
 
-use super::{Report, Run};
+use super::definitions::definitions;
+use super::overview::{SPREAD, spread};
+use super::{Cell, Report, Run};
+use crate::program::{Notes, Section};
 use crate::{Explanation, GoalResult, PropertyResult, ScenarioResult};
 
 /// Keys may be added within a version, and none is removed or changes its meaning.
-const VERSION: u32 = 1;
-
-/// A report whose runs become JSON one at a time.
-#[derive(Serialize)]
-struct Streamed<'a> {
-    #[serde(flatten)]
-    head: Value,
-    #[serde(serialize_with = "runs")]
-    runs: &'a Report,
-}
-
-fn runs<S: Serializer>(report: &Report, out: S) -> Result<S::Ok, S::Error> {
-    let params = report.program.params.iter().map(|param| (param.name.clone(), number(param.value)));
-    let params = Value::Object(params.collect());
-    out.collect_seq(report.runs.iter().map(|each| run(each, &params)))
-}
+pub(super) const VERSION: u32 = 1;
 
 impl Report {
     /// What `check --format json` prints.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&self.streamed()).expect("its keys are text")
+        serde_json::to_string(&Json(self)).expect("its keys are text")
     }
 
-    pub(crate) fn write_json(&self, out: impl io::Write) -> io::Result<()> {
-        Ok(serde_json::to_writer(out, &self.streamed())?)
+    /// The same, and the end of a line.
+    pub(crate) fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
+        serde_json::to_writer(&mut out, &Json(self))?;
+        writeln!(out)
     }
 
     pub(crate) fn json(&self) -> Value {
-        serde_json::to_value(self.streamed()).expect("its keys are text")
+        serde_json::to_value(Json(self)).expect("its keys are text")
     }
 
-    fn streamed(&self) -> Streamed<'_> {
-        let summary =
-            self.summary().map(|it| it.tallies.keys().map(|&cell| it.json(cell)).collect::<Value>());
-        let head = object([
-            ("version", VERSION.into()),
-            ("verdict", self.verdict().word().into()),
-            ("digest", self.digest().into()),
-            ("warnings", self.warnings.clone().into()),
-            ("errors", self.errors.iter().map(ToString::to_string).collect()),
-            ("summary", summary.into()),
-        ]);
-        Streamed { head, runs: self }
+    fn json_summary(&self) -> Option<Value> {
+        let (summary, exercised) = (self.summary()?, self.exercised());
+        let line = |&cell: &usize| {
+            let mut line = summary.json(cell);
+            line["exercised"] = exercised.get(cell).copied().flatten().into();
+            line
+        };
+        Some(summary.tallies.keys().map(line).collect())
     }
+
+    fn json_spread(&self) -> Option<Value> {
+        let of_metric = |metric: usize| {
+            let values = self.metric_values(metric);
+            let figures = SPREAD
+                .into_iter()
+                .zip(0..)
+                .map(|(name, at)| (name, spread(&values).map(|it| number(it[at])).into()));
+            Value::from_iter(figures.chain([("unknown", Value::from(self.runs.len() - values.len()))]))
+        };
+        let metrics = self.program.metrics.iter().enumerate();
+        (self.runs.len() > 1).then(|| metrics.map(|(at, metric)| (&metric.name, of_metric(at))).collect())
+    }
+
+    fn json_spec(&self) -> Value {
+        let mut spec = json!({"properties": {}, "scenarios": {}, "goals": {}, "metrics": {}});
+        let noted = |section, name: &str| {
+            let Notes { description, tags, severity } = self.program.notes.of(section, name);
+            json!({"description": description, "tags": tags, "severity": severity.word()})
+        };
+        for it in definitions(&self.program) {
+            let mut entry =
+                if it.section == Section::Metrics { json!({}) } else { noted(it.section, it.name) };
+            (entry["formula"], entry["fingerprint"]) = (it.text.into(), it.fingerprint.into());
+            spec[key_of(it.section)][it.name] = entry;
+        }
+        self.program
+            .goals
+            .iter()
+            .for_each(|goal| spec["goals"][&goal.name] = noted(Section::Goals, &goal.name));
+        spec
+    }
+}
+
+pub(super) fn key_of(section: Section) -> &'static str {
+    ["properties", "scenarios", "goals", "metrics"][section as usize]
 }
 
 /// JSON has no infinities, so they are text.
@@ -61,89 +83,118 @@ pub(crate) fn number(number: f64) -> Value {
     if number.is_finite() { number.into() } else { number.to_string().into() }
 }
 
-/// Unlike `json!`, this moves its values.
-fn object<const N: usize>(entries: [(&str, Value); N]) -> Value {
-    Value::Object(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
-}
+/// Something as the report has it.
+struct Json<T>(T);
+/// Items as an array, and pairs as an object.
+struct List<I>(I);
+struct Named<I>(I);
 
-fn run(run: &Run, params: &Value) -> Value {
-    object([
-        ("trace", run.trace.clone().into()),
-        ("key", run.key.clone().into()),
-        ("verdict", run.verdict().to_string().into()),
-        ("params", params.clone()),
-        ("start_ns", run.start.nanos().into()),
-        ("duration", run.duration.seconds().into()),
-        ("rows", run.rows.into()),
-        ("clock", run.clock.clone().into()),
-        ("warnings", run.warnings.clone().into()),
-        ("properties", run.properties.iter().map(|each| (each.name.clone(), property(each))).collect()),
-        ("scenarios", run.scenarios.iter().map(|each| (each.name.clone(), scenario(each))).collect()),
-        ("metrics", run.metrics.iter().map(|each| (each.name.clone(), each.value.map(number))).collect()),
-    ])
-}
-
-fn property(property: &PropertyResult) -> Value {
-    let robustness =
-        property.robustness.map(|it| object([("lower", number(it.lower)), ("upper", number(it.upper))]));
-    let mut value = object([
-        ("verdict", property.verdict.to_string().into()),
-        ("start", property.start.map(Time::seconds).into()),
-        ("robustness", robustness.into()),
-        ("doubts", property.doubts.clone().into()),
-        ("explanation", property.explanation.as_deref().map(explanation).into()),
-    ]);
-    if let Some(violations) = &property.violations {
-        let spans = violations
-            .spans
-            .iter()
-            .map(|span| json!({"start": span.start.seconds(), "end": span.end.seconds()}));
-        value["violation_count"] = violations.count.into();
-        value["violations"] = spans.collect();
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.clone())
     }
-    value
 }
 
-fn explanation(it: &Explanation) -> Value {
-    object([
-        ("time", it.time.seconds().into()),
-        ("formula", it.formula.clone().into()),
-        ("robustness", it.robustness.map(number).into()),
-        ("values", it.values.iter().map(|(name, value)| (name, value.map(number))).collect()),
-        ("text", it.text.clone().into()),
-    ])
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Named<I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.clone())
+    }
 }
 
-fn scenario(scenario: &ScenarioResult) -> Value {
-    let mut goals = Map::new();
-    for (role, list) in
-        [("goal", &scenario.goals), ("anti", &scenario.anti_goals), ("fatal", &scenario.fatal_goals)]
-    {
-        for each in list {
-            goals.entry(&each.name).or_insert_with(|| goal(each))["role"] = role.into();
+/// Makes a type an object. An entry after the semicolon is there only if it is `Some`.
+macro_rules! object {
+    ($type:ty, |$it:pat_param| $($key:literal: $value:expr),* $(; $($optional:literal: $given:expr),*)?) => {
+        impl Serialize for Json<$type> {
+            fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                let ($it, mut object) = (self.0, out.serialize_map(None)?);
+                $(object.serialize_entry($key, &$value)?;)*
+                $($(if let Some(value) = $given {
+                    object.serialize_entry($optional, &value)?;
+                })*)?
+                object.end()
+            }
         }
-    }
-    object([
-        ("verdict", scenario.verdict.to_string().into()),
-        ("score", number(scenario.score)),
-        ("reason", scenario.reason.clone().into()),
-        ("doubts", scenario.doubts.clone().into()),
-        ("goals", goals.into()),
-    ])
+    };
 }
 
-fn goal(result: &GoalResult) -> Value {
-    object([
-        ("name", result.name.clone().into()),
-        ("state", result.state.to_string().into()),
-        ("start", result.start.map(Time::seconds).into()),
-        ("end", result.end.map(Time::seconds).into()),
-        ("reason", result.reason.clone().into()),
-        (
-            "nearest",
-            result.nearest.map(|it| json!({"missed_by": it.missed_by, "time": it.time.seconds()})).into(),
-        ),
-        ("reached", result.reached.iter().copied().map(Time::seconds).collect()),
-        ("children", result.children.iter().map(goal).collect()),
-    ])
+object! { &Report, |report|
+    "version": VERSION,
+    "verdict": report.verdict().word(),
+    "digest": report.digest(),
+    "warnings": report.warnings,
+    "errors": List(report.errors.iter().map(ToString::to_string)),
+    "summary": report.json_summary(),
+    "spread": report.json_spread(),
+    "spec": report.json_spec(),
+    "baseline": report.comparison.as_ref().map(|comparison| comparison.json()),
+    "runs": List(report.runs.iter().map(|run| Json((report, run))))
+}
+
+object! { (&Report, &Run), |(report, run)|
+    "trace": run.trace,
+    "path": run.path,
+    "key": run.key,
+    "verdict": run.verdict().word(),
+    "params": Named(report.program.params.iter().map(|param| (&param.name, number(param.value)))),
+    "kept": Named(report.kept.iter().zip(run.kept.iter().map(|cell| cell.as_ref().map(kept)))),
+    "start_ns": run.start.nanos(),
+    "duration": run.duration.seconds(),
+    "rows": run.rows,
+    "clock": run.clock,
+    "warnings": run.warnings,
+    "properties": Named(run.properties.iter().map(|it| (&it.name, Json(it)))),
+    "scenarios": Named(run.scenarios.iter().map(|it| (&it.name, Json(it)))),
+    "metrics": Named(run.metrics.iter().map(|it| (&it.name, it.value.map(number)))),
+    "metric_doubts": Named(run.metrics.iter().filter(|it| !it.doubts.is_empty()).map(|it| (&it.name, &it.doubts)))
+}
+
+pub(super) fn kept(cell: &Cell) -> Value {
+    cell.number().map_or_else(|| cell.to_string().into(), number)
+}
+
+object! { &PropertyResult, |property|
+    "verdict": property.verdict.word(),
+    "start": property.start.map(Time::seconds),
+    "robustness": property.robustness.map(Json),
+    "doubts": property.doubts,
+    "exercised": property.explanation.as_ref().and_then(|it| it.is_exercised),
+    "explanation": property.explanation.as_deref().map(Json);
+    "violation_count": property.violations.as_ref().map(|it| it.count),
+    "violations": property.violations.as_ref().map(|it| List(it.spans.iter().copied().map(Json)))
+}
+
+object! { Robustness, |bounds| "lower": number(bounds.lower), "upper": number(bounds.upper) }
+
+object! { Span, |span| "start": span.start.seconds(), "end": span.end.seconds() }
+
+object! { &Explanation, |it|
+    "time": it.time.seconds(),
+    "formula": it.formula,
+    "robustness": it.robustness.map(number),
+    "values": Value::from_iter(it.values.iter().map(|(name, value)| (name, value.map(number)))),
+    "text": it.text
+}
+
+object! { &ScenarioResult, |scenario|
+    "verdict": scenario.verdict.word(),
+    "score": number(scenario.score),
+    "reason": scenario.reason,
+    "doubts": scenario.doubts,
+    "goals": Named(
+        [("goal", &scenario.goals), ("anti", &scenario.anti_goals), ("fatal", &scenario.fatal_goals)]
+            .into_iter()
+            .flat_map(|(role, goals)| goals.iter().map(move |goal| (&goal.name, Json((goal, Some(role))))))
+    )
+}
+
+object! { (&GoalResult, Option<&str>), |(goal, role)|
+    "name": goal.name,
+    "state": goal.state.to_string(),
+    "start": goal.start.map(Time::seconds),
+    "end": goal.end.map(Time::seconds),
+    "reason": goal.reason,
+    "nearest": goal.nearest.map(|it| json!({"missed_by": it.missed_by, "time": it.time.seconds()})),
+    "reached": List(goal.reached.iter().copied().map(Time::seconds)),
+    "children": List(goal.children.iter().map(|child| Json((child, None))));
+    "role": role
 }

@@ -1,13 +1,18 @@
 //! What `check` and `watch` conclude, and the forms in which it is shown.
 
+pub(crate) mod baseline;
 mod checks;
+mod definitions;
 mod digest;
 mod goals;
 mod html;
 mod json;
 mod junit;
+mod markdown;
+mod overview;
 pub(crate) mod summary;
 mod sweep;
+pub(crate) mod table;
 mod text;
 
 use std::sync::Arc;
@@ -17,10 +22,11 @@ pub(crate) use digest::Digest;
 pub(crate) use json::number;
 use summary::Summary;
 pub use sweep::Sweep;
+pub(crate) use table::Cell;
 use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
 
-use crate::program::Program;
+use crate::program::{Notebook, Program};
 use crate::runtime::TraceResult;
 use crate::words::title;
 use crate::{Error, Input, MetricResult, PropertyResult, ReadOptions, ScenarioResult};
@@ -37,6 +43,11 @@ pub struct Report {
     pub warnings: Vec<String>,
     pub(crate) program: Arc<Program>,
     pub(crate) origin: Origin,
+    /// The names of the inputs that could not be read.
+    pub(crate) unread: Vec<String>,
+    /// The names of what each run has kept.
+    pub(crate) kept: Vec<String>,
+    pub(crate) comparison: Option<baseline::Comparison>,
 }
 
 /// Where the traces can be read again. A live run that was not recorded has no inputs.
@@ -72,6 +83,10 @@ pub struct Run {
     pub metrics: Vec<MetricResult>,
     /// The position of its input, and its number in that input.
     pub(crate) source: (usize, usize),
+    /// Its input's path under the directory that was named, by which a baseline knows it.
+    pub(crate) path: String,
+    pub(crate) kept: Vec<Option<Cell>>,
+    pub(crate) notes: Arc<Notebook>,
 }
 
 impl Report {
@@ -82,6 +97,9 @@ impl Report {
             warnings: program.warnings.clone(),
             program: program.clone(),
             origin: Origin::default(),
+            unread: Vec::new(),
+            kept: Vec::new(),
+            comparison: None,
         }
     }
 
@@ -103,6 +121,18 @@ impl Report {
             digest.metrics(&run.metrics);
         }
         digest.finish()
+    }
+
+    /// The runs from the worst: by verdict, then by that of their warnings, then by their least margin.
+    pub(crate) fn worst_first(&self) -> Vec<&Run> {
+        let rank = |run: &Run| {
+            let worst = run.outcomes().map(|it| it.verdict).max();
+            let deciding = run.outcomes().filter(|it| Some(it.verdict) == worst).filter_map(|it| it.margin);
+            ((run.verdict(), worst), deciding.fold(f64::INFINITY, f64::min))
+        };
+        let mut runs = Vec::from_iter(self.runs.iter().map(|run| (rank(run), run)));
+        runs.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(a.1.total_cmp(&b.1)));
+        runs.into_iter().map(|(_, run)| run).collect()
     }
 
     /// How each check fared, if there are several traces.
@@ -135,16 +165,17 @@ impl Run {
             scenarios: findings.scenarios,
             metrics: findings.metrics,
             source: (input, judged.trace),
+            path: String::new(),
+            kept: Vec::new(),
+            notes: program.notes.clone(),
         }
     }
 
-    /// The worst verdict of its properties and scenarios.
+    /// The worst verdict of its properties and scenarios, other than those whose severity is `warning`.
     pub fn verdict(&self) -> Verdict {
-        let scenarios = self.scenarios.iter().map(|scenario| scenario.verdict);
-        self.properties
-            .iter()
-            .map(|property| property.verdict)
-            .chain(scenarios)
+        self.outcomes()
+            .filter(|it| !it.notes.is_warning())
+            .map(|it| it.verdict)
             .fold(Verdict::Satisfied, Verdict::max)
     }
 

@@ -1,5 +1,6 @@
 //! The `tracegate` command, run as a user would run it.
 
+mod baseline;
 mod brokers;
 mod check;
 mod clocks;
@@ -13,13 +14,16 @@ mod inspect;
 mod live;
 mod measures;
 mod memory;
+mod nightly;
 mod oracle;
 mod payloads;
 mod reports;
+mod requirements;
 mod ros;
 mod stored;
 mod support;
 mod sweep;
 mod tables;
+mod tutorial;
 mod watching;
 mod worked_examples;

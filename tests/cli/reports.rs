@@ -75,6 +75,31 @@ fn a_browser_shows_the_pages() {
 }
 
 #[test]
+#[ignore = "needs chromium"]
+fn a_browser_sorts_and_filters_ten_thousand_runs() {
+    let rows = (0..10_000).map(|n| format!("0,<b>{n},{},{}\n", n % 1000, n % 7));
+    let scratch = Scratch::with(&[("runs.csv", &("time,id,x,wind\n".to_owned() + &String::from_iter(rows)))]);
+    scratch.line("check -f G(x<990) runs.csv --by id --keep wind --html page.html");
+    // Each step notes how many rows match, and the first one's wind and margin.
+    let user = r#"<script>
+        const seen = [], [box, grid] = ["filter", "runs"].map((id) => document.getElementById(id));
+        const look = () => seen.push([document.getElementById("count").textContent,
+            ...[2, 3].map((at) => grid.tBodies[0].rows[0].cells[at].textContent)].join());
+        const type = (text) => { box.value = text; box.dispatchEvent(new Event("input")); look(); };
+        const sort = (at) => { grid.tHead.querySelectorAll("button")[at].click(); look(); };
+        look(); sort(3); sort(3); type("violated"); type("violated wind >= 6"); type("<b>9999");
+        document.title = seen.join("|") + "|" + grid.querySelectorAll("b").length;
+    </script>"#;
+    scratch.write("page.html", scratch.read("page.html") + user);
+    let page = rendered(&scratch, "page.html");
+    let seen = "100 shown of 10000 that match,5,✗ -9|100 shown of 10000 that match,5,✗ -9|\
+        100 shown of 10000 that match,0,✓ 990|100 shown of 100 that match,3,✗ 0|\
+        13 shown of 13 that match,6,✗ 0|1 shown of 1 that match,3,✗ -9|0";
+    assert_eq!(page.split(['<', '>']).skip_while(|it| *it != "title").nth(1), Some(seen));
+    assert!(page.len() < 1_000_000 && page.contains("Margins against what was kept"));
+}
+
+#[test]
 fn a_page_stays_small_and_details_the_worst_traces() {
     let scratch = Scratch::with(&[]);
     for trace in 0..6 {

@@ -34,6 +34,15 @@ impl Scratch {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs arguments that have no space in them, given as one line.
+    pub(crate) fn line(&self, line: &str) -> Ran {
+        self.run(&Vec::from_iter(line.split(' ')))
+    }
+
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tracegate"));
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null()).env("NO_COLOR", "1");
@@ -121,6 +130,20 @@ impl Ran {
     #[track_caller]
     pub(crate) fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    /// Asserts a status, and that the output has all these parts, however their words are spaced.
+    #[track_caller]
+    pub(crate) fn assert_says(&self, status: i32, parts: &[&str]) {
+        let words = Vec::from_iter(self.stdout.split_whitespace()).join(" ");
+        let missing = Vec::from_iter(parts.iter().filter(|part| !words.contains(*part)));
+        assert!(
+            self.status == status && missing.is_empty(),
+            "wanted {missing:?}: {}\n{}{}",
+            self.status,
+            self.stdout,
+            self.stderr
+        );
     }
 
     /// Asserts status 2, and an error with all these words.

@@ -38,6 +38,8 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<Input>> {
         if let Some(cause) = lakes::refusal_above(path) {
             found = vec![Input::file(path).refused(cause)];
         }
+        // A bag or a recording that is named is one trace, as a file is.
+        found.iter_mut().filter(|input| input.paths() != [path]).for_each(|input| input.found_under(path));
         inputs.extend(found);
     }
     Ok(inputs)

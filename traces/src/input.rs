@@ -116,6 +116,32 @@ impl Input {
         Origin::Refused(Arc::new(self), cause).into()
     }
 
+    pub(crate) fn found_under(&mut self, directory: &Path) {
+        if let Origin::File(file) = &mut self.0 {
+            file.root = Some(directory.components().count());
+        }
+    }
+
+    /// What tells each input from the others wherever they are all kept: its path under the directory
+    /// that was named. Files that were named themselves are under the longest path that they share.
+    #[doc(hidden)]
+    pub fn relative_names(inputs: &[Self]) -> Vec<String> {
+        let paths = Vec::from_iter(inputs.iter().map(|input| match &input.0 {
+            Origin::File(file) => (file.path.clone(), file.root),
+            _ => (input.name().into(), None),
+        }));
+        let named = Vec::from_iter(paths.iter().filter(|(_, root)| root.is_none()).map(|(path, _)| path));
+        let shared = |path: &&PathBuf| {
+            path.components().zip(named[0].components()).take_while(|(a, b)| a == b).count()
+        };
+        let common = named.iter().map(shared).min().unwrap_or(0);
+        let name = |(path, root): &(PathBuf, Option<usize>)| {
+            let below = path.components().skip(root.unwrap_or(common));
+            Vec::from_iter(below.map(|part| part.as_os_str().to_string_lossy())).join("/")
+        };
+        paths.iter().map(name).collect()
+    }
+
     /// The files that it reads.
     #[doc(hidden)]
     pub fn paths(&self) -> Vec<&Path> {

@@ -73,9 +73,13 @@ pub struct SignalFacts {
 
 /// Reads every signal of `input`, and describes each of its traces.
 pub fn inspect(input: &Input, options: &Options) -> Result<Vec<Inspection>> {
-    let request = Request { prefixes: vec![String::new()], ..Request::default() };
+    inspect_some(input, options, &Request { prefixes: vec![String::new()], ..Request::default() })
+}
+
+/// The same for the signals that `request` asks for.
+pub fn inspect_some(input: &Input, options: &Options, request: &Request) -> Result<Vec<Inspection>> {
     let mut traces: Vec<Survey> = Vec::new();
-    for event in open(input, options, &request)? {
+    for event in open(input, options, request)? {
         let event = event?;
         let trace = event.trace();
         traces.resize_with(traces.len().max(trace + 1), Survey::default);

@@ -38,7 +38,7 @@ pub use error::{Error, Problem};
 pub use event::{Aside, Cause, Event, Gap, Summary};
 pub use guard::quiet_decoder_panics;
 pub use input::Input;
-pub use inspect::{Inspection, SignalFacts, SignalType, inspect};
+pub use inspect::{Inspection, SignalFacts, SignalType, inspect, inspect_some};
 pub use limits::MAX_KEYS;
 pub use reader::{Reader, cells, open};
 pub use request::{Keys, Request};

@@ -6,6 +6,7 @@ mod analysis;
 mod goals;
 mod map;
 mod measures;
+mod notes;
 mod rounding;
 mod show;
 mod terms;
@@ -17,6 +18,7 @@ use foldhash::HashMap;
 pub use goals::{ClockTime, Goal, GoalId, GoalKind, Quantity, Scenario};
 pub use map::{Map, Shape, Track};
 pub use measures::Measure;
+pub use notes::{Notebook, Notes, Section, Severity};
 pub use rounding::Rounding;
 pub use terms::{
     Bounds, Formula, FormulaId, Length, Literal, ParamId, RegionId, SignalId, Terms, Value, ValueId,
@@ -46,6 +48,7 @@ pub struct Program {
     pub scenarios: Vec<Scenario>,
     pub metrics: Vec<Metric>,
     pub regions: Vec<(String, Region)>,
+    pub notes: std::sync::Arc<Notebook>,
     pub map: Map,
     /// What the parameters in goals and scenarios must be.
     pub requirements: Vec<Requirement>,

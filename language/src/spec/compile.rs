@@ -5,12 +5,12 @@ use tracegate_vocabulary::{Comparison, Interpolation};
 use super::field::{Field, Table};
 use super::goals::Goals;
 use super::inputs::Inputs;
-use super::keys::{PROPERTY, SETTINGS};
+use super::keys::{NOTES, PROPERTY, SETTINGS};
 use super::settings::{Layer, resolve};
-use super::{Spec, computed, params, regions};
+use super::{Spec, computed, params, regions, selection};
 use crate::diagnostics::{Diagnostics, Place, Problem, SpecError, quoted};
 use crate::formulas::{Checker, Kinds, Purpose, Scope};
-use crate::program::{Formula, Metric, Program, Property};
+use crate::program::{Formula, Metric, Program, Property, Section};
 
 /// Each property has a copy of the `init` of the spec and of the flags. This caps their total.
 const MAX_SHARED_INIT: usize = 1_000_000;
@@ -32,7 +32,7 @@ impl Spec {
         let Inputs { entities, live, .. } = Inputs::read(&root);
         let (entities, frames): (Vec<_>, Vec<_>) = entities.into_iter().unzip();
         let layers = [Layer::of_spec(&root), Layer::of_flags(&self.flags, diagnostics)];
-        let properties: Vec<_> = root.named("properties").iter().filter_map(property).collect();
+        let mut properties: Vec<_> = root.named("properties").iter().filter_map(property).collect();
         let (definitions, goals, scenarios) =
             (root.dotted("signals"), root.named("goals"), root.named("scenarios"));
 
@@ -45,11 +45,13 @@ impl Spec {
         let undeclared = params::declare(&root, &self.params, &mut scope, diagnostics);
 
         regions::declare(&root, &mut scope);
-        let metrics = Vec::from_iter(
+        let notes = std::sync::Arc::new(selection::read(&root, &self.only, diagnostics));
+        let mut metrics = Vec::from_iter(
             root.named("metrics").iter().filter_map(|it| Some((it.name.clone(), it.formula()?))),
         );
 
         let mut first = Checker::new(&scope, Kinds::default(), diagnostics);
+        first.program.notes = notes.clone();
         for field in definitions.iter().filter(|field| scope.definitions.contains_key(&field.name)) {
             first.check_definition(&field.name, &field.key_place());
         }
@@ -75,7 +77,10 @@ impl Spec {
         }
         diagnostics.finish(&self.source)?;
 
+        properties.retain(|property| !notes.is_left_out(Section::Properties, &property.name));
+        metrics.retain(|(name, _)| !notes.is_left_out(Section::Metrics, name));
         let mut second = Checker::new(&scope, first.kinds, diagnostics);
+        second.program.notes = notes;
         let lowered =
             lower(&mut second, (&properties, self.purpose), &metrics, &layers, [&goals, &scenarios]);
         diagnostics.finish(&self.source)?;
@@ -84,6 +89,11 @@ impl Spec {
         computed::check(&program, &scope, diagnostics);
         diagnostics.finish(&self.source)?;
         program.warnings.extend(live.idle_keys());
+        if program.properties.is_empty() && program.scenarios.is_empty() && program.metrics.is_empty() {
+            let problem =
+                Problem::new("it picks nothing that can be judged", "pick a goal that is in a scenario");
+            return Err(problem.error(&Place::flag("only"), &self.source));
+        }
         let checked = program.validate(&program.point());
         checked.map_err(|problem| Problem::from(problem).error(&Place::default(), &self.source))?;
         Ok(program)
@@ -92,7 +102,7 @@ impl Spec {
 
 fn property(field: &Field<'_>) -> Option<Written> {
     let (place, settings) = if field.is_table() {
-        let table = field.table(&[PROPERTY, SETTINGS])?;
+        let table = field.table(&[PROPERTY, SETTINGS, NOTES])?;
         (table.require("formula").and_then(Field::formula), Layer::read(&table))
     } else {
         (field.formula(), Layer::default())
@@ -117,7 +127,7 @@ fn lower(
 ) -> Option<()> {
     let formulas: Vec<_> =
         properties.iter().map(|p| checker.check_property(&p.place, purpose)).collect::<Option<_>>()?;
-    checker.program.scenarios = Goals::new(checker, goals).scenarios(scenarios)?;
+    checker.program.scenarios = Goals::new(checker, goals).scenarios(scenarios, true)?;
     for (name, place) in metrics {
         let (text, value) = (place.formula.as_ref()?.0.to_string(), checker.check_metric(place)?);
         let atom = checker.formula(Formula::Compare(Comparison::AtMost, value, value));

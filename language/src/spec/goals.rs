@@ -7,7 +7,7 @@ use super::field::{Field, Table};
 use super::keys::{Choice, GoalType};
 use crate::diagnostics::{Place, Problem, listed, quoted};
 use crate::formulas::Checker;
-use crate::program::{Goal, GoalId, GoalKind, Quantity, Rule};
+use crate::program::{Goal, GoalId, GoalKind, Quantity, Rule, Section};
 
 #[derive(Clone, Copy)]
 pub(super) enum Progress {
@@ -56,7 +56,7 @@ impl<'a, 's> Goals<'a, 's> {
         for (at, field) in self.written.iter().enumerate() {
             self.lowered(at, &field.key_place());
         }
-        self.scenarios(scenarios);
+        self.scenarios(scenarios, false);
     }
 
     /// The goal that a field names.
@@ -100,6 +100,11 @@ impl<'a, 's> Goals<'a, 's> {
             GoalType::Repeat => (self.repeat(&table)?, None),
             _ => self.leaf(of, &table, &mut entities)?,
         };
+        if let Some(child) = kind.children().iter().find(|&&child| self.is_warning(child)) {
+            let message =
+                format!("its part {} is a warning", quoted(&self.checker.program.goals[child.0].name));
+            return table.fail(Problem::new(message, "give the `severity` to the whole goal instead"));
+        }
         let extent = self.extent(&kind);
         if extent.height > MAX_DEPTH {
             return table.fail(too_deep());
@@ -112,6 +117,11 @@ impl<'a, 's> Goals<'a, 's> {
         program.map.shapes.extend(shape.map(|shape| (id, shape)));
         self.extents.push(extent);
         Some(id)
+    }
+
+    pub(super) fn is_warning(&self, goal: GoalId) -> bool {
+        let program = &self.checker.program;
+        program.notes.of(Section::Goals, &program.goals[goal.0].name).is_warning()
     }
 
     fn extent(&self, kind: &GoalKind) -> Extent {

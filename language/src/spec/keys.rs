@@ -7,6 +7,8 @@ use tracegate_vocabulary::goals::{Algorithm, Run, Strategy, Tag};
 use tracegate_vocabulary::{AtEnd, Interpolation, UntilMode};
 use tracegate_vocabulary::{Encoding, Ties};
 
+use crate::program::Severity;
+
 pub(super) struct Key {
     pub(super) name: &'static str,
     pub(super) shape: Shape,
@@ -106,6 +108,7 @@ choices! {
     UntilMode { "inclusive" Inclusive, "exclusive" Exclusive }
     Angles { "rad" Radians, "deg" Degrees }
     Ties { "last" Last, "each" Each }
+    Severity { "error" Error, "warning" Warning }
     Encoding { "json" Json, "cbor" Cbor, "msgpack" Msgpack }
     FleetClock { "own" Own, "shared" Shared }
     Run { "concurrent" Concurrent, "sequential" Sequential }
@@ -136,6 +139,7 @@ const TIME_UNIT: Key =
 
 pub(super) const SPEC: &[Key] = &[
     may("version", Shape::Version, "The version of the spec format."),
+    may("include", Either(&[NAMES, Text]), "Further spec files, whose tables are added to this one's."),
     may("params", Dotted(&Scalar), "Values that formulas and goals read as $name."),
     may("trace", Table(&[TRACE]), "How files are read."),
     may("settings", Table(&[SETTINGS]), "What formulas mean."),
@@ -143,9 +147,9 @@ pub(super) const SPEC: &[Key] = &[
     may("entities", Named(&Table(&[ENTITY])), "Sources of signals."),
     may("regions", Named(&Table(&[REGION])), "Polygons and paths, for inside, distance and region goals."),
     may("signals", Dotted(&Text), "Named expressions and sub-formulas."),
-    may("properties", Named(&Either(&[Text, Table(&[PROPERTY, SETTINGS])])), "Formulas to judge."),
+    may("properties", Named(&Either(&[Text, Table(&[PROPERTY, SETTINGS, NOTES])])), "Formulas to judge."),
     may("goals", Named(&Shape::Goal), "Things to achieve or avoid."),
-    may("scenarios", Named(&Table(&[SCENARIO])), "Goals that are run and scored together."),
+    may("scenarios", Named(&Table(&[SCENARIO, NOTES])), "Goals that are run and scored together."),
     may("metrics", Named(&Text), "Numbers to report, each as it is at the trace's last instant."),
     may("sweep", Dotted(&Either(&[Scalar, List(&Scalar)])), "Values to try: \"FROM:TO:STEP\", or a list."),
     may("live", Table(&[LIVE]), "How a live run keeps time, and where it reports."),
@@ -200,6 +204,12 @@ pub(super) const REGION: &[Key] = &[
     may("polygon", List(&List(&Number)), "The corners of an area, each as [x, y]."),
     may("path", List(&List(&Number)), "The points of a line, each as [x, y]."),
     may("geo", Boolean, "Whether points are [latitude, longitude] in degrees, and distances are metres."),
+];
+
+pub(super) const NOTES: &[Key] = &[
+    may("description", Text, "What it is for, in words."),
+    may("tags", Either(&[NAMES, Text]), "Words by which --only picks it."),
+    may("severity", Word(Severity::WORDS), "A warning is reported, and does not change the exit status."),
 ];
 
 pub(super) const PROPERTY: &[Key] = &[must("formula", Text, "What must hold.")];

@@ -11,6 +11,7 @@ mod document;
 mod field;
 mod geometry;
 mod goals;
+mod include;
 mod inputs;
 mod keys;
 mod leaves;
@@ -19,6 +20,7 @@ mod params;
 mod regions;
 mod scenarios;
 mod schema;
+mod selection;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -73,6 +75,7 @@ pub struct Spec {
     ties: Option<Ties>,
     purpose: Purpose,
     computed: Vec<Computed>,
+    only: Vec<String>,
 }
 
 impl Spec {
@@ -87,11 +90,7 @@ impl Spec {
     /// If it cannot be read, is larger than 4 MiB, or does not parse.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SpecError> {
         let path = path.as_ref();
-        let named = Source { name: Some(path.display().to_string()), ..Source::default() };
-        let text = read(path).map_err(|problem| problem.error(&Place::default(), &named))?;
-        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        let spec =
-            Self::parse(named.name, &text, if is_json { document::from_json } else { document::from_toml })?;
+        let spec = Self::including(load(path)?, Some(path))?;
         Ok(Self { directory: path.parent().map(PathBuf::from).unwrap_or_default(), ..spec })
     }
 
@@ -100,7 +99,7 @@ impl Spec {
     /// # Errors
     /// If it is larger than 4 MiB, or does not parse.
     pub fn from_toml(text: &str) -> Result<Self, SpecError> {
-        Self::parse(None, text, document::from_toml)
+        Self::including(parse(None, text, document::from_toml)?, None)
     }
 
     /// Reads JSON with the same keys as the TOML. An optional key may be `null`.
@@ -108,7 +107,7 @@ impl Spec {
     /// # Errors
     /// If it is larger than 4 MiB, or does not parse.
     pub fn from_json(text: &str) -> Result<Self, SpecError> {
-        Self::parse(None, text, document::from_json)
+        Self::including(parse(None, text, document::from_json)?, None)
     }
 
     /// A spec with one property, named `formula`.
@@ -143,6 +142,14 @@ impl Spec {
             spec.purpose = Purpose::Either;
         }
         spec
+    }
+
+    /// Judges only the properties, scenarios and metrics that have one of these names or tags, as
+    /// `--only` does. A goal's name or tag picks the scenarios that it is in. With none, all are judged.
+    #[must_use]
+    pub fn only(mut self, names_or_tags: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.only.extend(names_or_tags.into_iter().map(Into::into));
+        self
     }
 
     /// Sets a parameter as `--param name=text` does. The text is a number, a duration such as
@@ -245,16 +252,11 @@ impl Spec {
         diagnostics.finish(&self.source).map(|()| inputs)
     }
 
-    fn parse(
-        name: Option<String>,
-        text: &str,
-        parse: fn(&Source) -> Result<Vec<Entry>, SpecError>,
+    fn including(
+        (mut source, document): (Source, Vec<Entry>),
+        file: Option<&Path>,
     ) -> Result<Self, SpecError> {
-        if text.len() > MAX_BYTES {
-            return Err(too_large().error(&Place::default(), &Source { name, ..Source::default() }));
-        }
-        let source = Source { name, text: text.trim_start_matches('\u{feff}').into() };
-        Ok(Self { document: parse(&source)?, source, ..Self::default() })
+        Ok(Self { document: include::expand(document, &mut source, file)?, source, ..Self::default() })
     }
 
     /// The top-level table. The keys of another version mean nothing here, so that problem comes alone.
@@ -285,6 +287,24 @@ impl fmt::Debug for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Spec").field("file", &self.source.name).finish_non_exhaustive()
     }
+}
+
+type Parsed = Result<(Source, Vec<Entry>), SpecError>;
+
+fn load(path: &Path) -> Parsed {
+    let named = Source { name: Some(path.display().to_string()), ..Source::default() };
+    let text = read(path).map_err(|problem| problem.error(&Place::default(), &named))?;
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    parse(named.name, &text, if is_json { document::from_json } else { document::from_toml })
+}
+
+fn parse(name: Option<String>, text: &str, parse: fn(&Source) -> Result<Vec<Entry>, SpecError>) -> Parsed {
+    let named = Source { name, ..Source::default() };
+    if text.len() > MAX_BYTES {
+        return Err(too_large().error(&Place::default(), &named));
+    }
+    let source = Source { text: text.trim_start_matches('\u{feff}').into(), ..named };
+    parse(&source).map(|document| (source, document))
 }
 
 fn read(path: &Path) -> Result<String, Problem> {

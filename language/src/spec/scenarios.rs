@@ -5,17 +5,24 @@ use tracegate_vocabulary::goals::{MAX_SIZE, Run, Tag};
 
 use super::field::{Field, Table};
 use super::goals::{Goals, too_large};
-use super::keys::{Choice, SCENARIO};
+use super::keys::{Choice, NOTES, SCENARIO};
+use super::selection::IMPLICIT;
 use crate::diagnostics::{Place, Problem, quoted};
-use crate::program::{GoalId, GoalKind, Quantity, Rule, Scenario};
+use crate::program::{GoalId, GoalKind, Quantity, Rule, Scenario, Section};
 
 impl Goals<'_, '_> {
-    /// The scenarios that are written or, if there are goals but none, one that runs them all.
-    pub(super) fn scenarios(&mut self, written: &[Field<'_>]) -> Option<Vec<Scenario>> {
-        let scenarios: Vec<_> = if written.is_empty() && !self.written.is_empty() {
-            vec![self.implicit()]
-        } else {
-            written.iter().map(|field| self.scenario(field)).collect()
+    /// The scenarios that are written or, if there are goals but none, one that runs them all. If it
+    /// `picks`, those that are left out are not lowered.
+    pub(super) fn scenarios(&mut self, written: &[Field<'_>], picks: bool) -> Option<Vec<Scenario>> {
+        let notes = self.checker.program.notes.clone();
+        let is_picked = |section, name: &str| !(picks && notes.is_left_out(section, name));
+        let is_implicit =
+            written.is_empty() && !self.written.is_empty() && is_picked(Section::Scenarios, IMPLICIT);
+        let written =
+            Vec::from_iter(written.iter().filter(|field| is_picked(Section::Scenarios, &field.name)));
+        let scenarios: Vec<_> = match is_implicit {
+            true => vec![self.implicit(|name| is_picked(Section::Goals, name))],
+            false => written.iter().map(|field| self.scenario(field)).collect(),
         };
         let scenarios: Vec<_> = scenarios.into_iter().collect::<Option<_>>()?;
         let mut size = 0;
@@ -23,11 +30,12 @@ impl Goals<'_, '_> {
             let weighed = scenario.goals.iter().chain(&scenario.anti_goals).map(|(goal, _)| goal);
             size += weighed.chain(&scenario.fatal_goals).map(|goal| self.extents[goal.0].size).sum::<usize>();
             if size > MAX_SIZE {
-                let place = written.get(at).map_or_else(Place::default, Field::key_place);
+                let place = written.get(at).map_or_else(Place::default, |field| field.key_place());
                 return self.checker.diagnostics.fail(&place, too_large("the scenarios"));
             }
         }
-        for (field, _) in self.written.iter().zip(&self.progress).filter(|(_, progress)| progress.is_none()) {
+        let unused = self.written.iter().zip(&self.progress).filter(|(_, progress)| progress.is_none());
+        for (field, _) in unused.filter(|(field, _)| is_picked(Section::Goals, &field.name)) {
             self.checker
                 .warn(format!("the goal {} is in no scenario, so it is not run", quoted(&field.name)));
         }
@@ -35,8 +43,9 @@ impl Goals<'_, '_> {
     }
 
     /// A goal that is part of another runs only as that part.
-    fn implicit(&mut self) -> Option<Scenario> {
-        let places = self.written.iter().map(Field::key_place).enumerate();
+    fn implicit(&mut self, is_picked: impl Fn(&str) -> bool) -> Option<Scenario> {
+        let picked = self.written.iter().enumerate().filter(|(_, field)| is_picked(&field.name));
+        let places = picked.map(|(at, field)| (at, field.key_place()));
         let mut goals: Vec<_> = places.map(|(at, place)| self.lowered(at, &place)).collect::<Option<_>>()?;
         let mut children = HashSet::<GoalId>::default();
         for goal in &self.checker.program.goals {
@@ -44,9 +53,9 @@ impl Goals<'_, '_> {
         }
         goals.retain(|goal| !children.contains(goal));
         Some(Scenario {
-            name: "default".into(),
+            name: IMPLICIT.into(),
             run: Run::Concurrent,
-            goals: evenly(goals),
+            goals: self.evenly(goals),
             anti_goals: Vec::new(),
             fatal_goals: Vec::new(),
             pass_score: None,
@@ -54,7 +63,7 @@ impl Goals<'_, '_> {
     }
 
     fn scenario(&mut self, field: &Field<'_>) -> Option<Scenario> {
-        let table = field.table(&[SCENARIO])?;
+        let table = field.table(&[SCENARIO, NOTES])?;
         let mut seen = HashSet::default();
         let goals =
             table.require("goals").and_then(|list| list.one_or_more(|name| self.member(&name, &mut seen)));
@@ -62,6 +71,11 @@ impl Goals<'_, '_> {
             let Some(list) = table.get(key) else { return Some(Vec::new()) };
             list.each(|name| self.member(&name, &mut seen).and_then(|goal| self.unwanted(goal, &name)))
         });
+        if fatal_goals.iter().flatten().any(|&goal| self.is_warning(goal)) {
+            return table
+                .get("fatal_goals")?
+                .fail(Problem::new("a warning cannot be fatal", "make it an anti-goal"));
+        }
         let goals = self.weighed(&table, ["goals", "weights"], goals);
         let anti_goals = self.weighed(&table, ["anti_goals", "anti_weights"], anti_goals);
         Some(Scenario {
@@ -108,17 +122,31 @@ impl Goals<'_, '_> {
         [list, weights]: [&str; 2],
         goals: Option<Vec<GoalId>>,
     ) -> Option<Vec<(GoalId, Quantity)>> {
-        let Some(field) = table.get(weights) else { return goals.map(evenly) };
+        let Some(field) = table.get(weights) else { return goals.map(|goals| self.evenly(goals)) };
         let weights = field.each(|weight| self.quantity(&weight, Rule::NotNegative))?;
         let count = table.get(list).map_or(Some(0), Field::length)?;
         if weights.len() != count {
             return field.refuse(&format!("has a length of {}, and `{list}` of {count}", weights.len()));
         }
-        Some(goals?.into_iter().zip(weights).collect())
+        let weighed = Vec::from_iter(goals?.into_iter().zip(weights));
+        if let Some((goal, _)) =
+            weighed.iter().find(|(goal, weight)| self.is_warning(*goal) && *weight != Quantity::Fixed(0.0))
+        {
+            let name = quoted(&self.checker.program.goals[goal.0].name);
+            return field.fail(Problem::new(
+                format!("{name} is a warning, which does not score"),
+                "give it the weight 0",
+            ));
+        }
+        Some(weighed)
     }
-}
 
-fn evenly(goals: Vec<GoalId>) -> Vec<(GoalId, Quantity)> {
-    let weight = Quantity::Fixed(1.0 / goals.len() as f64);
-    goals.into_iter().map(|goal| (goal, weight)).collect()
+    /// A warning does not score.
+    fn evenly(&self, goals: Vec<GoalId>) -> Vec<(GoalId, Quantity)> {
+        let share = 1.0 / goals.iter().filter(|&&goal| !self.is_warning(goal)).count() as f64;
+        goals
+            .into_iter()
+            .map(|goal| (goal, Quantity::Fixed(if self.is_warning(goal) { 0.0 } else { share })))
+            .collect()
+    }
 }

@@ -1,9 +1,8 @@
 //! Finds the tightest value of a parameter that all traces satisfy.
-//!
-//! The candidates are the multiples of a power of ten, so that a bound such as 1.7 is found exactly.
-//! Each pass tries many of them as lanes, and then forgets the inputs that can no longer bind.
 
+mod boundary;
 mod direction;
+mod trial;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,16 +10,11 @@ use std::sync::Arc;
 use serde_json::json;
 use tracegate_operators::{Time, Verdict};
 
-use crate::commands::sweep::{decimal, position};
+pub(crate) use self::boundary::{Boundary, boundary};
+use self::trial::{Found, Trial};
 use crate::error::{Error, Refusal, Result};
-use crate::plan::{Points, Purpose};
-use crate::program::{ParamId, Program};
-use crate::runtime::Job;
-use crate::words::{inert, title};
+use crate::words::inert;
 use crate::{Input, Options, Spec};
-
-/// How many parts a pass cuts the remaining range into.
-const PARTS: i128 = 32;
 
 /// What to look for.
 #[derive(Clone, Debug)]
@@ -88,146 +82,48 @@ pub struct Mined {
 /// If the property is not monotone in the parameter, the verdicts at both ends of the range are the
 /// same, or any input cannot be read.
 pub fn mine(spec: &Spec, search: &Search, inputs: &[Input], options: &Options) -> Result<Mined> {
-    let Search { param: name, low, high, .. } = search;
-    let refuse = |problem: String| Err(Error::Invalid(problem));
-    let (range, least) = (high - low, low.abs().max(high.abs()) * 1e-15);
-    let tolerance = search.tolerance.unwrap_or((range / 1e6).max(least));
-    if !(range > 0.0 && range.is_finite()) {
-        return refuse(format!(
-            "the range of `{name}` is {low} to {high}; give two finite numbers, the lower first"
-        ));
-    } else if !(tolerance >= least && tolerance > 0.0 && tolerance.is_finite()) {
-        return refuse(format!("the tolerance must be finite, and at least {least:e}"));
-    }
-    let inputs = crate::commands::check::arranged(spec, inputs, options)?;
-    let mut spec = spec.for_following(false);
-    spec.set_param(name, &low.to_string());
-    let mut program = only_property(&spec, search.property.as_deref())?;
-    let (param, property) = (position(&program, name)?, program.properties[0].name.clone());
-    let ways = direction::of(&program, program.properties[0].formula, ParamId(param), (*low, *high));
-    if ways.up && ways.down {
-        return Err(Error::refused(
-            Refusal::NotMonotone,
-            format!(
-                "`{property}` is not monotone in `{name}`, as far as its formula shows; sweep it instead"
-            ),
-        ));
-    } else if !ways.up && !ways.down {
-        return refuse(format!("`{property}` does not depend on `{name}`"));
-    }
-
-    // Candidates are numbered from the end that should fail to the end that should pass.
-    let exponent = (tolerance.log10() + 1e-9).floor() as i32;
-    let multiple = |value: f64| value / decimal(1, exponent);
-    let (first, last) = (multiple(*low).floor() as i128 - 1, multiple(*high).ceil() as i128 + 1);
-    let value = |k: i128| decimal(if ways.up { first + k } else { last - k }, exponent).clamp(*low, *high);
-    let mut trial =
-        Trial { program: Arc::new(program.clone()), param, spec: &spec, inputs, options, warnings: None };
-    let (mut fails, mut passes) = (0, last - first);
-    while passes - fails > 1 {
-        let mut tried: Vec<_> = (0..=PARTS).map(|part| fails + (passes - fails) * part / PARTS).collect();
-        tried.dedup();
-        match trial.last_failure(tried.iter().map(|&k| value(k)))? {
-            None => {
-                let end = value(0);
-                return Err(Error::refused(
-                    Refusal::EveryValueWorks,
-                    format!(
-                        "`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range"
-                    ),
-                ));
-            }
-            Some(index) if index + 1 == tried.len() => {
-                let (end, trace) = (value(passes), trial.inputs[0].name());
-                return Err(Error::refused(
-                    Refusal::NoValueWorks,
-                    format!("`{property}` is not satisfied on {trace} even at `{name}` = {end}"),
-                ));
-            }
-            Some(index) => (fails, passes) = (tried[index], tried[index + 1]),
+    let (mut trial, name) = (Trial::new(spec, search, inputs, options)?, &search.param);
+    let found = trial.search(&[trial.program.point()])?.remove(0);
+    let Trial { mut program, param, spec, warnings, .. } = trial;
+    let property = program.properties[0].name.clone();
+    let (value, beyond, input) = match found {
+        Found::Between(value, beyond, input) => (value, beyond, input),
+        Found::Everywhere(end) => {
+            let cause =
+                format!("`{property}` is satisfied on all traces even at `{name}` = {end}; widen the range");
+            return Err(Error::refused(Refusal::EveryValueWorks, cause));
         }
-    }
-
-    program.params[param].value = value(fails);
-    let mut report =
-        crate::commands::check::check_program(&Arc::new(program), &spec, &trial.inputs[..1], options)?;
+        Found::Nowhere(end, input) => {
+            let cause = format!("`{property}` is not satisfied on {} even at `{name}` = {end}", input.name());
+            return Err(Error::refused(Refusal::NoValueWorks, cause));
+        }
+    };
+    program.params[param].value = beyond;
+    let mut report = crate::commands::check::check_program(
+        &Arc::new(program),
+        &spec,
+        std::slice::from_ref(&input),
+        options,
+    )?;
     let Some(run) = report.runs.iter().find(|run| run.verdict() != Verdict::Satisfied) else {
-        let changed = || Error::refused(Refusal::InputChanged, trial.inputs[0].name());
-        return Err(report.errors.pop().unwrap_or_else(changed));
+        return Err(report
+            .errors
+            .pop()
+            .unwrap_or_else(|| Error::refused(Refusal::InputChanged, input.name())));
     };
     let explanation = run.properties[0].explanation.as_deref();
     let doubts = run.properties[0].doubts.iter().map(|doubt| format!("in doubt: {doubt}"));
     Ok(Mined {
         property,
         param: name.clone(),
-        value: value(passes),
-        beyond: value(fails),
+        value,
+        beyond,
         trace: run.title(),
         verdict: run.verdict(),
         time: explanation.map(|it| it.time),
         reason: Vec::from_iter(doubts.chain(explanation.map(|it| it.text.clone()))).join("; "),
-        warnings: trial.warnings.unwrap_or_default(),
+        warnings: warnings.unwrap_or_default(),
     })
-}
-
-fn only_property(spec: &Spec, name: Option<&str>) -> Result<Program> {
-    let mut program = spec.compile()?;
-    let names = program.properties.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
-    program.properties.retain(|property| name.is_none_or(|name| property.name == name));
-    program.scenarios.clear();
-    match (program.properties.len(), name) {
-        (1, _) => Ok(program),
-        _ if names.is_empty() => {
-            Err(Error::Invalid("the spec has no property to mine; sweep a scenario instead".into()))
-        }
-        (_, Some(name)) => {
-            Err(Error::refused(Refusal::NoSuchProperty, format!("`{name}`; the spec has {names}")))
-        }
-        (_, None) => Err(Error::Invalid(format!("name one of {names} with --property"))),
-    }
-}
-
-struct Trial<'a> {
-    program: Arc<Program>,
-    param: usize,
-    spec: &'a Spec,
-    /// Those that may still bind.
-    inputs: Vec<Input>,
-    options: &'a Options,
-    /// Those of the first pass, which alone reads every input.
-    warnings: Option<Vec<String>>,
-}
-
-impl Trial<'_> {
-    /// The position of the last of `values` at which a trace is not satisfied. Only the inputs with
-    /// such a trace are kept.
-    fn last_failure(&mut self, values: impl Iterator<Item = f64>) -> Result<Option<usize>> {
-        let (mut point, mut points) = (self.program.point(), Points::new(self.program.params.len()));
-        for value in values {
-            point[self.param] = value;
-            self.program.validate(&point).map_err(Error::Invalid)?;
-            points.push(&point);
-        }
-        let (reading, mut lasts) = (self.options.reading_for(self.spec)?, vec![None; self.inputs.len()]);
-        let job =
-            Job::new(&self.program, Arc::new(points), Purpose::Verdict, &self.inputs, &reading, self.options);
-        let mut warnings = self.program.warnings.clone();
-        job.run(|(input, judged)| {
-            let judged = judged?;
-            if self.warnings.is_none() && judged.first_point == 0 {
-                let trace = title(&self.inputs[input].name(), judged.summary.key.as_deref());
-                warnings.extend(judged.warnings(&self.program).iter().map(|it| format!("{trace}: {it}")));
-            }
-            let failed =
-                judged.findings.iter().rposition(|found| found.properties[0].verdict != Verdict::Satisfied);
-            lasts[input] = lasts[input].max(failed.map(|index| judged.first_point + index));
-            Ok(())
-        })?;
-        self.warnings.get_or_insert(warnings);
-        let (last, mut lasts) = (lasts.iter().copied().max().flatten(), lasts.iter());
-        self.inputs.retain(|_| lasts.next() == Some(&last));
-        Ok(last)
-    }
 }
 
 impl Mined {

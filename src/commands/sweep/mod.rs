@@ -11,7 +11,7 @@ pub(crate) use combinations::{Grid, position};
 pub(crate) use rows::{Batches, Csv, Row};
 use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
-pub(crate) use values::{decimal, number};
+pub(crate) use values::{decimal, number, parse as values};
 
 use crate::error::Result;
 use crate::plan::Purpose;

@@ -111,11 +111,8 @@ impl<'a, W: Write> Csv<'a, W> {
         self.writer.flush()
     }
 
-    /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
     fn text(&mut self, text: &str) -> io::Result<()> {
-        let runs = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-        if runs { self.writer.write_field(format!("'{text}")) } else { self.writer.write_field(text) }
-            .map_err(cause)
+        self.writer.write_field(&*crate::words::for_spreadsheet(text)).map_err(cause)
     }
 
     fn number(&mut self, number: Option<f64>) -> io::Result<()> {

@@ -12,7 +12,8 @@ use crate::testing::{Table, config, entity_trace, properties, scenarios, trace};
 const TICK: Time = Time::from_millis(100);
 
 /// Shapes that the plan treats specially: hoisted thresholds, fused folds and shared arithmetic.
-const SPECIAL: [&str; 8] = [
+const SPECIAL: [&str; 9] = [
+    "G(mean(past(x, $span)) < $level || duration(y > $level, $span) < $wait)",
     "G(x < $level)",
     "!F[0,$wait](-$level >= x) && G[0,1] O[0,$wait](y > $level)",
     "F !H[0,$wait] !(gap <= -$level)",
@@ -28,7 +29,8 @@ fn each_row_is_a_check(spec: &str, table: &Table, workers: usize) -> Result<(), 
     std::fs::write(&file, table.to_string())?;
     let (mut spec, inputs) = (Spec::from_toml(spec)?, [Input::file(file.path())]);
     let options = Options { workers: NonZeroUsize::new(workers), ..Options::default() };
-    let combinations = Combinations::new().with("level", "-1,0,0.5").with("wait", "0,0.3");
+    let combinations =
+        Combinations::new().with("level", "-1,0,0.5").with("wait", "0,0.3").with("span", "0.1,0.35");
     let rows = sweep(&spec, &combinations, &inputs, &options)?.rows.remove(0);
 
     let number = |name, row| {
@@ -37,7 +39,7 @@ fn each_row_is_a_check(spec: &str, table: &Table, workers: usize) -> Result<(), 
     };
     let mut row = 0;
     while row < rows.num_rows() {
-        for name in ["level", "wait"] {
+        for name in ["level", "wait", "span"] {
             spec.set_param(name, &number(name, row).unwrap().to_string());
         }
         let run = crate::check(&spec, &inputs, &options)?.runs.remove(0);
@@ -58,7 +60,7 @@ fn each_row_is_a_check(spec: &str, table: &Table, workers: usize) -> Result<(), 
             row += 1;
         }
     }
-    prop_assert_eq!(row % 6, 0);
+    prop_assert_eq!(row % 12, 0);
     Ok(())
 }
 

@@ -28,7 +28,7 @@ fn digits(number: f64) -> (i128, i32) {
 }
 
 /// Reads `FROM:TO:STEP` or `A,B,C`.
-pub(super) fn parse(text: &str) -> Result<Vec<f64>, String> {
+pub(crate) fn parse(text: &str) -> Result<Vec<f64>, String> {
     let read = |text: &str| {
         number(text).ok_or_else(|| format!("`{}` is not a finite number or a duration", text.trim()))
     };

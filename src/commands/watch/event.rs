@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::Counts;
+use crate::program::Severity;
 use crate::report::number;
 use crate::words::{counted, inert, rounded, styled};
 use crate::{Report, ScenarioResult, State, Time, Verdict};
@@ -18,9 +19,9 @@ use crate::{Report, ScenarioResult, State, Time, Verdict};
 pub enum Event {
     /// Every subscription is confirmed. This comes first.
     Ready,
-    /// The property `name` is certain to be violated, from `time`.
+    /// The property `name` is certain to be violated, from `time`. With `is_warning`, that fails nothing.
     #[non_exhaustive]
-    Violation { key: Option<String>, name: String, time: Time },
+    Violation { key: Option<String>, name: String, time: Time, is_warning: bool },
     /// What was announced of `name` rests on data that has since come into doubt: a property's
     /// violation from `time`, or a scenario's verdict.
     #[non_exhaustive]
@@ -30,7 +31,7 @@ pub enum Event {
     Goal { key: Option<String>, scenario: String, name: String, state: State, time: Time, reason: String },
     /// A scenario has ended.
     #[non_exhaustive]
-    Scenario { key: Option<String>, result: ScenarioResult },
+    Scenario { key: Option<String>, result: ScenarioResult, is_warning: bool },
     /// Messages from `broker` may be missed from now on, so its signals are unknown.
     #[non_exhaustive]
     Outage { broker: String, cause: String },
@@ -53,14 +54,29 @@ pub struct Outcome {
     pub counts: Counts,
 }
 
+fn severity(is_warning: bool) -> &'static str {
+    if is_warning { Severity::Warning } else { Severity::Error }.word()
+}
+
 impl Event {
+    /// If it tells of a violated check: whether that is only a warning.
+    pub(super) fn failure(&self) -> Option<bool> {
+        match self {
+            Self::Violation { is_warning, .. } => Some(*is_warning),
+            Self::Scenario { result, is_warning, .. } if result.verdict == Verdict::Violated => {
+                Some(*is_warning)
+            }
+            _ => None,
+        }
+    }
+
     /// Its line of `watch --format json`, without the line end.
     pub fn to_json(&self) -> String {
         match self {
             Self::Ready => json!({"event": "ready"}),
-            Self::Violation { key, name, time } => {
-                json!({"event": "violation", "name": name, "time": time.seconds(), "key": key})
-            }
+            Self::Violation { key, name, time, is_warning } => json!({
+                "event": "violation", "name": name, "time": time.seconds(), "key": key, "severity": severity(*is_warning),
+            }),
             Self::Withdrawn { key, name, time, reason } => json!({
                 "event": "withdrawn", "name": name, "time": time.map(Time::seconds), "key": key, "reason": reason,
             }),
@@ -68,8 +84,8 @@ impl Event {
                 "event": "goal", "name": name, "state": state.to_string(), "time": time.seconds(),
                 "key": key, "scenario": scenario, "reason": reason,
             }),
-            Self::Scenario { key, result } => json!({
-                "event": "scenario", "name": result.name, "verdict": result.verdict.to_string(),
+            Self::Scenario { key, result, is_warning } => json!({
+                "event": "scenario", "severity": severity(*is_warning), "name": result.name, "verdict": result.verdict.to_string(),
                 "score": number(result.score), "key": key, "reason": result.reason, "doubts": result.doubts,
             }),
             Self::Outage { broker, cause } => json!({"event": "outage", "broker": broker, "cause": cause}),
@@ -101,9 +117,10 @@ impl fmt::Display for Event {
             |reason: &str| if reason.is_empty() { String::new() } else { format!(": {}", inert(reason)) };
         match self {
             Self::Ready => f.write_str("ready"),
-            Self::Violation { key, name, time } => {
-                let style = styled(Verdict::Violated, colours);
-                write!(f, "{} {style}violated{style:#} at {:.3} s", whose(key, name), time.seconds())
+            Self::Violation { key, name, time, is_warning } => {
+                let (style, only) =
+                    (styled(Verdict::Violated, colours), if *is_warning { " (warning only)" } else { "" });
+                write!(f, "{} {style}violated{style:#} at {:.3} s{only}", whose(key, name), time.seconds())
             }
             Self::Withdrawn { key, name, time, reason } => {
                 let what = time
@@ -113,7 +130,7 @@ impl fmt::Display for Event {
             Self::Goal { key, name, state, time, reason, .. } => {
                 write!(f, "{} {state} at {:.3} s{}", whose(key, name), time.seconds(), because(reason))
             }
-            Self::Scenario { key, result: ScenarioResult { name, verdict, score, reason, .. } } => {
+            Self::Scenario { key, result: ScenarioResult { name, verdict, score, reason, .. }, .. } => {
                 let (style, score) = (styled(*verdict, colours), rounded(*score));
                 write!(
                     f,

@@ -208,10 +208,7 @@ impl Watch {
                     _ => self.status.note(trace, &notice),
                 };
                 self.dashboard.iter().for_each(|dashboard| dashboard.note(&self.status, trace, &notice));
-                let has_failed = match &event {
-                    Some(Event::Scenario { result, .. }) => result.verdict == Verdict::Violated,
-                    event => matches!(event, Some(Event::Violation { .. })),
-                };
+                let has_failed = event.as_ref().and_then(Event::failure) == Some(false);
                 let have_ended = !self.status.traces[trace].ended.contains(&false);
                 if (self.fail_fast && has_failed) || (self.ends_with_scenarios && have_ended) {
                     self.stopper.stop();

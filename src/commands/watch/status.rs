@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tracegate_operators::scoreboard::Entry;
 
 use super::Event;
-use crate::program::{Goal, GoalId, GoalKind, Program};
+use crate::program::{Goal, GoalId, GoalKind, Program, Section};
 use crate::runtime::Notice;
 use crate::{State, Time, Verdict};
 
@@ -119,7 +119,13 @@ impl Status {
                     verdict: Verdict::Violated,
                     margin: Some(time.seconds()),
                 });
-                Event::Violation { key, name: self.program.properties[property].name.clone(), time }
+                let name = self.program.properties[property].name.clone();
+                Event::Violation {
+                    key,
+                    is_warning: self.program.notes.of(Section::Properties, &name).is_warning(),
+                    name,
+                    time,
+                }
             }
             Notice::Goal { scenario, ref path, ref name, state, time, ref reason } => {
                 let path = self.settled(scenario, path);
@@ -142,7 +148,8 @@ impl Status {
                 self.traces[trace].ended[scenario] = true;
                 let cell = self.program.properties.len() + scenario;
                 self.decide(Entry { cell, trace, verdict: result.verdict, margin: Some(result.score) });
-                Event::Scenario { key, result: result.clone() }
+                let is_warning = self.program.notes.of(Section::Scenarios, &result.name).is_warning();
+                Event::Scenario { key, result: result.clone(), is_warning }
             }
             Notice::ViolationWithdrawn { property, time, ref reason } => {
                 self.withdraw(property, trace);

@@ -38,16 +38,20 @@ pub(super) fn compare(values: &Values, comparison: Comparison, a: ValueId, b: Va
             truth => Answer::certain(truth == Truth::True),
         }
     });
+    answers.after(drawn_until(values, a, b), Answer::UNKNOWN)
+}
+
+/// The instant after which a comparison waits: a line cannot be drawn until both of its ends are known.
+pub(super) fn drawn_until(values: &Values, a: ValueId, b: ValueId) -> i64 {
+    let sides = Sides::new(values, a, b);
     if values.trace.is_closed() || sides.signals.is_empty() {
-        return answers;
+        return FOR_EVER;
     }
-    // A line cannot be drawn until both of its ends are known.
-    let known = sides.known_until();
-    let through = knots.pieces(0, FOR_EVER).rfind(|&(knot, ..)| knot <= known).map(|(knot, last, ())| {
+    let (knots, known) = (values.over_time(a).zip(&values.over_time(b), |_, _| ()), sides.known_until());
+    knots.pieces(0, FOR_EVER).rfind(|&(knot, ..)| knot <= known).map_or(-1, |(knot, last, ())| {
         let is_flat = !sides.difference(knot, knot).is_finite() || sides.all_hold(knot);
         if is_flat { last.min(sides.through()) } else { knot }
-    });
-    answers.after(through.unwrap_or(-1), Answer::UNKNOWN)
+    })
 }
 
 /// The line between two points, or the first of them held if either is not finite.

@@ -10,9 +10,11 @@ use tracegate_operators::AtEnd;
 use tracegate_operators::math::choose;
 
 use super::aggregate::aggregate;
+use super::linear;
 use super::steps::{FOR_EVER, Memo, Steps};
 use super::trace::{Sample, Trace};
-use crate::program::{Program, Rounding, Settings, SignalId, Value, ValueId};
+use crate::Interpolation;
+use crate::program::{Formula, Program, Rounding, Settings, SignalId, Value, ValueId};
 
 /// The default `start_grace` is this, or a hundredth of the trace if that is more.
 const LEAST_GRACE: i64 = 10_000_000_000;
@@ -140,7 +142,8 @@ impl<'a> Values<'a> {
     /// The instant after which a value is unknown for want of data. Whatever is brought up to date at
     /// the last instant cannot yet tell that the latest instant of an open trace is not the last.
     pub(super) fn through(&self, id: ValueId) -> i64 {
-        let (last, known) = (self.trace.last(), self.known_until(self.reads(id).into_keys()));
+        let last = self.trace.last();
+        let known = self.known_until(self.reads(id).into_keys()).min(self.conditions_drawn_until(id));
         let waits = |&(id, _): &(ValueId, usize)| match self.program.terms[id] {
             Value::Integral(a, _) => self.instants_of(a).last().is_some_and(|t| t < last),
             _ => false,
@@ -150,6 +153,21 @@ impl<'a> Values<'a> {
         } else {
             known
         }
+    }
+
+    /// Under linear interpolation, a value also waits for the comparisons in its conditions.
+    fn conditions_drawn_until(&self, id: ValueId) -> i64 {
+        let (program, is_linear) = (self.program, self.settings.interpolation == Interpolation::Linear);
+        let conditions =
+            program.values_under(&[id]).into_iter().flat_map(|(id, _)| match program.terms[id] {
+                Value::Truth(p, _) if is_linear => program.formulas_of(p),
+                _ => BTreeSet::new(),
+            });
+        let drawn_until = |p| match program.terms[p] {
+            Formula::Compare(_, a, b) => linear::drawn_until(self, a, b),
+            _ => FOR_EVER,
+        };
+        conditions.map(drawn_until).min().unwrap_or(FOR_EVER)
     }
 
     /// The instants of a value's own samples.

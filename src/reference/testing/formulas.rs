@@ -8,7 +8,7 @@ use tracegate_operators::Time;
 /// The parameters and named expressions that a [`Grammar`] with `named` may use.
 pub(super) fn preamble(tick: Time) -> String {
     format!(
-        "[params]\nlevel = 0.5\nwait = {}\n\n[signals]\ngap = \"x - y\"\nslope = \"prev(y) * 2\"\nhigh = \"x > $level\"\n\n\
+        "[params]\nlevel = 0.5\nwait = {0}\nspan = {0}\n\n[signals]\ngap = \"x - y\"\nslope = \"prev(y) * 2\"\nhigh = \"x > $level\"\n\n\
          [regions]\nyard.polygon = [[-2, -2], [0, -1], [2, -2], [1, 0], [2, 2], [0, 1], [-1, 3], [-1, 1], [-3, 0]]\n",
         Time::from_nanos(3 * tick.nanos())
     )
@@ -165,7 +165,9 @@ impl Grammar {
 
     /// A measure's last argument, if it has one.
     fn span(self) -> BoxedStrategy<String> {
-        prop_oneof![4 => length(self.tick, 1).prop_map(|d| format!(", {d}ns")), 1 => self.word(&[""], &[", $wait"])].boxed()
+        // Sweeps take `wait` down to zero, which is no length.
+        let others = self.word(&[""], &[", $span"]);
+        prop_oneof![4 => length(self.tick, 1).prop_map(|d| format!(", {d}ns")), 1 => others].boxed()
     }
 
     fn measure(self) -> BoxedStrategy<String> {

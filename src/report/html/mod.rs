@@ -1,14 +1,17 @@
-//! Reports as pages that need no network and no script.
+//! Reports as pages that need no network. Only the table of many runs has a script.
 //!
 //! A page is as wide as its window. So text is placed by percentages and keeps its size, while
 //! lines are drawn in a box that stretches.
 
+mod boundary;
 mod figure;
 mod heat;
 mod map;
 mod property;
 mod report;
+mod runs;
 mod scenario;
+mod spread;
 mod sweep;
 mod thin;
 
@@ -29,10 +32,11 @@ const PATTERNS: &str = r#"<svg width="0" height="0" class="defs" aria-hidden="tr
 /// `title` is text, and `body` is markup.
 fn page(title: &str, body: &str) -> String {
     let (title, style, version) = (markup(title), include_str!("style.css"), env!("CARGO_PKG_VERSION"));
+    let scripts = if body.contains("<script>") { "; script-src 'unsafe-inline'" } else { "" };
     format!(
         r#"<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{scripts}">
 <title>{title}</title><style>{style}</style></head>
 <body>{PATTERNS}<main>{body}<footer>tracegate {version}</footer></main></body></html>
 "#

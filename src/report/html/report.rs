@@ -7,14 +7,16 @@ use super::map::{self, MOST_TRACKS, Path};
 use super::property::Plots;
 use super::{MOST_BYTES, badge, note, page, scenario, sentence, table, warnings};
 use crate::error::{Error, Result};
-use crate::report::summary::outcomes;
+use crate::report::checks::about;
 use crate::runtime::{Decoding, Probe, Reading, rescan};
-use crate::words::{counted, markup};
-use crate::{Options, Report, Run};
+use crate::words::{counted, markup, rounded};
+use crate::{MetricResult, Options, Report, Run};
 
 /// How many traces get plots, and how many of a trace's checks.
 const MOST_RUNS: usize = 3;
 const MOST_CHECKS: usize = 30;
+/// How many changes of each kind since a baseline are listed.
+const MOST_CHANGES: usize = 50;
 
 impl Report {
     /// One page with plots, which needs no network. The worst few traces are read again for it.
@@ -23,29 +25,40 @@ impl Report {
     ///
     /// If `options.progress` stops it.
     pub fn to_html(&self, options: &Options) -> Result<String> {
-        let mut runs: Vec<_> = self.runs.iter().collect();
-        let margin = |run: &Run| {
-            let worst =
-                outcomes(&run.properties, &run.scenarios).filter(|(verdict, _)| *verdict == run.verdict());
-            worst.filter_map(|(_, margin)| margin).fold(f64::INFINITY, f64::min)
-        };
-        runs.sort_by(|a, b| b.verdict().cmp(&a.verdict()).then(margin(a).total_cmp(&margin(b))));
+        let runs = self.worst_first();
         let subject = if let [run] = runs[..] { run.title() } else { counted(runs.len() as u64, "trace") };
         let mut body = format!("<h1>{} {}</h1>", badge(self.verdict()), markup(&subject));
         body += &note(&format!("Digest `{}`", self.digest()));
         body += &(warnings("Error", self.errors.iter()) + &warnings("Warning", self.warnings.iter()));
-        body.extend(self.summary().map(|summary| table(&summary.table())));
-        if runs.len() > MOST_RUNS {
-            body +=
-                &note(&format!("The {MOST_RUNS} worst of {subject} follow. `--format json` has them all."));
+        if let Some(comparison) = &self.comparison {
+            let _ = write!(
+                body,
+                r#"<h2 class="{}">{}</h2>"#,
+                comparison.verdict(),
+                markup(&comparison.headline())
+            );
+            body += &warnings("Note", comparison.remarks.iter());
+            for (heading, lines) in comparison.tables(MOST_CHANGES) {
+                let _ = write!(body, "<h4>{heading}</h4>{}", table(&lines));
+            }
+            body += "<h2>Results</h2>";
         }
+        body.extend([self.check_table(), self.metric_table()].iter().flatten().map(|lines| table(lines)));
+        if runs.len() > 1 {
+            body += &(super::runs::section(self, &runs) + &super::spread::sections(self));
+        }
+        if runs.len() > MOST_RUNS {
+            body += &format!("<h2>The {MOST_RUNS} worst of {subject}</h2>");
+        }
+        // The plots of the worst runs have room of their own.
+        let head = std::mem::take(&mut body);
         for (number, run) in runs.into_iter().take(MOST_RUNS).enumerate() {
             if self.runs.len() > 1 {
                 let _ = write!(body, "<h2>{} {}</h2>", badge(run.verdict()), markup(&run.title()));
             }
             self.run(run, number, options, &mut body)?;
         }
-        Ok(page(&format!("{subject}: {}", self.verdict()), &body))
+        Ok(page(&format!("{subject}: {}", self.verdict()), &(head + &body)))
     }
 
     fn run(&self, run: &Run, number: usize, options: &Options, body: &mut String) -> Result<()> {
@@ -54,6 +67,24 @@ impl Report {
         checks.sort_by_key(|(_, check)| Reverse(check.verdict));
         *body += &note(&format!("{} s, {}; time from {}", run.duration, counted(run.rows, "row"), run.clock));
         *body += &warnings("Warning", run.warnings.iter());
+        if !run.metrics.is_empty() {
+            let value = |it: &MetricResult| {
+                it.value.map_or_else(
+                    || {
+                        ["unknown".into()]
+                            .iter()
+                            .chain(&it.doubts)
+                            .cloned()
+                            .collect::<Vec<String>>()
+                            .join(": ")
+                    },
+                    rounded,
+                )
+            };
+            let lines = run.metrics.iter().map(|metric| vec![metric.name.clone(), value(metric)]);
+            *body +=
+                &table(&Vec::from_iter([vec!["metric".into(), "value".into()]].into_iter().chain(lines)));
+        }
         let hidden = checks.split_off(checks.len().min(MOST_CHECKS));
         let entries = checks.iter().map(|(index, check)| {
             let (badge, name) = (badge(check.verdict), markup(check.name));
@@ -127,6 +158,7 @@ impl Report {
             body.extend(program.properties.get(*index).map(|it| {
                 format!("<p><code>{}</code></p>", markup(&it.text.replace(['\n', '\r', '\t'], " ")))
             }));
+            body.extend(about(check.notes).lines().map(|about| format!("<p><i>{}</i></p>", markup(about))));
             body.extend(check.lines().map(|line| format!("<p>{}</p>", sentence(line))));
             let figures = match (plots, index.checked_sub(program.properties.len())) {
                 (Some(plots), _) if looked.is_ok() => plots.draw(&id),

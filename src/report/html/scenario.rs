@@ -4,6 +4,8 @@ use tracegate_operators::goals::State;
 
 use super::figure::{Scale, TIME, axis, band, panel};
 use super::{note, sentence};
+use crate::program::Section;
+use crate::report::checks::about;
 use crate::words::markup;
 use crate::{GoalResult, Run, ScenarioResult};
 
@@ -20,7 +22,9 @@ pub(super) fn timeline(run: &Run, scenario: &ScenarioResult) -> String {
         pending.extend(goal.children.iter().rev().map(|child| (child, role, depth + 1)));
         let (state, colour) = (goal.state, colour(goal, role.is_empty()));
         let (name, reason) = ("› ".repeat(depth) + &markup(&goal.name), sentence(&goal.reason));
-        let label = format!(r#"<code>{name}</code>{role} <b class="{colour}">{state}</b>: {reason}"#);
+        let about = markup(&about(run.notes.of(Section::Goals, &goal.name)));
+        let label =
+            format!(r#"<code>{name}</code>{role} <b class="{colour}">{state}</b>: {reason} <i>{about}</i>"#);
         let span =
             goal.start.zip(goal.end).map(|(start, end)| (time.at(start.seconds()), time.at(end.seconds())));
         let reached = goal.reached.iter().take(200).map(|it| time.at(it.seconds()));

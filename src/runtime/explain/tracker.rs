@@ -300,6 +300,9 @@ impl Tracker {
 
         let wording = Wording { scene: &scene, texts: &round.texts, subject: &property.name };
         let mut explanation = wording.explanation(&found);
+        let has_premise =
+            self.witness.formulas.keys().any(|&id| matches!(self.program.terms[id], Formula::Implies(..)));
+        explanation.is_exercised = has_premise.then_some(violated || self.premises.is_empty());
         if !violated && aim != Aim::Unknown {
             let risen = self.rises.iter().filter(|(_, held)| *held == Some(true)).map(|(p, _)| *p);
             explanation.warnings = wording.doubts(root, start, &self.premises, risen);

@@ -60,6 +60,7 @@ impl Wording<'_> {
                 .collect(),
             text,
             warnings: Vec::new(),
+            is_exercised: None,
         }
     }
 

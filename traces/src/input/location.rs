@@ -9,12 +9,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
     pub(crate) path: PathBuf,
+    /// How many of the path's components name the directory that it was found in, if it was.
+    pub(crate) root: Option<usize>,
     spool: Arc<Mutex<Option<Handle>>>,
 }
 
 impl Location {
     pub(crate) fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), spool: Arc::default() }
+        Self { path: path.into(), root: None, spool: Arc::default() }
     }
 
     pub(super) fn is_stdin(&self) -> bool {

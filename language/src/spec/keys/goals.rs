@@ -3,7 +3,7 @@
 use tracegate_vocabulary::goals::{Algorithm, Strategy, Tag};
 
 use super::Shape::{Boolean, Duration, List, Number, Scalar, Table, Text, Word};
-use super::{Choice, GoalType, Key, NAMES, may, must};
+use super::{Choice, GoalType, Key, NAMES, NOTES, may, must};
 
 const X: Key = must("x", Number, "The x coordinate.");
 const Y: Key = must("y", Number, "The y coordinate.");
@@ -33,7 +33,7 @@ const DEVIATION: Key = may("deviation", Number, "How far each axis may be off.")
 const WANTED: Key = may("x", Number, "The wanted count, for exactly_x and exactly_x_ordered.");
 
 impl GoalType {
-    pub(in crate::spec) fn keys(self) -> [&'static [Key]; 3] {
+    pub(in crate::spec) fn keys(self) -> [&'static [Key]; 4] {
         const RECTANGLE: &[Key] = &[
             SEVERAL,
             must("corner", Table(&[PLANE]), "The corner with the lowest x and y."),
@@ -111,6 +111,6 @@ impl GoalType {
             Self::Complex => (COMPLEX, &[]),
             Self::Repeat => (REPEAT, &[]),
         };
-        [GOAL, own, shared]
+        [GOAL, own, shared, NOTES]
     }
 }

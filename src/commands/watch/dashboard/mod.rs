@@ -11,7 +11,7 @@ use super::setup::{Setup, variable};
 use super::status::{Status, TraceStatus};
 use crate::error::{Error, Result};
 use crate::runtime::Notice;
-use crate::{State, Time, Verdict};
+use crate::{State, Time};
 
 /// The levels of Python's logging, from the lowest.
 const LEVELS: [&str; 5] = ["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"];
@@ -63,8 +63,13 @@ impl Dashboard {
 
     pub(super) fn log(&self, event: &Event) {
         let level = match event {
-            Event::Violation { .. } => "ERROR",
-            Event::Scenario { result, .. } if result.verdict == Verdict::Violated => "ERROR",
+            _ if let Some(is_warning) = event.failure() => {
+                if is_warning {
+                    "WARNING"
+                } else {
+                    "ERROR"
+                }
+            }
             Event::Outage { .. } | Event::Withdrawn { .. } | Event::Warning(_) => "WARNING",
             _ => "INFO",
         };
