@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use crate::runtime::cluster::Cluster;
 use crate::{ReadOptions, Spec};
 
 /// Which evaluator gives the results.
@@ -49,6 +48,17 @@ pub struct Options {
     /// Which of how many parts of the job is to be done.
     pub(crate) shard: Option<(usize, usize)>,
     pub(crate) cluster: Option<Cluster>,
+}
+
+/// The processes of a job, and which of them this is.
+#[derive(Clone, Debug)]
+pub(crate) struct Cluster {
+    pub(crate) hosts: Vec<String>,
+    pub(crate) process: usize,
+    /// Where this process listens, if not at its own entry in `hosts`.
+    pub(crate) listen: Option<String>,
+    /// How long a peer may be absent or silent.
+    pub(crate) timeout: std::time::Duration,
 }
 
 impl Options {

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::runtime::cluster::Cluster;
+use crate::options::Cluster;
 use crate::{Options, Time, parse_duration};
 
 const MOST_SHARDS: usize = 1_000_000;

@@ -230,3 +230,13 @@ fn a_tree_that_is_too_deep_or_too_large_is_refused() {
         .assert_refused(&["goals"]);
     tower(5, |below| format!("type = 'repeat'\ngoal = 'g{below}'\ntimes = 1000")).assert_refused(&["goals"]);
 }
+
+#[test]
+fn a_stamp_is_no_change() {
+    let spec = "trace.time = 'at'\ngoals.moves = { type = 'change', entity = 'a' }\n\
+        goals.beats = { type = 'rate', entity = 'a', interval = 1, tolerance = 0.1, window = 3 }";
+    let lines = ["\"at\": 0, \"x\": 1", "\"at\": 1, \"x\": 1", "\"at\": 2"]
+        .map(|it| format!("{{\"topic\": \"a\", \"payload\": {{{it}}}}}\n"));
+    let scratch = Scratch::with(&[("spec.toml", spec), ("log.jsonl", &lines.concat())]);
+    scratch.line("check -s spec.toml log.jsonl").assert_says(1, &["moves failed", "beats completed"]);
+}

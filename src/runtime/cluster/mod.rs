@@ -19,21 +19,11 @@ use timely::communication::allocator::zero_copy::initialize::initialize_networki
 use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 
 use crate::error::{Error, Result};
+use crate::options::Cluster;
 
 /// How long process 0 waits for the others to hear its last word. They wait as long for it when
 /// one of them goes, since that one may have heard it first.
 const FAREWELL: Duration = Duration::from_secs(1);
-
-/// The processes of a job, and which of them this is.
-#[derive(Clone, Debug)]
-pub(crate) struct Cluster {
-    pub(crate) hosts: Vec<String>,
-    pub(crate) process: usize,
-    /// Where this process listens, if not at its own entry in `hosts`.
-    pub(crate) listen: Option<String>,
-    /// How long a peer may be absent or silent.
-    pub(crate) timeout: Duration,
-}
 
 impl Cluster {
     fn name(&self, process: usize) -> String {

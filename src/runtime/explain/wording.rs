@@ -8,7 +8,7 @@ use tracegate_traces::Kind;
 use super::Explanation;
 use super::descent::{Aim, FormulaAt, Found, Scene};
 use super::measures::Finding;
-use crate::program::{Formula, FormulaId, Value, ValueId};
+use crate::program::{Formula, FormulaId, Measure, Value, ValueId};
 use crate::words::rounded;
 
 pub(super) struct Wording<'a> {
@@ -37,8 +37,13 @@ impl Wording<'_> {
                     let truth = if within.negated { "holds" } else { "fails" };
                     format!("`{}` {truth} at {} s: ", program.show(within.id, point), seconds(within.time))
                 });
-                let closest = if margin.holds() && margin.value().is_finite() { "closest " } else { "" };
-                format!("{}{closest}{}", within.unwrap_or_default(), self.told(found, margin.holds()))
+                let told = self.told(found, margin.holds());
+                let closest = match margin.holds() && margin.value().is_finite() {
+                    true if told.starts_with("at ") => "closest ",
+                    true => "closest: ",
+                    false => "",
+                };
+                format!("{}{closest}{told}", within.unwrap_or_default())
             }
         };
         if let Some(until) =
@@ -203,7 +208,25 @@ impl Wording<'_> {
             (Some(&(value, _)), _) => {
                 let until =
                     found.known_again.map_or(String::new(), |time| format!(", until {} s", seconds(time)));
-                format!("`{}` is unknown at {} s{until}", program.show_value(value, point), seconds(time))
+                let cause = match program.terms[value] {
+                    Value::Integral(..)
+                    | Value::Measure(Measure::Count(..) | Measure::Duration(..) | Measure::Lasts(..)) => {
+                        let read = program
+                            .signals_under(&[value])
+                            .into_iter()
+                            .map(|(signal, _)| format!("`{}`", program.signals[signal.0].name));
+                        format!(
+                            ": for a part of its window, {} had no value",
+                            Vec::from_iter(read).join(" or ")
+                        )
+                    }
+                    _ => String::new(),
+                };
+                format!(
+                    "`{}` is unknown at {} s{until}{cause}",
+                    program.show_value(value, point),
+                    seconds(time)
+                )
             }
             (_, Some((opens, _))) if opens > *now => {
                 format!(

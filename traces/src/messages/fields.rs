@@ -229,10 +229,12 @@ impl<'a> Fields<'a> {
             self.leave();
             return Ok(());
         }
+        let mut is_stamp = false;
         if let Some((field, unit)) = self.time.filter(|_| self.here.has_time)
             && let Some(part) = self.found.path[self.source.name.len() + 1..].strip_prefix(field)
         {
             self.found.stamp.read(part, value, unit);
+            is_stamp = part.is_empty() || part.starts_with('.');
         }
         self.keep(Some(value));
         if self.source.is_heard {
@@ -243,7 +245,7 @@ impl<'a> Fields<'a> {
             node = Some(self.columns.list(&self.found.path, node)?);
         }
         let Some(node) = node else { return Ok(()) };
-        self.store(node, value);
+        self.store(node, value, is_stamp);
         if let (Some(label), Value::Text(name)) = (self.columns.nodes[node].label, value) {
             self.found.notes.label(label, name);
         }

@@ -203,11 +203,7 @@ fn so_do_messages_on_their_own_clock() {
         |saved, table| {
             let messages = logs::stamped(&messages(table));
             // Only the stamps of topics that are read, or are declared, say how far the trace runs.
-            // A stamp that is not left out of the attributes is a signal, which a `change` goal would see.
-            let entities = ENTITIES.map(|entity| {
-                let fields = Vec::from_iter(fields_of(table, entity).into_iter().map(|(_, name)| name));
-                format!("{entity} = {{ topic = '{entity}', attributes = {fields:?} }}\n")
-            });
+            let entities = ENTITIES.map(|entity| format!("{entity}.topic = '{entity}'\n"));
             let keys = format!("time = 'at'\n[entities]\n{}", entities.concat());
             saved.agrees_at(saved.write("log.jsonl", logs::json_lines(&messages)), &keys)?;
             saved.agrees_at(saved.write("log.mcap", logs::mcap(&messages, Payloads::Json)), &keys)

@@ -92,10 +92,12 @@ fn complain(flaw: &mut Option<String>, found: &str, path: &str, needed: &str) {
 
 impl Fields<'_> {
     /// Gives a single value to the columns that are called as `node` is.
+    /// To an entity that is read whole, a stamp shows that a message came, and never that anything changed.
     #[inline]
-    pub(super) fn store(&mut self, node: usize, value: Value<'_>) {
+    pub(super) fn store(&mut self, node: usize, value: Value<'_>, is_stamp: bool) {
         for at in 0..self.columns.nodes[node].own.len() {
             let column = self.columns.nodes[node].own[at];
+            let value = if is_stamp && column >= self.columns.signals { Value::Number(0.0) } else { value };
             sink!(self).take(column, self.source.index, value);
             if let Value::Float32(_) = value {
                 self.columns.note_float32(column);

@@ -54,7 +54,7 @@ impl Fields<'_> {
     #[inline]
     pub(crate) fn put(&mut self, spot: &Spot, value: Value<'_>) -> Result<(), String> {
         if let Some(node) = spot.simple {
-            self.store(node, value);
+            self.store(node, value, false);
             return Ok(());
         }
         self.jump(spot);
