@@ -187,6 +187,10 @@ impl Report {
         self.0.to_json()
     }
 
+    fn rows(&self) -> Batches {
+        Batches(vec![self.0.to_table()])
+    }
+
     fn to_html(&self, py: Python) -> PyResult<String> {
         detached(py, &self.1, |options| self.0.to_html(options))
     }

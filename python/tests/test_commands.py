@@ -100,6 +100,29 @@ def test_measures_and_metrics(log):
     assert report.metrics == [{"way": 4.375, "top": 1.75, "huge": math.inf, "none": None}]
 
 
+def test_a_reports_table_is_what_the_command_writes(log):
+    spec, out = log.with_name("spec.json"), log.with_name("out.parquet")
+    spec.write_text(json.dumps(MEASURES))
+    table = tracegate.check(spec, log).table
+    assert table.select(["name", "verdict", "way"]).to_pydict() == {
+        "name": ["brief", "near"],
+        "verdict": ["violated", "satisfied"],
+        "way": [4.375, 4.375],
+    }
+    assert command("check", "-s", spec, log, "--out", out).returncode == 1
+    assert pl.read_parquet(out).equals(pl.DataFrame(table))
+
+
+def test_only_picks_checks_and_keep_carries_a_column(log):
+    for only, names in [("near", ["near"]), (["near", "brief"], ["brief", "near"])]:
+        assert list(tracegate.check(MEASURES, log, only=only).runs[0]["properties"]) == names
+    for only in ["far", []]:
+        with pytest.raises(tracegate.Error):
+            tracegate.check(MEASURES, log, only=only)
+    report = tracegate.check("G(speed < 2)", pa.table({**COLUMNS, "build": ["b7"] * 4}), keep=["build"])
+    assert report.table["build"].to_pylist() == ["b7"]
+
+
 def test_eval_follows_a_signal_of_one_key(log):
     assert tracegate.eval(MEASURES, log, signal="metres")["value"].to_pylist() == [0, 1, 3.625, 4.375]
     fleet = pa.table({"time": [0, 0, 1, 1], "robot": [0, 7, 0, 7], "speed": [1, 2, 3, 4]})

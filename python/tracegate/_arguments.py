@@ -27,6 +27,7 @@ Value: TypeAlias = bool | Duration
 class WatchOptions(TypedDict, total=False):
     """The flags of `watch`, with `_` for `-`."""
 
+    only: str | Iterable[str]
     params: Mapping[str, Value]
     init: Mapping[str, Value]
     interpolation: Literal["hold", "linear"]
@@ -63,6 +64,7 @@ class Options(WatchOptions, Reading, total=False):
     """The flags of the commands that read traces."""
 
     by: str
+    keep: str | Iterable[str]
     slice_size: int
     algorithm: Literal["incremental", "naive"]
     cross_check: bool

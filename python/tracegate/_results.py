@@ -26,6 +26,11 @@ class _Result(Generic[_Native]):
         return str(self._dict["digest"])
 
     @property
+    def table(self) -> pyarrow.Table:
+        """What `--out` writes: a row for each trace and check, and in a sweep for each combination."""
+        return pyarrow.table(self._native.rows())
+
+    @property
     def errors(self) -> list[str]:
         """Why some traces could not be read."""
         return list(self._dict["errors"])
@@ -99,11 +104,6 @@ class Report(_Result[_native.Report]):
 
 class Sweep(_Result[_native.Sweep]):
     """The results of `sweep`. It prints as a summary, and shows its plots in a notebook."""
-
-    @property
-    def table(self) -> pyarrow.Table:
-        """A row for each trace, combination and check."""
-        return pyarrow.table(self._native.rows())
 
 
 class Watch:
