@@ -10,6 +10,7 @@ missing=()
 for program in redis-server mosquitto rabbitmq-server openssl chromium; do
   PATH=$PATH:/usr/sbin command -v "$program" >/dev/null || missing+=("$program")
 done
+command -v promtool >/dev/null || missing+=(prometheus)
 python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
 if ((${#missing[@]})); then
   echo "Installing ${missing[*]}"

@@ -26,7 +26,8 @@ mod words;
 /// Judging, recording and replaying live data.
 pub mod live {
     pub use crate::commands::watch::{
-        Counts, Event, Outcome, Speed, Stopper, Watch, WatchOptions, record, replay, watch,
+        Counts, Event, Outcome, Reloader, Speed, Standing, Stopper, Watch, WatchOptions, record, replay,
+        watch,
     };
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use tracegate_operators::Verdict;
+use tracegate_operators::{Time, Verdict};
 
 /// Text that cannot move a terminal's cursor, change its colours or reverse its direction.
 pub(crate) fn inert(text: &str) -> String {
@@ -47,6 +47,13 @@ pub(crate) fn rounded(number: f64) -> String {
         1e6..1e15 => number.round().to_string(),
         _ => format!("{short:e}"),
     }
+}
+
+/// An instant since 1970 in RFC 3339, to the millisecond.
+pub(crate) fn clock_time(time: Time) -> String {
+    let instant =
+        jiff::Timestamp::from_nanosecond(time.nanos().into()).expect("292 years from 1970 is in range");
+    format!("{instant:.3}")
 }
 
 /// "12,000".

@@ -139,6 +139,11 @@ impl Inbox {
         Self { batches: VecDeque::new(), waiting: 0, origin: (Instant::now(), wall), latest: 0 }
     }
 
+    /// Moves its clock on, if the wall clock says that it is before `time`.
+    pub(crate) fn set_after(&mut self, time: i64) {
+        self.origin.1 = self.origin.1.max(time.saturating_add(1));
+    }
+
     /// The present instant, which is after all that have been given out.
     pub(crate) fn now(&self) -> i64 {
         (self.origin.1 + self.origin.0.elapsed().as_nanos() as i64).max(self.latest + 1)

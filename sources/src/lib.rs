@@ -13,6 +13,7 @@ mod broker;
 mod closing;
 mod error;
 mod inbox;
+mod joining;
 mod links;
 mod listener;
 #[cfg(feature = "mqtt")]
@@ -36,6 +37,7 @@ mod topic;
 pub use broker::Broker;
 pub use error::Error;
 pub use inbox::{Arrival, Batch, News};
+pub use joining::Joining;
 pub use listener::{Listener, Waker};
 #[cfg(not(feature = "network"))]
 pub use offline::Publisher;

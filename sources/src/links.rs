@@ -51,13 +51,7 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn new(links: usize, stdin: Option<usize>) -> Self {
         let inbox = Inbox::new();
-        let link = |_| Link {
-            phase: Phase::Connecting,
-            heard: inbox.now(),
-            is_drained: false,
-            is_subscribed: false,
-        };
-        let links = (0..links).map(link).collect();
+        let links = (0..links).map(|_| Link::new(inbox.now())).collect();
         let state = State { inbox, links, stdin, end: None, asleep: false, woken: false };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
@@ -79,6 +73,10 @@ impl Shared {
 }
 
 impl Link {
+    pub(crate) fn new(heard: i64) -> Self {
+        Self { phase: Phase::Connecting, heard, is_drained: false, is_subscribed: false }
+    }
+
     pub(crate) fn is_connected(&self) -> bool {
         matches!(self.phase, Phase::Up | Phase::Overloaded)
     }
@@ -119,6 +117,6 @@ impl State {
     }
 
     pub(crate) fn has_ended(&self) -> bool {
-        self.links.iter().all(|link| link.phase == Phase::Ended)
+        self.links.iter().all(|link| matches!(link.phase, Phase::Ended | Phase::Refused(_)))
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::closing::Closing;
 use crate::inbox::{BATCH_BYTES, Batch};
+use crate::joining::{Covered, Joining};
 use crate::links::{Link, Phase, Shared, State};
 use crate::outlet::Outlet;
 use crate::protocol::{PATIENCE, SILENT};
@@ -15,7 +16,7 @@ use crate::{Broker, Error};
 const USUAL_PACE: Duration = Duration::from_millis(100);
 
 /// How long a broker that keeps talking may take to confirm its subscriptions.
-const LONGEST_OPENING: Duration = Duration::from_secs(60);
+pub(crate) const LONGEST_OPENING: Duration = Duration::from_secs(60);
 
 /// How long the threads are given to sign off, so that brokers log no broken connection.
 const FAREWELL: Duration = Duration::from_millis(250);
@@ -27,6 +28,9 @@ pub struct Listener {
     shared: Arc<Shared>,
     closing: Arc<Closing>,
     start: i64,
+    pace: Duration,
+    /// By link: its broker's name, and its topics.
+    subscriptions: Vec<(String, Vec<Topic>)>,
 }
 
 impl Listener {
@@ -40,20 +44,61 @@ impl Listener {
     /// As [`Self::connect`], but a broker is asked whether it is there after each `pace` of silence,
     /// and at least once a second. That is how often [`Batch::until`] moves on with no message.
     pub fn connect_at_pace(brokers: &[(Broker, Vec<String>)], pace: Duration) -> Result<Self, Error> {
+        Self::connect_after(brokers, pace, i64::MIN)
+    }
+
+    /// The same, and every instant that it gives is after `time`, even if the wall clock has gone back.
+    pub fn connect_after(
+        brokers: &[(Broker, Vec<String>)],
+        pace: Duration,
+        time: i64,
+    ) -> Result<Self, Error> {
         let stdin = brokers.iter().position(|(broker, _)| broker.is_stdin());
         let shared = Arc::new(Shared::new(brokers.len(), stdin));
-        let mut listener = Self { shared, closing: Arc::default(), start: 0 };
+        shared.lock().inbox.set_after(time);
+        let mut listener =
+            Self { shared, closing: Arc::default(), start: 0, pace, subscriptions: Vec::new() };
         for (index, (broker, topics)) in brokers.iter().enumerate() {
             if broker.is_stdin() && stdin != Some(index) {
                 return Err(broker.unusable(&"another broker already reads standard input".into()));
             }
-            let (shared, closing) = (Arc::clone(&listener.shared), Arc::clone(&listener.closing));
-            let outlet = Outlet { shared, closing, index, pace, subscriptions: 0 };
-            let (broker, topics) = (broker.clone(), Topic::subscriptions(topics, broker.protocol)?);
-            std::thread::spawn(move || outlet.serve(&broker, &topics));
+            listener.serve(broker, Topic::subscriptions(topics, broker.protocol)?, Covered::default());
         }
         listener.start = listener.open(brokers)?;
         Ok(listener)
+    }
+
+    /// Starts the thread of the next link.
+    fn serve(&mut self, broker: &Broker, topics: Vec<Topic>, covered: Covered) {
+        let (shared, closing, index) =
+            (Arc::clone(&self.shared), Arc::clone(&self.closing), self.subscriptions.len());
+        let (outlet, broker) =
+            (Outlet { shared, closing, index, pace: self.pace, subscriptions: 0, covered }, broker.clone());
+        self.subscriptions.push((broker.name().into(), topics.clone()));
+        std::thread::spawn(move || outlet.serve(&broker, &topics));
+    }
+
+    /// Starts to subscribe to further topics, on any broker but standard input.
+    pub fn join(&mut self, broker: &Broker, topics: &[String]) -> Result<Joining, Error> {
+        let (topics, index) = (Topic::subscriptions(topics, broker.protocol)?, self.subscriptions.len());
+        let earlier = self.subscriptions.iter().enumerate().filter(|(_, (name, _))| name == broker.name());
+        let earlier =
+            earlier.flat_map(|(link, (_, topics))| topics.iter().map(move |topic| (link, topic.clone())));
+        let covered = Covered::new(broker, earlier);
+        let link = Link::new(self.now());
+        self.shared.lock().links.push(link);
+        self.serve(broker, topics, covered);
+        Ok(Joining { shared: Arc::clone(&self.shared), index, broker: broker.clone() })
+    }
+
+    /// The names of the brokers, by the position that an [`Arrival`](crate::Arrival) has.
+    pub fn names(&self) -> Vec<String> {
+        self.subscriptions.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The present instant.
+    pub fn now(&self) -> i64 {
+        self.shared.lock().inbox.now()
     }
 
     /// Waits for every subscription, and gives the start.
@@ -191,10 +236,11 @@ mod tests {
         let (shared, closing) = (Arc::new(Shared::new(N, None)), Arc::<Closing>::default());
         let mut outlets = std::array::from_fn(|index| {
             let (shared, closing) = (Arc::clone(&shared), Arc::clone(&closing));
-            Outlet { shared, closing, index, pace: USUAL_PACE, subscriptions: 0 }
+            Outlet { shared, closing, index, pace: USUAL_PACE, subscriptions: 0, covered: Covered::default() }
         });
         outlets.iter_mut().for_each(Outlet::subscribed);
-        let mut listener = Listener { shared, closing, start: 0 };
+        let mut listener =
+            Listener { shared, closing, start: 0, pace: USUAL_PACE, subscriptions: Vec::new() };
         listener.start = listener.open(&[]).unwrap();
         (listener, outlets)
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use crate::Broker;
 use crate::closing::Closing;
 use crate::inbox::{BATCH_BYTES, MAX_WAITING_BYTES, News};
+use crate::joining::Covered;
 use crate::links::{Phase, Shared, State};
 use crate::protocol::back_off;
 use crate::topic::Topic;
@@ -23,6 +24,7 @@ pub(crate) struct Outlet {
     pub(crate) pace: Duration,
     /// How many connections have got as far as subscribing.
     pub(crate) subscriptions: u64,
+    pub(crate) covered: Covered,
 }
 
 impl Outlet {
@@ -82,7 +84,7 @@ impl Outlet {
         let mut state = self.shared.lock();
         let waiting = state.inbox.waiting() + payload.len();
         match state.links[self.index].phase {
-            _ if state.end.is_some() => {
+            _ if state.end.is_some() || self.is_covered(&state, topic) => {
                 self.hear(state);
                 return;
             }
@@ -96,6 +98,12 @@ impl Outlet {
         }
         state.links[self.index].heard =
             state.inbox.push(self.index, News::Message { topic, payload, retained });
+    }
+
+    /// Whether an earlier connection gives this message, or else has an outage to answer for it.
+    fn is_covered(&self, state: &State, topic: &str) -> bool {
+        let has_subscribed = |phase: &Phase| matches!(phase, Phase::Up | Phase::Overloaded | Phase::Down);
+        self.covered.links(topic).any(|link| has_subscribed(&state.links[link].phase))
     }
 
     /// Notes a message that is not wanted. It still shows that the broker is there.

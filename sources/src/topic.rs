@@ -52,6 +52,14 @@ impl Topic {
             .is_some_and(|rest| self.tail.as_ref().map_or(rest.is_empty(), |tail| rest.ends_with(tail)))
     }
 
+    /// The ways in which a broker that parts segments by slashes may spell it. Its dots stand for
+    /// slashes, but one that is written with slashes too, such as `spBv1.0/plant/state`, may mean real dots.
+    pub(crate) fn with_slashes(&self) -> Vec<Self> {
+        let slashed = |part: &String| part.replace('.', "/");
+        let usual = Self { head: slashed(&self.head), tail: self.tail.as_ref().map(slashed), ..*self };
+        if self.has('/') && self.has('.') { vec![self.clone(), usual] } else { vec![usual] }
+    }
+
     /// Whether it is written with `character`, outside its placeholder.
     pub(crate) fn has(&self, character: char) -> bool {
         self.head.contains(character) || self.tail.as_ref().is_some_and(|tail| tail.contains(character))

@@ -8,7 +8,6 @@ mod init;
 mod inspect;
 mod keywords;
 mod lint;
-mod live_table;
 mod mine;
 mod output;
 mod record;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::flags::TextOrJson;
-use super::watch::follow;
+use super::watch::{Signals, follow};
 use crate::commands::watch::{self, WatchOptions};
 use crate::error::Result;
 use crate::{Spec, Time, parse_duration};
@@ -36,6 +36,8 @@ impl Record {
     pub(super) fn run(self) -> Result<u8> {
         let options =
             WatchOptions { record: Some(self.directory), duration: self.duration, ..WatchOptions::default() };
-        follow(watch::record(&Spec::from_file(self.spec)?, &options)?, self.format).map(|_| 0)
+        let run = watch::record(&Spec::from_file(self.spec)?, &options)?;
+        Signals::Plain.obey(&run, || unreachable!("only a run that can be resumed is reloaded"));
+        follow(run, self.format, None).map(|_| 0)
     }
 }

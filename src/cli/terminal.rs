@@ -42,6 +42,11 @@ pub(super) fn warn(warning: &str) {
     tell("warning", AnsiColor::Yellow, &inert(warning));
 }
 
+/// One whose lines stay apart.
+pub(super) fn warn_at_length(warning: &str) {
+    tell("warning", AnsiColor::Yellow, warning);
+}
+
 fn tell(label: &str, colour: AnsiColor, text: &str) {
     let (style, lines) = (colour.on_default().bold(), text.lines().map(inert).collect::<Vec<_>>());
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", lines.join("\n"));

@@ -1,18 +1,25 @@
 //! `tracegate watch`.
 
+mod hook;
+mod http;
+mod signals;
+mod table;
+
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::task::Poll;
-use std::time::{Duration, Instant};
 
 use clap::Args;
+use hook::Hook;
+use http::Http;
+pub(super) use signals::Signals;
+use table::LiveTable;
 
 use super::flags::{Meaning, Source, TextOrJson, TiesFlag};
-use super::live_table::LiveTable;
-use super::{FAILED, status, terminal};
+use super::{status, terminal};
 use crate::cli::output::Pending;
-use crate::commands::watch::{self, Event, Stopper, WatchOptions};
+use crate::commands::watch::{self, Event, WatchOptions};
 use crate::error::{Error, Result};
 use crate::{Options, Report, Time, parse_duration};
 
@@ -24,6 +31,15 @@ pub(super) struct Watch {
     /// Record to this new directory, which `check` then judges alike
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
+    /// Go on from the recording if there is one; a stop then only suspends the run, and SIGHUP reloads the spec
+    #[arg(long, requires = "record")]
+    resume: bool,
+    /// Serve a page, /status, /metrics and /healthz, with no authentication; a bare port is on loopback
+    #[arg(long, value_name = "ADDRESS")]
+    http: Option<String>,
+    /// Run this shell command for each event, which it gets as JSON on its standard input
+    #[arg(long, value_name = "COMMAND")]
+    on_event: Option<String>,
     /// Stop after this long
     #[arg(long, value_parser = parse_duration)]
     duration: Option<Time>,
@@ -59,23 +75,28 @@ Exit status: 0 satisfied, 1 violated, 2 could not run, 3 inconclusive.
 
 Examples:
   tracegate watch -s spec.toml --record today
-  tracegate watch -s spec.toml --duration 5min --fail-fast --format json";
+  tracegate watch -s spec.toml --duration 5min --fail-fast --format json
+  tracegate watch -s spec.toml --record fleet --resume --http 9464 --on-event ./alert.sh";
 
 impl Watch {
     pub(super) fn run(self) -> Result<u8> {
-        let spec = self.ties.apply(self.meaning.apply(self.source.spec()?));
-        let Self { record, duration, fail_fast, workers, batch_size, .. } = self;
+        let Self { source, ties, meaning, record, resume, duration, fail_fast, workers, batch_size, .. } =
+            self;
+        let (signals, read) =
+            (Signals::listen(resume)?, move || Ok(ties.apply(meaning.apply(source.spec()?))));
+        let (spec, http) = (read()?, self.http.as_deref().map(Http::bind).transpose()?);
         let page = self.html.as_deref().map(Pending::create).transpose()?;
         // The plots are drawn from a recording.
         let scratch = (page.is_some() && record.is_none()).then(tempfile::tempdir).transpose();
         let scratch = scratch.map_err(Error::writing(std::env::temp_dir()))?;
         let (record, is_scratch) =
             (record.or(scratch.as_ref().map(|it| it.path().into())), scratch.is_some());
-        let run = watch::watch(
-            &spec,
-            &WatchOptions { record, duration, fail_fast, workers, batch_size, is_scratch },
-        )?;
-        let report = follow(run, self.format)?.expect("a run that judges has a report");
+        let options = WatchOptions { record, resume, duration, fail_fast, workers, batch_size, is_scratch };
+        let run = watch::watch(&spec, &options)?;
+        signals.obey(&run, read);
+        http.into_iter().for_each(|http| http.serve(&run.shared));
+        let report =
+            follow(run, self.format, self.on_event.map(Hook::new))?.expect("a run that judges has a report");
         if let Some(page) = page {
             page.fill(&report.to_html(&Options { workers, ..Options::default() })?)?;
         }
@@ -84,8 +105,11 @@ impl Watch {
 }
 
 /// Prints a run's events until it ends, and gives its report if it has one.
-pub(super) fn follow(mut run: watch::Watch, format: TextOrJson) -> Result<Option<Report>> {
-    stop_on_signal(run.stopper());
+pub(super) fn follow(
+    mut run: watch::Watch,
+    format: TextOrJson,
+    mut hook: Option<Hook>,
+) -> Result<Option<Report>> {
     let (mut table, mut report) = (LiveTable::new(), None);
     loop {
         let event = match run.poll(table.refresh(&run)) {
@@ -97,9 +121,10 @@ pub(super) fn follow(mut run: watch::Watch, format: TextOrJson) -> Result<Option
             table.remove();
             outcome.report.iter().for_each(terminal::complain_of_runs);
         }
-        match table.suspend(|| print(&event, format)) {
+        hook.iter_mut().for_each(|hook| hook.give(event.to_json()));
+        match table.suspend(|| print(&event, format)).inspect_err(|_| run.go_unheard()) {
             // Nobody is listening any more. The status still follows the verdict.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => run.stopper().stop(),
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
             printed => printed.map_err(Error::writing(terminal::STDOUT))?,
         }
         if let Event::Result(outcome) = event {
@@ -109,9 +134,12 @@ pub(super) fn follow(mut run: watch::Watch, format: TextOrJson) -> Result<Option
 }
 
 fn print(event: &Event, format: TextOrJson) -> io::Result<()> {
-    let is_warning = matches!(event, Event::Warning(_) | Event::Outage { .. } | Event::Restored { .. });
+    let is_warning = matches!(
+        event,
+        Event::Warning(_) | Event::Outage { .. } | Event::Restored { .. } | Event::NotReloaded { .. }
+    );
     if is_warning {
-        terminal::warn(&event.to_string());
+        terminal::warn_at_length(&event.to_string());
     }
     match format {
         TextOrJson::Json => io::stdout().write_all((event.to_json() + "\n").as_bytes()),
@@ -120,16 +148,4 @@ fn print(event: &Event, format: TextOrJson) -> io::Result<()> {
             anstream::stdout().write_all(format!("{}\n", format!("{event:#}").trim_end()).as_bytes())
         }
     }
-}
-
-/// A later signal ends the process at once. One that comes straight after the first does not,
-/// since `timeout` and some terminals send two.
-fn stop_on_signal(stopper: Stopper) {
-    let mut first = None;
-    let _ = ctrlc::set_handler(move || {
-        stopper.stop();
-        if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_secs(1) {
-            std::process::exit(FAILED.into());
-        }
-    });
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::commands::keep::add_kept;
 use crate::commands::nearest::add_nearest;
+use crate::commands::watch::standing;
 use crate::error::{Error, Refusal, Result};
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
@@ -64,19 +65,53 @@ pub(crate) fn check_program(
 ) -> Result<Report> {
     let (point, reading, mut report) = (program.point(), options.reading_for(spec)?, Report::new(program));
     let points = Arc::new(Points::single(&point));
-    Job::new(program, points, Purpose::Report, inputs, &reading, options).run(|(input, judged)| {
-        match judged {
-            Ok(judged) => report.runs.push(Run::new(program, inputs[input].name(), input, judged)),
-            Err(error) => {
-                report.errors.push(error);
-                report.unread.push(inputs[input].name());
+    let is_shared = options.cluster.is_some() || options.shard.is_some();
+    let is_standing = |&at: &usize| !is_shared && standing::is_resumable(&inputs[at], &reading);
+    let (resumable, others): (Vec<_>, Vec<_>) = (0..inputs.len()).partition(is_standing);
+    let plain = Vec::from_iter(others.iter().map(|&at| inputs[at].clone()));
+    let fail = |report: &mut Report, input: usize, error| {
+        report.errors.push(error);
+        report.unread.push(inputs[input].name());
+    };
+    if !plain.is_empty() {
+        Job::new(program, points, Purpose::Report, &plain, &reading, options).run(|(input, judged)| {
+            let input = others[input];
+            match judged {
+                Ok(judged) => report.runs.push(Run::new(program, inputs[input].name(), input, judged)),
+                Err(error) => fail(&mut report, input, error),
             }
+            Ok(())
+        })?;
+    }
+    for input in resumable {
+        match standing::check(program, (&inputs[input], input), &reading, options) {
+            Ok(runs) => report.runs.extend(runs),
+            Err(error @ (Error::Interrupted | Error::Fault(_))) => return Err(error),
+            Err(error) => fail(&mut report, input, error),
         }
-        Ok(())
-    })?;
+    }
+    report.runs.sort_by_key(|run| run.source.0);
+    add_absent(&mut report, inputs, &spec.live()?.expect, is_shared);
     let paths = Input::relative_names(inputs);
     report.runs.iter_mut().for_each(|run| run.path.clone_from(&paths[run.source.0]));
     Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
+}
+
+/// Gives each input a run for each expected id that it lacks.
+fn add_absent(report: &mut Report, inputs: &[Input], expected: &[String], is_shared: bool) {
+    if expected.is_empty() {
+        return;
+    }
+    // Otherwise an input with no run may be one that was not read.
+    let were_all_read = report.errors.is_empty() && !is_shared;
+    let mut judged = std::mem::take(&mut report.runs).into_iter().peekable();
+    for (at, input) in inputs.iter().enumerate() {
+        let mut runs = Vec::from_iter(std::iter::from_fn(|| judged.next_if(|run| run.source.0 == at)));
+        if were_all_read || !runs.is_empty() {
+            Run::add_absent(&mut runs, &report.program, (&input.name(), at), expected);
+        }
+        report.runs.append(&mut runs);
+    }
 }
 
 /// The operators of a job, and how it would divide the work on `inputs`, of which there may be none.

@@ -4,6 +4,7 @@ use tracegate_operators::Time;
 use tracegate_operators::goals::{State, Tag};
 use tracegate_operators::kernels::{Extreme, Peak};
 
+use crate::commands::watch::standing::is_resumable;
 use crate::error::Result;
 use crate::program::{FormulaId, GoalId, GoalKind, Program};
 use crate::runtime::{Decoding, Probe, Reading, rescan};
@@ -35,6 +36,10 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
     let Report { runs, program, origin, .. } = report;
     for runs in runs.chunk_by_mut(|a, b| a.source.0 == b.source.0) {
         let (input, mut missed) = (&origin.inputs[runs[0].source.0], Vec::new());
+        // It may hold months, which is why it has checkpoints.
+        if is_resumable(input, &origin.reading) {
+            continue;
+        }
         for run in runs.iter_mut().filter(|run| shown.contains(&run.source)) {
             let most = missed.len() + (MOST_ROWS / run.rows.max(1)).clamp(1, MOST_GOALS) as usize;
             for (scenario, result) in program.scenarios.iter().zip(&mut run.scenarios) {

@@ -1,11 +1,12 @@
 //! What `check` and `watch` conclude, and the forms in which it is shown.
 
+mod absent;
 pub(crate) mod baseline;
 mod checks;
 mod definitions;
 mod digest;
 mod goals;
-mod html;
+pub(crate) mod html;
 mod json;
 mod junit;
 mod markdown;

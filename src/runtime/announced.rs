@@ -1,6 +1,7 @@
 //! What a live run has announced of one trace, kept so that a later doubt can withdraw it.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use tracegate_operators::{Span, Time, Verdict};
@@ -8,7 +9,7 @@ use tracegate_operators::{Span, Time, Verdict};
 use super::Notice;
 use super::timers::{self, Timer};
 use crate::program::{Formula, Program};
-use crate::results::{Findings, ScenarioResult};
+use crate::results::{Explanation, Findings, ScenarioResult};
 use crate::runtime::doubts::{Grounds, Ledger};
 
 /// So many of a trace's latest violations can be withdrawn one by one.
@@ -17,6 +18,7 @@ const KEPT: usize = 256;
 struct Violation {
     property: usize,
     time: Time,
+    why: Arc<Explanation>,
     /// Whether the last word on it was its announcement.
     stands: bool,
 }
@@ -52,10 +54,10 @@ impl Announced {
         notify: &mut dyn FnMut(Notice),
     ) {
         match &mut notice {
-            &mut Notice::Violation { property, time } => {
+            &mut Notice::Violation { property, time, ref why } => {
                 let stands = against(program, ledger, grounds, property, time).is_none_or(|it| it.is_empty());
                 self.violations.drain(..self.violations.len().saturating_sub(KEPT - 1));
-                self.violations.push_back(Violation { property, time, stands });
+                self.violations.push_back(Violation { property, time, why: why.clone(), stands });
                 if !stands {
                     return;
                 }
@@ -121,7 +123,7 @@ impl Violation {
             (true, false) => {
                 notify(Notice::ViolationWithdrawn { property, time, reason: doubts.join(". Also, ") })
             }
-            (false, true) => notify(Notice::Violation { property, time }),
+            (false, true) => notify(Notice::Violation { property, time, why: self.why.clone() }),
             _ => {}
         }
     }

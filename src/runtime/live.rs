@@ -37,8 +37,14 @@ pub(crate) struct Session {
 
 impl Session {
     /// Judges `program` at its parameters' own values, which must be valid.
-    pub(crate) fn start(program: &Arc<Program>, workers: usize, notify: Notify) -> Result<Self> {
-        let (points, options) = (Arc::new(Points::single(&program.point())), Options::default());
+    pub(crate) fn start(
+        program: &Arc<Program>,
+        workers: usize,
+        cross_check: bool,
+        notify: Notify,
+    ) -> Result<Self> {
+        let points = Arc::new(Points::single(&program.point()));
+        let options = Options { cross_check, ..Options::default() };
         let shared = Shared {
             planned: Arc::new(JobPlan::new(program, points, Purpose::Alarm)),
             grounds: None,
@@ -74,6 +80,15 @@ impl Session {
         works.flush();
         self.step(Duration::ZERO)?;
         while self.queues.iter().any(|(_, waiting)| *waiting > WAITING) {
+            self.step(PATIENCE)?;
+        }
+        Ok(())
+    }
+
+    /// Waits until every notice has been given that follows from what has been fed.
+    pub(crate) fn drain(&mut self) -> Result<()> {
+        self.flush()?;
+        while self.queues.iter().any(|(_, waiting)| *waiting > 0) {
             self.step(PATIENCE)?;
         }
         Ok(())

@@ -6,6 +6,7 @@
 //! the [`graph`] of kernels to the operators that judge [`properties`] and [`scenarios`], and weighs
 //! what they give against the trace's [`doubts`].
 
+mod alarm;
 mod announced;
 mod arrivals;
 pub(crate) mod cluster;
@@ -54,7 +55,7 @@ use crate::plan::{
     Group, NodeId, Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Site, Witness,
 };
 use crate::program::Program;
-use crate::results::{MetricResult, PropertyResult, ScenarioResult};
+use crate::results::{Findings, MetricResult, PropertyResult, ScenarioResult};
 use crate::runtime::doubts::{Atoms, Grounds};
 
 /// What a program needs from a trace.
@@ -178,7 +179,13 @@ enum Output {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Notice {
     /// A property, by its position in the program, is false from `time`.
-    Violation { property: usize, time: Time },
+    Violation { property: usize, time: Time, why: Arc<Explanation> },
+    /// The property is `G p`, and `p` is true at `time`, having been false or unknown. It may be told again.
+    Holds { property: usize, time: Time },
+    /// The property is `G p`, and this is the least robustness of `p` so far.
+    Margin { property: usize, least: f64 },
+    /// The trace has closed.
+    Closed(Box<Findings>),
     /// A goal has a new state. `path` has its position among the scenario's goals, anti-goals and
     /// fatal goals taken together, and then among the children or rounds at each level.
     Goal { scenario: usize, path: Vec<usize>, name: String, state: State, time: Time, reason: String },

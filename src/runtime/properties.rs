@@ -6,11 +6,12 @@ use std::sync::Arc;
 use timely::dataflow::StreamVec;
 use tracegate_operators::dataflow::{Part, Round};
 use tracegate_operators::kernels::{Bounds, Chunk, Interval, NEVER, Violations};
-use tracegate_operators::{Interpolation, Span, Time, Truth, Verdict};
+use tracegate_operators::{Interpolation, Time, Truth, Verdict};
 
+use super::alarm::Alarm;
 use super::kernels::last;
 use super::slices::{Followed, Spliced};
-use super::{Graph, JobPlan, Notice, Output};
+use super::{Graph, JobPlan, Output};
 use crate::plan::{Outlet, Site, Witness};
 use crate::program::Program;
 use crate::results::{self, PropertyResult};
@@ -69,30 +70,42 @@ pub(super) fn judge<'scope>(
     })
 }
 
-/// Gives the explanation when the trace closes. There is one point.
+/// Gives the explanation when the trace closes and, in a live run, the property's notices. There is
+/// one point.
 pub(super) fn explain<'scope>(
     graph: &Graph<'scope, u64>,
     index: usize,
     witness: Arc<Witness>,
     planned: &JobPlan,
 ) -> StreamVec<'scope, u64, (u64, Output)> {
-    let inputs = witness.nodes.iter().map(|&node| graph.stream(node)).collect();
+    let (slots, alarmed) = (witness.nodes.len(), planned.alarms.get(index));
+    let eager = alarmed.map(|outlet| outlet.operand.map_or(outlet.root, |(_, p)| p));
+    let inputs = witness.nodes.iter().chain(&eager).map(|&node| graph.stream(node)).collect();
     let (program, crowd) = (planned.plan.program.clone(), Crowd::new(&planned.budget));
     let followed = Followed::new(&planned.plan, &planned.sites, &witness);
+    let window = |outlet: &Outlet| outlet.operand.map(|(bounds, _)| bounds.window(planned.points.get(0)));
+    let alarm = alarmed.map(|outlet| Alarm::new(index, window(outlet)));
+    let texts = alarmed.map_or_else(Vec::new, |_| planned.plan.symbols.texts());
     last(
         "Explanation",
         inputs,
-        move |_| Tracker::new(&program, index, &witness, &crowd).following(followed.clone()),
-        move |tracker, parts, out| {
+        move |_| (Tracker::new(&program, index, &witness, &crowd).following(followed.clone()), alarm.clone()),
+        move |(tracker, alarm), parts, out| {
+            let round = &parts[0].round;
+            tracker.take(&parts[..slots]);
+            if let Some(alarm) = alarm {
+                let notices = alarm.step(&parts[slots].lanes[0], round.clock.now, tracker, &texts);
+                out.extend(notices.into_iter().map(|notice| (round.key, Output::Notice(notice))));
+            }
             out.extend(
-                tracker.step(parts).map(|it| (parts[0].round.key, Output::Explanation(index, Box::new(it)))),
+                tracker.end_round(round).map(|it| (round.key, Output::Explanation(index, Box::new(it)))),
             );
         },
     )
 }
 
 /// A root's value at the first instant and at its start.
-fn judged(bounds: &Bounds, start: i64) -> [Interval; 2] {
+pub(super) fn judged(bounds: &Bounds, start: i64) -> [Interval; 2] {
     [0, if start == NEVER { 0 } else { start }].map(|time| bounds.at(time, Interval::UNKNOWN))
 }
 
@@ -122,61 +135,5 @@ fn result(
         violations: violations.map(|found| results::Violations { count: found.count, spans: found.spans }),
         explanation: None,
         doubts: Vec::new(),
-    }
-}
-
-/// What has been announced of one property.
-struct Alarm {
-    /// If it is `G p`: the spans in what is settled of `p`, less those that have ended.
-    settled: Option<Violations>,
-    /// The announced spans that may come up again.
-    announced: Vec<Span>,
-}
-
-/// Announces each violation as soon as it is certain. There is one point.
-pub(super) fn alarm<'scope>(
-    graph: &Graph<'scope, u64>,
-    property: usize,
-    outlet: Outlet,
-) -> StreamVec<'scope, u64, (u64, Output)> {
-    let window = outlet.operand.map(|(bounds, _)| bounds.window(graph.context.points.get(0)));
-    let begin = move |_: &_| Alarm {
-        settled: window.map(|window| Violations::new(window, usize::MAX)),
-        announced: Vec::new(),
-    };
-    last("Alarm", inputs(graph, outlet), begin, move |alarm, parts, out| {
-        let (round, chunk) = (&parts[0].round, &parts[parts.len() - 1].lanes[0]);
-        let times = alarm.step(chunk, round.clock.now);
-        out.extend(
-            times.into_iter().map(|time| (round.key, Output::Notice(Notice::Violation { property, time }))),
-        );
-    })
-}
-
-impl Alarm {
-    /// Takes the next chunk of `p` or of the root, and gives the starts of the new violations.
-    fn step(&mut self, chunk: &Chunk, now: i64) -> Vec<Time> {
-        let Some(settled) = &mut self.settled else {
-            let values = judged(chunk.tail().unwrap_or(&chunk.settled), chunk.start);
-            let time = values.iter().zip([0, chunk.start]).find(|(value, _)| value.truth() == Truth::False);
-            let time = time.map(|(_, time)| Time::from_nanos(time)).filter(|_| self.announced.is_empty());
-            self.announced.extend(time.map(|time| Span { start: time, end: time }));
-            return time.into_iter().collect();
-        };
-        settled.step(chunk.settled.upper(), chunk.start, now);
-        let mut certain = settled.clone();
-        settled.drop_ended();
-        if let Some(tail) = chunk.tail() {
-            certain.step(tail.upper(), chunk.start, now);
-        }
-        // Spans only grow, so one that is not new contains the start of one that was announced.
-        let mut earlier = self.announced.iter().map(|span| span.start).peekable();
-        let mut is_new = |span: &Span| {
-            while earlier.next_if(|&start| start < span.start).is_some() {}
-            earlier.peek().is_none_or(|&start| start > span.start && start >= span.end)
-        };
-        let new = certain.spans.iter().filter(|span| is_new(span)).map(|span| span.start).collect();
-        self.announced = certain.spans;
-        new
     }
 }

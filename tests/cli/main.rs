@@ -20,6 +20,7 @@ mod payloads;
 mod reports;
 mod requirements;
 mod ros;
+mod standing;
 mod stored;
 mod support;
 mod sweep;

@@ -40,13 +40,13 @@ fn each_verdict_says_why() {
     }
 }
 
-/// What Chromium makes of a file.
-fn rendered(scratch: &Scratch, name: &str) -> String {
+/// What Chromium makes of a file or a URL.
+pub(crate) fn rendered(scratch: &Scratch, name: &str) -> String {
     let flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync \
         --disable-background-networking --disable-component-update --dump-dom";
     let mut chromium = Command::new("chromium");
     chromium.args(flags.split(' ')).arg(format!("--user-data-dir={}", scratch.path("profile").display()));
-    let ran = Ran::from(chromium.arg(scratch.path(name)).output().expect("chromium"));
+    let ran = Ran::from(chromium.arg(name).current_dir(scratch.path("")).output().expect("chromium"));
     assert_eq!(ran.status, 0, "{ran:?}");
     ran.stdout
 }

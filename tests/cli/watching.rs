@@ -24,7 +24,11 @@ impl Watching {
 
     pub(crate) fn spawn(command: &mut Command) -> Self {
         let command = command.args(["--format", "json"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        Self::of(command.stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    /// Follows a process that prints JSON to a pipe.
+    pub(crate) fn of(mut child: Child) -> Self {
         let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
         let mut parsed = stdout.lines().map(|line| serde_json::from_str(&line.unwrap()).unwrap());
         std::thread::spawn(move || parsed.try_for_each(|event| sender.send(event)));
@@ -58,6 +62,12 @@ impl Watching {
     #[cfg(unix)]
     pub(crate) fn signal(&self, name: &str) {
         crate::support::signal(&self.child, name);
+    }
+
+    /// Kills it, and gives every event that it printed.
+    pub(crate) fn kill(mut self) -> Vec<Value> {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+        std::mem::take(&mut self.events).into_iter().chain(self.lines.iter()).collect()
     }
 
     pub(crate) fn end_input(&mut self) {

@@ -109,6 +109,8 @@ pub enum Cause {
     /// The run ended while an entity, whose time is in its payload, had been silent for `to - from`
     /// by the clock of arrival or by the other ids' clocks. `from` is its last message's time.
     Silent,
+    /// The start of a recording was deleted, and what came before may bear on any verdict.
+    Deleted,
 }
 
 /// What there is to say about a trace besides its samples.

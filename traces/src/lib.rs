@@ -44,6 +44,7 @@ pub use reader::{Reader, cells, open};
 pub use request::{Keys, Request};
 pub use time::float as float_nanos;
 pub use tracegate_vocabulary::computed::{Compute, Computed, Heard, Snapshot};
+pub use tracegate_vocabulary::topics;
 pub use tracegate_vocabulary::{
     Data, Encoding, Entity, Kind, Options, Ties, TimeUnit, Wanted, parse_decimal, printable,
 };

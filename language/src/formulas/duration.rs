@@ -10,7 +10,7 @@ use crate::diagnostics::quoted;
 #[error("{0}")]
 pub struct DurationError(String);
 
-/// Reads seconds, or a number with one of the units `ns`, `us`, `ms`, `s`, `min` and `h`. The
+/// Reads seconds, or a number with one of the units `ns`, `us`, `ms`, `s`, `min`, `h` and `d`. The
 /// decimal is read exactly, never through a float.
 ///
 /// ```
@@ -28,7 +28,7 @@ pub fn parse_duration(text: &str) -> Result<Time, DurationError> {
     let (number, unit) = (number.trim_end(), &text.trim()[number.len()..]);
     let refuse = |why| Err(DurationError(format!("{} {why}", quoted(text))));
     let (Ok(rough), Some(unit)) = (number.parse::<f64>(), nanos_per(unit)) else {
-        return refuse("is not a duration: write seconds, or a number with ns, us, ms, s, min or h");
+        return refuse("is not a duration: write seconds, or a number with ns, us, ms, s, min, h or d");
     };
     match parse_decimal(number, unit).map(Time::from_nanos) {
         _ if rough < 0.0 => refuse("is negative, which a duration cannot be"),
@@ -45,6 +45,7 @@ pub(super) fn nanos_per(unit: &str) -> Option<i64> {
         "s" | "" => 1_000_000_000,
         "min" => 60_000_000_000,
         "h" => 3_600_000_000_000,
+        "d" => 86_400_000_000_000,
         _ => return None,
     })
 }

@@ -23,6 +23,10 @@ pub struct Live {
     pub max_jump: Option<Time>,
     /// Whether every id's trace runs to the fleet's latest time.
     pub shares_clock: bool,
+    pub silent_after: Option<Time>,
+    pub forget_after: Option<Time>,
+    /// The ids that must appear.
+    pub expect: Vec<String>,
     pub events_topic: Option<String>,
     pub logs_topic: Option<String>,
     /// The broker of the two topics.
@@ -121,7 +125,18 @@ impl Inputs {
     }
 
     fn live(&self, table: &Table<'_>) -> Live {
+        let positive = |key| {
+            let field = table.get(key)?;
+            let duration = field.clone().duration()?;
+            if duration > Time::ZERO { Some(duration) } else { field.refuse("must be more than zero") }
+        };
+        let mut expect = table.get("expect").and_then(|it| it.each(|id| id.spelling())).unwrap_or_default();
+        let mut seen = HashSet::default();
+        expect.retain(|id| seen.insert(id.clone()));
         Live {
+            silent_after: positive("silent_after"),
+            forget_after: positive("forget_after"),
+            expect,
             time: table.string("time"),
             time_unit: table.get("time_unit").and_then(time_unit),
             lateness: table.get("lateness").and_then(Field::duration),

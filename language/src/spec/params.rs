@@ -60,7 +60,9 @@ fn declared(field: &Field<'_>) -> Option<Value> {
 
 /// A duration with a unit, as a number of seconds.
 fn seconds(text: &str) -> Option<Value> {
-    let time = parse_duration(text).ok().filter(|_| text.trim_end().ends_with(char::is_alphabetic))?;
+    // A text such as "3d" is more often a name than a number of days.
+    let has_unit = text.trim_end().ends_with(|last: char| last.is_alphabetic() && last != 'd');
+    let time = parse_duration(text).ok().filter(|_| has_unit)?;
     time.to_string().parse().ok().map(|seconds| Value::Number(Literal(seconds)))
 }
 

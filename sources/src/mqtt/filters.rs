@@ -2,14 +2,6 @@
 
 use crate::topic::Topic;
 
-/// The ways in which a broker may spell `topic`. Its dots stand for slashes, but one that is
-/// written with slashes too, such as `spBv1.0/plant/state`, may mean real dots.
-pub(super) fn spellings(topic: &Topic) -> Vec<Topic> {
-    let slashed = |part: &String| part.replace('.', "/");
-    let usual = Topic { head: slashed(&topic.head), tail: topic.tail.as_ref().map(slashed), ..*topic };
-    if topic.has('/') && topic.has('.') { vec![topic.clone(), usual] } else { vec![usual] }
-}
-
 /// The narrowest filter for a topic that is spelt as on the broker.
 pub(super) fn filter(topic: &Topic) -> String {
     let segments = topic.segments('/').into_iter();
@@ -73,7 +65,7 @@ mod tests {
             (&["{id}.uptime", "$SYS.uptime"], &["+/uptime", "$SYS/uptime"]),
         ] {
             let spelt: Vec<_> =
-                topics.iter().flat_map(|topic| spellings(&Topic::parse(topic).unwrap())).collect();
+                topics.iter().flat_map(|topic| Topic::parse(topic).unwrap().with_slashes()).collect();
             assert_eq!(disjoint(&spelt), filters);
         }
     }

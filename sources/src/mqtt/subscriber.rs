@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rumqttc::{Packet, PubAck, Publish, QoS, Subscribe, SubscribeFilter, SubscribeReasonCode, Unsubscribe};
 
 use super::Connection;
-use super::filters::{disjoint, filter, spellings, union};
+use super::filters::{disjoint, filter, union};
 use crate::outlet::Outlet;
 use crate::protocol::Cause;
 use crate::pulse::{Duty, Pulse};
@@ -65,7 +65,7 @@ impl<'a> Subscriber<'a> {
         Self {
             connection,
             pulse: Pulse::new(),
-            topics: topics.iter().map(spellings).collect(),
+            topics: topics.iter().map(Topic::with_slashes).collect(),
             owed: Owed::Nothing,
             codes: Vec::new(),
             ping: 0,

@@ -6,43 +6,32 @@
 //! In silence the clock moves only as far as the listener says that its brokers were there, so no
 //! old value is taken to hold across a dead connection.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Mutex, PoisonError};
+mod upkeep;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tracegate_sources::{Arrival, Listener, News, Waker};
-use tracegate_traces::messages::{Counts, Decoder, Entry, Message, What, split_line};
-use tracegate_traces::recording::{ARRIVAL, Recorder};
+use tracegate_traces::messages::{Entry, Message, What, split_line};
+use tracegate_traces::recording::{Directory, Recorder};
 
-use super::Event;
-use crate::error::Result;
-use crate::runtime::live::Session;
-use crate::runtime::timers::Queue;
-use crate::runtime::{Notice, TraceResult};
+use super::board::{Audience, Board, Ended, Word};
+use super::judge::{Judge, Task};
+use super::presence::Presence;
+use super::standing::reload::Successor;
+use super::subscriptions::Subscriptions;
+use super::traffic::Traffic;
+use super::{Event, Standing, lock};
+use crate::error::{Error, Result};
+use crate::{Run, Spec};
 
 /// So many bad or late messages are told of at once, and after that one a second.
 const TOLD_AT_ONCE: u64 = 10;
 
-/// What reaches the caller's thread.
-pub(super) enum Word {
-    Event(Event),
-    /// The next trace has begun, with this key and this first instant.
-    Trace(Option<String>, i64),
-    Notice(usize, Notice),
-}
-
-/// The traces of a run that has ended, and its messages.
-pub(super) type Ended = Result<(Vec<TraceResult>, Counts)>;
-
-/// The messages so far, as of the latest tick.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Traffic {
-    pub(crate) counts: Counts,
-    pub(crate) entities: Vec<(String, u64)>,
-}
-
-/// Ends a live run from any thread. The run still closes its traces and gives its result.
+/// Ends a live run from any thread. The run still gives its result.
 #[derive(Clone)]
 pub struct Stopper {
     is_stopped: Arc<AtomicBool>,
@@ -61,96 +50,171 @@ impl Stopper {
     }
 }
 
-/// The brokers' end of the ingest.
+/// What any thread may look at while a run goes on.
+pub(crate) struct Shared {
+    /// That of the judge at work.
+    pub(super) board: Mutex<Arc<Mutex<Board>>>,
+    pub(super) traffic: Mutex<Traffic>,
+    /// The number of the part that is being recorded.
+    pub(super) whole_parts: AtomicU64,
+}
+
+/// The way from a run's threads to its caller. The run is over when every copy has been dropped.
+#[derive(Clone)]
+pub(super) struct Outlet {
+    pub(super) words: SyncSender<Word>,
+    pub(super) shared: Arc<Shared>,
+}
+
+impl Outlet {
+    /// If the caller has gone, it has stopped the run too.
+    pub(super) fn tell(&self, word: Word) {
+        let _ = self.words.send(word);
+    }
+
+    /// Starts a thread whose failure is the run's.
+    pub(super) fn spawn(&self, work: impl FnOnce(&Self) -> Result<()> + Send + 'static) {
+        let outlet = self.clone();
+        std::thread::spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&outlet)));
+            if let Err(error) = outcome.unwrap_or_else(|panic| Err(Error::of_panic(&*panic))) {
+                outlet.tell(Word::Ended(Err(error)));
+            }
+        });
+    }
+}
+
+/// All of the ingest that does not depend on what is judged, and so passes from one spec to the next.
 pub(super) struct Intake {
     pub(super) listener: Listener,
-    pub(super) brokers: Vec<String>,
-    pub(super) stopper: Stopper,
+    pub(super) subscriptions: Subscriptions,
+    pub(super) recorder: Option<Recorder>,
+    pub(super) presence: Presence,
+    pub(super) audience: Audience,
+    pub(super) traffic: Traffic,
+    /// The new specs of a run that can be resumed.
+    pub(super) reloads: Option<Receiver<Result<Spec>>>,
+    /// What its results are reported under.
+    pub(super) name: String,
     pub(super) tick: Duration,
     pub(super) deadline: Option<Instant>,
+    /// The instant of the latest entry.
+    pub(super) latest: i64,
+}
+
+impl Intake {
+    /// That of a run that can be resumed.
+    pub(super) fn directory(&self) -> &Directory {
+        self.recorder.as_ref().expect("such a run is recorded").directory()
+    }
 }
 
 pub(super) struct Ingest {
-    decoder: Decoder,
-    recorder: Option<Recorder>,
-    session: Option<Session>,
-    words: SyncSender<Word>,
-    /// The workers set these.
-    timers: Arc<Mutex<Queue>>,
-    traffic: Arc<Mutex<Traffic>>,
-    /// The events of this turn, and how many traces the caller knows of.
-    untold: Vec<Event>,
-    traces: usize,
+    intake: Intake,
+    task: Task,
+    judge: Judge,
+    outlet: Outlet,
+    successor: Option<Successor>,
+    /// The words of this turn.
+    untold: Vec<Word>,
     complaints: u64,
     last_complaint: i64,
-    /// The instant of the latest entry.
-    latest: i64,
+    /// When the ids were last looked over, and the traffic last shown.
+    reviewed: Instant,
+    published: Instant,
 }
 
 impl Ingest {
-    pub(super) fn new(
-        decoder: Decoder,
-        recorder: Option<Recorder>,
-        session: Option<Session>,
-        words: SyncSender<Word>,
-        timers: Arc<Mutex<Queue>>,
-        traffic: Arc<Mutex<Traffic>>,
-    ) -> Self {
-        let (untold, traces, complaints, last_complaint, latest) = Default::default();
+    pub(super) fn new(intake: Intake, task: Task, judge: Judge, outlet: Outlet) -> Self {
+        lock(&judge.board).audience = Some(intake.audience.clone());
+        *lock(&outlet.shared.board) = judge.board.clone();
+        let (now, (successor, untold, complaints, last_complaint)) = (Instant::now(), Default::default());
         Self {
-            decoder,
-            recorder,
-            session,
-            words,
-            timers,
-            traffic,
+            intake,
+            task,
+            judge,
+            outlet,
+            successor,
             untold,
-            traces,
             complaints,
             last_complaint,
-            latest,
+            reviewed: now,
+            published: now,
         }
     }
 
-    /// Writes the start down, so that the run may be announced.
-    pub(super) fn start(&mut self, start: i64) -> Result<()> {
-        self.enter(start, "", What::Start)?;
-        Ok(self.recorder.as_mut().map_or(Ok(()), Recorder::commit)?)
+    /// Has the judge announce what it finds from now on, and first how things stand.
+    pub(super) fn go_live(
+        &mut self,
+        warnings: Vec<String>,
+        event: impl FnOnce(Vec<Standing>) -> Option<Event>,
+    ) {
+        let (words, standings) = {
+            let mut board = lock(&self.judge.board);
+            (board.go_live(), board.status.standings())
+        };
+        self.publish();
+        let events = warnings.into_iter().map(Event::Warning).chain(event(standings));
+        words
+            .into_iter()
+            .chain(events.map(|event| Word::Event(event, None)))
+            .for_each(|word| self.outlet.tell(word));
     }
 
-    /// Runs until it is stopped, its time is up or its input ends.
-    pub(super) fn run(mut self, mut intake: Intake) -> Ended {
+    /// Runs until it is stopped, its time is up, its input ends or another spec takes over.
+    pub(super) fn run(mut self) -> Result<()> {
         let (mut next_tick, mut wait) = (Instant::now(), Duration::ZERO);
-        while !intake.listener.is_exhausted() {
-            let batch = intake.listener.take(std::mem::take(&mut wait));
-            batch.iter().try_for_each(|arrival| self.receive(&intake.brokers[arrival.broker], arrival))?;
+        while !self.intake.listener.is_exhausted() {
+            let batch = self.intake.listener.take(std::mem::take(&mut wait));
+            let brokers = self.intake.listener.names();
+            batch.iter().try_for_each(|arrival| self.receive(&brokers[arrival.broker], arrival))?;
             // More retained messages may follow, and they share the start's instant.
-            if !batch.is_empty() && batch.until() == intake.listener.start() {
+            if !batch.is_empty() && batch.until() == self.intake.listener.start() {
                 continue;
             }
             let now = Instant::now();
             // A tick that has nowhere to go stays due, until a broker's answer ends the next wait.
-            if now >= next_tick && (!batch.is_empty() || batch.until() > self.latest) {
-                next_tick = now + intake.tick;
+            if now >= next_tick && (!batch.is_empty() || batch.until() > self.intake.latest) {
+                next_tick = now + self.intake.tick;
                 self.enter(batch.until(), "", What::Clock)?;
-                self.timers.lock().unwrap_or_else(PoisonError::into_inner).wake(&mut self.decoder);
-                self.publish_traffic();
+                self.judge.wake();
+                self.review(now)?;
             }
-            self.decoder.flush();
+            self.judge.decoder.flush();
             self.hand_on()?;
-            if intake.stopper.is_stopped.load(Relaxed) || intake.deadline.is_some_and(|end| now >= end) {
-                intake.listener.close();
+            self.show_traffic(now, &batch);
+            if self.is_stopped() || self.intake.deadline.is_some_and(|end| now >= end) {
+                self.intake.listener.close();
+            } else if self.is_succeeded() {
+                return self.hand_over();
             }
-            let wake = if next_tick > now { next_tick } else { now + intake.tick };
-            wait =
-                intake.deadline.map_or(wake, |end| end.min(wake)).saturating_duration_since(Instant::now());
+            let wake = if next_tick > now { next_tick } else { now + self.intake.tick };
+            wait = self
+                .intake
+                .deadline
+                .map_or(wake, |end| end.min(wake))
+                .saturating_duration_since(Instant::now());
         }
-        self.enter(intake.listener.take(Duration::ZERO).until().max(self.latest + 1), "", What::Stop)?;
-        self.decoder.finish(ARRIVAL);
+        if self.awaits_successor() { self.hand_over() } else { self.end() }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.intake.audience.stopper.is_stopped.load(Relaxed)
+    }
+
+    fn end(mut self) -> Result<()> {
+        let stop = self.intake.listener.take(Duration::ZERO).until().max(self.intake.latest + 1);
+        self.enter(stop, "", What::Stop)?;
         self.hand_on()?;
-        let judged = self.session.map_or(Ok(Vec::new()), Session::finish)?;
-        self.recorder.map_or(Ok(()), Recorder::finish)?;
-        Ok((judged, self.decoder.counts()))
+        self.publish();
+        let Self { intake, judge, task: Task { program, .. }, outlet, .. } = self;
+        let input = (&*intake.name, 0);
+        let (mut runs, counts) =
+            if intake.reloads.is_some() { judge.suspend(input)? } else { judge.close(input)? };
+        Run::add_absent(&mut runs, &program, input, &intake.presence.live.expect);
+        intake.recorder.map_or(Ok(()), Recorder::finish)?;
+        outlet.tell(Word::Ended(Ok(Ended { program, runs, counts })));
+        Ok(())
     }
 
     fn receive(&mut self, broker: &str, Arrival { time, heard, news, .. }: Arrival<'_>) -> Result<()> {
@@ -167,56 +231,56 @@ impl Ingest {
                 None => self.enter(time, broker, What::Garbled(line)),
             },
             News::Lost(cause) => {
-                self.untold.push(Event::Outage { broker: broker.into(), cause: cause.into() });
+                self.say(Event::Outage { broker: broker.into(), cause: cause.into() });
+                self.intake.traffic.lose(broker);
                 self.enter(time, broker, What::Outage { cause, heard })
             }
             News::Restored => {
-                self.untold.push(Event::Restored { broker: broker.into() });
+                self.say(Event::Restored { broker: broker.into() });
+                self.intake.traffic.restore(broker);
+                self.intake.presence.restored = time;
                 self.enter(time, broker, What::Restored)
             }
         }
     }
 
+    fn say(&mut self, event: Event) {
+        self.untold.push(Word::Event(event, None));
+    }
+
     fn enter(&mut self, arrival: i64, broker: &str, what: What<'_>) -> Result<()> {
+        if !self.intake.subscriptions.unrecorded.is_empty() {
+            for ((broker, topic), late) in std::mem::take(&mut self.intake.subscriptions.unrecorded) {
+                self.enter(arrival, &broker, What::Subscribed { topic: &topic, late })?;
+            }
+        }
         let entry = Entry { arrival, broker, what };
-        let receipt = self.decoder.push(&entry)?;
-        if let Some(recorder) = &mut self.recorder {
+        let receipt = self.judge.push(&entry)?;
+        if let Some(recorder) = &mut self.intake.recorder {
             recorder.append(&entry, &receipt);
         }
-        self.latest = arrival;
-        self.untold.extend(receipt.notice.map(Event::Warning));
+        self.intake.latest = arrival;
+        if let Some(notice) = receipt.notice {
+            self.say(Event::Warning(notice));
+        }
         if ((receipt.late && !receipt.is_explained) || receipt.flaw.is_some())
             && (self.complaints < TOLD_AT_ONCE || arrival - self.last_complaint >= 1_000_000_000)
         {
             (self.complaints, self.last_complaint) = (self.complaints + 1, arrival);
-            let late = || {
-                "a message was left out for being late, so no pass is certain; raise `lateness` under [live]"
-                    .into()
-            };
-            self.untold.push(Event::Warning(receipt.flaw.unwrap_or_else(late)));
+            let late =
+                "a message was left out for being late, so no pass is certain; raise `lateness` under [live]";
+            self.say(Event::Warning(receipt.flaw.unwrap_or_else(|| late.into())));
         }
         // A message that a whole fleet shares makes a row for each key, so one turn can make many.
-        if self.decoder.has_events() { self.hand_on() } else { Ok(()) }
+        if self.judge.decoder.has_events() { self.hand_on() } else { Ok(()) }
     }
 
     fn hand_on(&mut self) -> Result<()> {
-        self.recorder.as_mut().map_or(Ok(()), Recorder::commit)?;
-        // If the caller has gone, it has stopped the run too.
-        let tell = |word| drop(self.words.send(word));
-        self.untold.drain(..).map(Word::Event).for_each(tell);
-        while let Some((key, first)) = self.decoder.origin(self.traces) {
-            tell(Word::Trace(key.map(String::from), first));
-            self.traces += 1;
+        if let Some(recorder) = &mut self.intake.recorder {
+            recorder.commit()?;
+            self.outlet.shared.whole_parts.store(recorder.part(), Relaxed);
         }
-        while let Some(event) = self.decoder.next_event() {
-            self.session.as_mut().map_or(Ok(()), |session| session.feed(event))?;
-        }
-        self.session.as_mut().map_or(Ok(()), Session::flush)
-    }
-
-    fn publish_traffic(&self) {
-        let entities = self.decoder.entities().map(|(name, messages)| (name.to_owned(), messages)).collect();
-        *self.traffic.lock().unwrap_or_else(PoisonError::into_inner) =
-            Traffic { counts: self.decoder.counts(), entities };
+        self.untold.drain(..).for_each(|word| self.outlet.tell(word));
+        self.judge.hand_on()
     }
 }

@@ -4,30 +4,43 @@
 //! recording, and only then hands it to the workers. What they find reaches the caller of
 //! [`watch`] as [`Event`]s.
 
+mod board;
 mod dashboard;
 mod event;
 mod ingest;
+mod judge;
+mod presence;
 mod replay;
 mod run;
 mod setup;
-mod standings;
+pub(crate) mod standing;
 mod status;
+mod subscriptions;
 mod timing;
+mod traffic;
+pub(crate) mod view;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use event::{Event, Outcome};
+pub use event::{Event, Outcome, Standing};
+pub(crate) use ingest::Shared;
 pub use ingest::Stopper;
-pub(crate) use ingest::Traffic;
 pub(crate) use replay::replay_and_warn;
 pub use replay::{Speed, replay};
 pub use run::{Watch, record, watch};
-pub(crate) use standings::Standings;
+pub use standing::reload::Reloader;
 pub(crate) use status::Status;
 pub use tracegate_traces::messages::Counts;
+pub(crate) use traffic::Traffic;
 
 use crate::Time;
+
+/// A thread that panics ends the run with an error, so what it leaves behind is never reported.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// How a live run goes. None of it changes what is concluded from the messages that it sees.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +48,9 @@ use crate::Time;
 pub struct WatchOptions {
     /// A new or empty directory to record to.
     pub record: Option<PathBuf>,
+    /// Whether to go on from that recording, if there is one. Such a run is suspended rather than
+    /// ended, and its spec can be [changed](Watch::reloader).
+    pub resume: bool,
     /// How long to go on for.
     pub duration: Option<Time>,
     /// Whether to stop at the first violation of a property or a scenario.

@@ -1,28 +1,28 @@
 //! A live run, as its caller sees it.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use tracegate_traces::messages::{Decoder, Timing};
-use tracegate_traces::recording::Recorder;
+use tracegate_traces::recording::{Directory, Recorder, Recording};
 
+use super::board::{Audience, Board, Ended, Word};
 use super::dashboard::Dashboard;
-use super::ingest::{Ended, Ingest, Intake, Word};
-use super::setup::{Setup, growth_warnings};
-use super::{Event, Outcome, Status, Stopper, Traffic, WatchOptions};
-use crate::commands::check::runnable;
+use super::ingest::{Ingest, Intake, Outlet, Shared};
+use super::judge::{Judge, Task};
+use super::presence::Presence;
+use super::setup::{Setup, invalid};
+use super::standing::marks::{Line, MarkFile};
+use super::subscriptions::Subscriptions;
+use super::traffic::Traffic;
+use super::{Event, Outcome, Reloader, Stopper, WatchOptions, lock};
 use crate::commands::nearest::add_nearest;
 use crate::error::{Error, Result};
-use crate::program::Program;
 use crate::report::Origin;
-use crate::runtime::live::Session;
-use crate::runtime::timers::Queue;
-use crate::runtime::{self, Notice};
-use crate::{Input, Options, Report, Run, Spec, Verdict};
+use crate::{Input, Options, Report, Spec};
 
 /// The events that may wait for the caller. Then the run waits, and in the end has an outage.
 const UNREAD: usize = 65_536;
@@ -45,8 +45,7 @@ const UNREAD: usize = 65_536;
 ///
 /// If the spec is wrong, a broker cannot be used, or the recording cannot be made.
 pub fn watch(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
-    let program = runnable(spec)?;
-    Watch::start(Setup::new(spec)?, Some(program), options)
+    Watch::start(spec, true, options)
 }
 
 /// As [`watch`], but it only records, so the spec needs nothing but brokers and entities.
@@ -58,7 +57,7 @@ pub fn record(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
     if options.record.is_none() {
         return Err(Error::Invalid("there is no directory to record to".into()));
     }
-    Watch::start(Setup::new(spec)?, None, options)
+    Watch::start(spec, false, options)
 }
 
 /// The events of a live run, from [`Event::Ready`] to [`Event::Result`] or an error.
@@ -66,178 +65,217 @@ pub fn record(spec: &Spec, options: &WatchOptions) -> Result<Watch> {
 /// Dropping it ends the run, and completes its recording.
 pub struct Watch {
     /// Absent once the run has ended.
-    running: Option<(Receiver<Word>, JoinHandle<Ended>)>,
-    ready: VecDeque<Event>,
+    words: Option<Receiver<Word>>,
+    ready: VecDeque<(Event, Option<Line>)>,
+    ended: Option<Result<Ended>>,
     stopper: Stopper,
-    traffic: Arc<Mutex<Traffic>>,
-    pub(crate) status: Status,
-    dashboard: Option<Dashboard>,
-    name: String,
+    reloader: Option<Reloader>,
+    pub(crate) shared: Arc<Shared>,
+    dashboard: Option<Arc<Dashboard>>,
+    marks: Option<MarkFile>,
+    /// That of the latest event. It is written once the caller comes back for more.
+    handed_over: Option<Line>,
     recording: Option<Input>,
     is_judging: bool,
-    fail_fast: bool,
-    ends_with_scenarios: bool,
-    /// If messages can be late: the traces and scenarios that have passed so far. Until the run ends,
-    /// a late message can put any of them in doubt.
-    withheld: Option<Vec<(usize, usize)>>,
+}
+
+/// Takes the recording that is to be resumed, if there is one, and has `setup` go by its clock.
+fn reopen(setup: &mut Setup, options: &WatchOptions) -> Result<Option<Directory>> {
+    let Some(path) = options.record.as_ref().filter(|_| options.resume) else {
+        return if options.resume {
+            invalid("a run can be resumed only from a recording; name its directory")
+        } else {
+            Ok(None)
+        };
+    };
+    if Recording::is_at(path) {
+        let recording = Recording::open(path)?;
+        setup.keep_clock(recording.clock().0, recording.clock().1);
+    }
+    Ok(Directory::reopen(path)?)
+}
+
+/// The recorder of a run that has one. `reopened` is its recording, unless that is new.
+fn recorder(setup: &Setup, reopened: Option<Directory>, options: &WatchOptions) -> Result<Option<Recorder>> {
+    let Some(path) = &options.record else { return Ok(None) };
+    let recorder = match reopened {
+        Some(directory) => Recorder::append_to(&directory)?,
+        None if options.resume => Recorder::append_to(&Directory::create(path, &setup.timing, setup.ties)?)?,
+        None => Recorder::create_with(path, &setup.timing, setup.ties)?,
+    };
+    if options.resume || setup.live.forget_after.is_some() {
+        recorder.directory().upgrade(options.resume)?;
+    }
+    Ok(Some(recorder))
 }
 
 impl Watch {
-    fn start(setup: Setup, program: Option<Arc<Program>>, options: &WatchOptions) -> Result<Self> {
-        let is_judging = program.is_some();
-        let program = program
-            .unwrap_or_else(|| Arc::new(Program { entities: setup.entities.clone(), ..Program::default() }));
-        let mut request = runtime::request(&program);
-        request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
-
-        let (words, heard) = sync_channel(UNREAD);
-        let timers = Arc::new(Mutex::new(Queue::default()));
-        let (notices, queue) = (words.clone(), timers.clone());
-        let notify = Arc::new(move |trace, notice| match notice {
-            Notice::Timer(timer, time) => {
-                queue.lock().unwrap_or_else(PoisonError::into_inner).set(trace, timer, time)
-            }
-            notice => drop(notices.send(Word::Notice(trace, notice))),
-        });
-        let workers = if setup.is_fleet() {
-            Options { workers: options.workers, ..Options::default() }.workers()
-        } else {
-            1
+    fn start(spec: &Spec, is_judging: bool, options: &WatchOptions) -> Result<Self> {
+        let mut setup = Setup::new(spec, is_judging)?;
+        let reopened = reopen(&mut setup, options)?;
+        let last = reopened.as_ref().map(Directory::last_entry).transpose()?.flatten();
+        let task = Task {
+            program: setup.program.clone(),
+            is_judging,
+            timing: setup.timing.clone(),
+            ties: setup.ties,
+            workers: Options { workers: options.workers, ..Options::default() }.workers(),
+            batch_size: options.batch_size,
+            cross_check: false,
         };
-        let dashboard = if is_judging { Dashboard::connect(&setup)? } else { None };
+        let dashboard = if is_judging { Dashboard::connect(&setup)?.map(Arc::new) } else { None };
+
         // The recording comes last, so that a run which cannot start leaves none in its retry's way.
-        let listener = setup.listen()?;
+        let listener = setup.listen(last.map_or(i64::MIN, |(arrival, _)| arrival + 1))?;
         let duration = options.duration.map(|duration| Duration::from_nanos(duration.nanos().max(0) as u64));
         let deadline = duration.map(|duration| Instant::now() + duration);
-        let recorder = options
-            .record
-            .as_ref()
-            .map(|directory| Recorder::create_with(directory, &setup.timing, setup.ties))
-            .transpose()?;
+        let recorder = recorder(&setup, reopened, options)?;
+        let resumable = recorder.as_ref().filter(|_| options.resume);
+        let mut marks = resumable.map(|recorder| MarkFile::open(recorder.directory())).transpose()?;
+        let mut board = if options.resume { Board::marking(&task) } else { Board::plain(&task) };
+        if let Some(file) = &mut marks {
+            if last.is_none() {
+                file.add(board.checks())?;
+            }
+            board.take_marks(file.marks.clone());
+        }
 
-        let mut decoder = Decoder::new(&request, setup.timing.clone());
-        decoder.ties(setup.ties);
-        decoder.let_keys_rest();
-        let (stopper, traffic) = (Stopper::new(&listener), Arc::<Mutex<Traffic>>::default());
-        let brokers = setup.subscriptions.iter().map(|(broker, _)| broker.name().to_owned()).collect();
-        let intake = Intake { listener, brokers, stopper: stopper.clone(), tick: setup.tick, deadline };
-        // The ingest's thread is worker 0 of the dataflow, which cannot move from one thread to another.
-        let (judged, counted, (started, has_started)) = (program.clone(), traffic.clone(), sync_channel(1));
-        let ingest = thread::spawn(move || {
-            let session = is_judging.then(|| Session::start(&judged, workers, notify)).transpose()?;
-            let mut ingest = Ingest::new(decoder, recorder, session, words, timers, counted);
-            ingest.start(intake.listener.start())?;
-            let _ = started.send(());
-            ingest.run(intake)
+        let (start, stopper, recording) =
+            (listener.start(), Stopper::new(&listener), options.record.as_ref().map(Input::file));
+        let (reloader, reloads) = options.resume.then(|| Reloader::new(listener.waker())).unzip();
+        let shared = Arc::new(Shared {
+            board: Mutex::new(Arc::new(Mutex::new(Board::mute(&task.program)))),
+            traffic: Mutex::new(Traffic::new(start, setup.tick)),
+            whole_parts: AtomicU64::new(recorder.as_ref().map_or(0, Recorder::part)),
+        });
+        let silences = marks.as_ref().map(|file| file.marks.silences.clone()).unwrap_or_default();
+        let intake = Intake {
+            listener,
+            subscriptions: Subscriptions::new(&setup),
+            recorder,
+            presence: Presence { live: setup.live, silences, start, restored: start },
+            audience: Audience {
+                dashboard: dashboard.clone(),
+                stopper: stopper.clone(),
+                fail_fast: options.fail_fast,
+            },
+            traffic: Traffic::new(start, setup.tick),
+            reloads,
+            name: recording.as_ref().filter(|_| !options.is_scratch).map_or("live".into(), Input::name),
+            tick: setup.tick,
+            deadline,
+            latest: start,
+        };
+
+        let ((words, heard), (started, has_started)) = (sync_channel(UNREAD), sync_channel(1));
+        Outlet { words, shared: shared.clone() }.spawn(move |outlet| {
+            let judge = Judge::new(&task, board, Some(outlet.words.clone()))?;
+            let mut ingest = Ingest::new(intake, task, judge, outlet.clone());
+            if let Some((last, has_stopped)) = last {
+                let _ = started.send(());
+                ingest.resume(last, has_stopped)?;
+            } else {
+                ingest.go_live(Vec::new(), |_| None);
+                ingest.begin()?;
+                let _ = started.send(());
+            }
+            ingest.run()
         });
         if has_started.recv().is_err() {
-            return Err(ingest
-                .join()
-                .map_or_else(|panic| Error::of_panic(&*panic), |it| it.expect_err("it did not start")));
+            let mut failures = heard
+                .iter()
+                .filter_map(|word| if let Word::Ended(ended) = word { ended.err() } else { None });
+            return Err(failures.next().expect("a run that does not start says why"));
         }
-        let warnings = program
-            .warnings
-            .iter()
-            .chain(&setup.warnings)
-            .cloned()
-            .chain(growth_warnings(&program))
-            .map(Event::Warning);
-        let recording = options.record.as_ref().map(Input::file);
+        let first = [Event::Ready].into_iter().chain(setup.warnings.into_iter().map(Event::Warning));
         Ok(Self {
-            running: Some((heard, ingest)),
-            ready: [Event::Ready].into_iter().chain(warnings).collect(),
+            words: Some(heard),
+            ready: first.map(|event| (event, None)).collect(),
+            ended: None,
             stopper,
-            traffic,
+            reloader,
+            shared,
             dashboard,
-            name: recording.as_ref().filter(|_| !options.is_scratch).map_or("live".into(), Input::name),
+            marks,
+            handed_over: None,
             recording,
             is_judging,
-            fail_fast: options.fail_fast,
-            // A fleet may always gain a key.
-            ends_with_scenarios: program.properties.is_empty() && !setup.is_fleet(),
-            withheld: matches!(setup.timing, Timing::Payload { .. }).then(Vec::new),
-            status: Status { program, traces: Vec::new(), decided: Vec::new() },
         })
     }
 
-    /// A way to end the run.
+    /// A way to end the run, or to suspend one that can be resumed.
     pub fn stopper(&self) -> Stopper {
         self.stopper.clone()
     }
 
+    /// A way to change the spec, if the run can be resumed.
+    pub fn reloader(&self) -> Option<Reloader> {
+        self.reloader.clone()
+    }
+
     /// As [`Iterator::next`], but it gives up after `timeout`.
     pub fn poll(&mut self, timeout: Duration) -> Poll<Option<Result<Event>>> {
+        self.next_event(timeout).unwrap_or_else(|error| {
+            self.abandon();
+            Poll::Ready(Some(Err(error)))
+        })
+    }
+
+    fn next_event(&mut self, timeout: Duration) -> Result<Poll<Option<Result<Event>>>> {
         let since = Instant::now();
         loop {
-            if let Some(event) = self.ready.pop_front() {
+            self.mark()?;
+            if let Some((event, line)) = self.ready.pop_front() {
                 self.dashboard.iter().for_each(|dashboard| dashboard.log(&event));
-                return Poll::Ready(Some(Ok(event)));
+                self.handed_over = line;
+                return Ok(Poll::Ready(Some(Ok(event))));
             }
-            let Some((words, _)) = &self.running else { return Poll::Ready(None) };
+            let Some(words) = &self.words else { return Ok(Poll::Ready(None)) };
             match words.recv_timeout(timeout.saturating_sub(since.elapsed())) {
-                Ok(word) => self.hear(word),
-                Err(RecvTimeoutError::Timeout) => return Poll::Pending,
-                Err(RecvTimeoutError::Disconnected) => {
-                    if let Err(error) = self.conclude() {
-                        return Poll::Ready(Some(Err(error)));
-                    }
-                }
-            }
-        }
-    }
-
-    pub(crate) fn traffic(&self) -> Traffic {
-        self.traffic.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    fn hear(&mut self, word: Word) {
-        match word {
-            Word::Event(event) => self.ready.push_back(event),
-            Word::Trace(key, origin) => {
-                self.status.begin(key, origin);
-                self.dashboard.iter().for_each(|dashboard| dashboard.begin(&self.status));
-            }
-            Word::Notice(trace, notice) => {
-                let event = match (&notice, &mut self.withheld) {
-                    (&Notice::ScenarioEnded { scenario, ref result }, Some(withheld))
-                        if result.verdict == Verdict::Satisfied =>
-                    {
-                        withheld.push((trace, scenario));
-                        self.status.note(trace, &Notice::ScenarioOver { scenario })
-                    }
-                    _ => self.status.note(trace, &notice),
-                };
-                self.dashboard.iter().for_each(|dashboard| dashboard.note(&self.status, trace, &notice));
-                let has_failed = event.as_ref().and_then(Event::failure) == Some(false);
-                let have_ended = !self.status.traces[trace].ended.contains(&false);
-                if (self.fail_fast && has_failed) || (self.ends_with_scenarios && have_ended) {
+                Ok(Word::Event(event, line)) => self.ready.push_back((event, line)),
+                Ok(Word::Line(line)) => self.handed_over = Some(line),
+                Ok(Word::Ended(ended)) => {
                     self.stopper.stop();
+                    self.ended.get_or_insert(ended);
                 }
-                self.ready.extend(event);
+                Err(RecvTimeoutError::Timeout) => return Ok(Poll::Pending),
+                Err(RecvTimeoutError::Disconnected) => self.conclude()?,
             }
         }
+    }
+
+    /// Notes that the latest event has been announced.
+    fn mark(&mut self) -> Result<()> {
+        self.marks.as_mut().zip(self.handed_over.take()).map_or(Ok(()), |(marks, line)| marks.add(line))
+    }
+
+    /// Says that the latest event has reached nobody. Neither it nor any later one counts as announced.
+    pub(crate) fn go_unheard(&mut self) {
+        self.marks = None;
+        self.stopper.stop();
     }
 
     fn conclude(&mut self) -> Result<()> {
-        let (_, ingest) = self.running.take().expect("a run ends once");
-        let (judged, counts) = ingest.join().map_err(|panic| Error::of_panic(&*panic))??;
-        for (trace, scenario) in self.withheld.take().into_iter().flatten() {
-            let result =
-                judged[judged.partition_point(|it| it.trace < trace)].findings[0].scenarios[scenario].clone();
-            self.ready.extend(self.status.note(trace, &Notice::ScenarioEnded { scenario, result }));
-        }
-        let program = &self.status.program;
-        let runs = judged.into_iter().map(|judged| Run::new(program, self.name.clone(), 0, judged)).collect();
+        (self.words, self.marks) = (None, None);
+        let Ended { program, runs, counts } = self.ended.take().expect("a run says how it ended")?;
         let origin = Origin { inputs: self.recording.take().into_iter().collect(), ..Origin::default() };
-        let mut report = self.is_judging.then(|| Report { runs, origin, ..Report::new(program) });
+        let mut report = self.is_judging.then(|| Report { runs, origin, ..Report::new(&program) });
         report.iter_mut().try_for_each(|report| add_nearest(report, &Options::default()))?;
         let result = Event::Result(Box::new(Outcome { report, counts }));
-        if let Some(dashboard) = self.dashboard.take() {
+        lock(&lock(&self.shared.board)).audience = None;
+        if let Some(dashboard) = self.dashboard.take().and_then(Arc::into_inner) {
             dashboard.log(&result);
-            self.ready.extend(dashboard.finish().map(Event::Warning));
+            self.ready.extend(dashboard.finish().map(|warning| (Event::Warning(warning), None)));
         }
-        self.ready.push_back(result);
+        self.ready.push_back((result, None));
         Ok(())
+    }
+
+    /// Ends the run, and waits for its recording. What it still says is not announced.
+    fn abandon(&mut self) {
+        self.go_unheard();
+        self.ready.clear();
+        self.words.take().into_iter().flatten().for_each(drop);
     }
 }
 
@@ -255,10 +293,7 @@ impl Iterator for Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if let Some((words, ingest)) = self.running.take() {
-            self.stopper.stop();
-            drop(words);
-            let _ = ingest.join();
-        }
+        let _ = self.mark();
+        self.abandon();
     }
 }

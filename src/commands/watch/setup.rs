@@ -1,5 +1,6 @@
 //! What a spec and the environment say about a live run, checked before anything connects.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tracegate_sources::{Broker, Listener};
@@ -7,6 +8,7 @@ use tracegate_traces::messages::Timing;
 use tracegate_traces::{Encoding, Entity, Ties};
 
 use super::timing::timing;
+use crate::commands::check::runnable;
 use crate::error::{Error, Result};
 use crate::program::{Formula, FormulaId, Program};
 use crate::runtime::timers;
@@ -14,15 +16,17 @@ use crate::{Interpolation, Spec};
 use tracegate_language::Live;
 
 pub(super) struct Setup {
+    /// If nothing is judged, it has only the entities.
+    pub(super) program: Arc<Program>,
     /// The brokers to listen on, each with its topics.
     pub(super) subscriptions: Vec<(Broker, Vec<String>)>,
-    pub(super) entities: Vec<Entity>,
+    entities: Vec<Entity>,
     pub(super) timing: Timing,
     pub(super) ties: Option<Ties>,
     /// How often the clock moves on in silence.
     pub(super) tick: Duration,
     pub(super) live: Live,
-    /// About the keys that this run has no use for.
+    /// About the spec, and the keys that this run has no use for.
     pub(super) warnings: Vec<String>,
     brokers: Vec<(String, String)>,
 }
@@ -58,20 +62,24 @@ fn keys_for_files(spec: &Spec) -> Result<Option<String>> {
 }
 
 impl Setup {
-    pub(super) fn new(spec: &Spec) -> Result<Self> {
+    pub(super) fn new(spec: &Spec, is_judging: bool) -> Result<Self> {
+        let program = is_judging.then(|| runnable(spec)).transpose()?;
         let (live, entities, brokers) = (spec.live()?, spec.entities()?, spec.brokers()?);
         if brokers.is_empty() {
             return invalid(
                 "the spec names no broker; add one, such as [brokers.lab] with url = \"mqtt://localhost\" or \"stdin:\"",
             );
         }
+        let program =
+            program.unwrap_or_else(|| Arc::new(Program { entities: entities.clone(), ..Program::default() }));
         let mut setup = Self {
             subscriptions: Vec::new(),
             timing: timing(&live)?,
             ties: spec.trace_options()?.ties,
             tick: tick()?,
             live,
-            warnings: Vec::from_iter(keys_for_files(spec)?),
+            warnings: program.warnings.iter().cloned().chain(keys_for_files(spec)?).collect(),
+            program,
             entities,
             brokers,
         };
@@ -101,12 +109,47 @@ impl Setup {
                 "there is nothing to subscribe to; add an entity, such as [entities.robot] with its `topic`",
             );
         }
-        if setup.live.shares_clock && !setup.is_fleet() {
-            setup
-                .warnings
-                .push("`clock` under [live] does nothing without a topic that has a placeholder".into());
+        if !setup.is_fleet() && !setup.live.expect.is_empty() {
+            return invalid(
+                "`expect` under [live] names ids, and needs a topic with a placeholder, such as `robots.{id}.pose`",
+            );
         }
+        for (key, is_set) in
+            [("clock", setup.live.shares_clock), ("forget_after", setup.live.forget_after.is_some())]
+        {
+            if is_set && !setup.is_fleet() {
+                setup.warnings.push(format!(
+                    "`{key}` under [live] does nothing without a topic that has a placeholder"
+                ));
+            }
+        }
+        setup.warnings.extend(growth_warnings(&setup.program));
         Ok(setup)
+    }
+
+    /// Goes by the clock of a recording, which cannot change.
+    pub(super) fn keep_clock(&mut self, timing: &Timing, ties: Option<Ties>) {
+        if (timing, ties) != (&self.timing, self.ties) {
+            let kept = "a recording keeps the `time`, `time_unit`, `lateness`, `max_jump`, `clock` and `ties` that it began \
+                        with, and these differ from the spec's; to change them, record to a new directory";
+            self.warnings.push(kept.into());
+            (self.timing, self.ties) = (timing.clone(), ties);
+        }
+    }
+
+    /// Goes on with the dashboard of the run, which is connected once.
+    pub(super) fn keep_dashboard(&mut self, old: &Live) {
+        let new = &mut self.live;
+        if (&new.events_topic, &new.logs_topic) != (&old.events_topic, &old.logs_topic) {
+            self.warnings
+                .push("`events_topic` and `logs_topic` under [live] change only with a restart".into());
+            (new.events_topic, new.logs_topic) = (old.events_topic.clone(), old.logs_topic.clone());
+        }
+    }
+
+    /// As the spec has it, so it may hold a password.
+    pub(super) fn url(&self, broker: &str) -> &str {
+        self.brokers.iter().find(|(name, _)| name == broker).map_or("", |(_, url)| url)
     }
 
     fn position(&self, name: Option<&str>, table: &str) -> Result<usize> {
@@ -118,9 +161,10 @@ impl Setup {
     }
 
     /// Subscribes. A clock that is in the payloads does not move in silence, so it sets no pace.
-    pub(super) fn listen(&self) -> Result<Listener> {
+    /// Everything arrives after the instant `after`.
+    pub(super) fn listen(&self, after: i64) -> Result<Listener> {
         let pace = if self.timing == Timing::Arrival { self.tick } else { Duration::MAX };
-        Ok(Listener::connect_at_pace(&self.subscriptions, pace)?)
+        Ok(Listener::connect_after(&self.subscriptions, pace, after)?)
     }
 
     /// The broker of `events_topic` and `logs_topic`.
@@ -147,7 +191,7 @@ fn tick() -> Result<Duration> {
 }
 
 /// A sentence for each property whose memory is not bounded by its windows.
-pub(super) fn growth_warnings(program: &Program) -> impl Iterator<Item = String> {
+fn growth_warnings(program: &Program) -> impl Iterator<Item = String> {
     program.properties.iter().filter_map(|property| {
         let is_unbounded =
             |id: FormulaId| program.terms[id].future().is_some_and(|bounds| bounds.to.is_none());

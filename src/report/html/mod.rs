@@ -31,13 +31,18 @@ const PATTERNS: &str = r#"<svg width="0" height="0" class="defs" aria-hidden="tr
 
 /// `title` is text, and `body` is markup.
 fn page(title: &str, body: &str) -> String {
+    document(title, "", body)
+}
+
+/// The same, with more markup in its head.
+pub(crate) fn document(title: &str, head: &str, body: &str) -> String {
     let (title, style, version) = (markup(title), include_str!("style.css"), env!("CARGO_PKG_VERSION"));
     let scripts = if body.contains("<script>") { "; script-src 'unsafe-inline'" } else { "" };
     format!(
         r#"<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{scripts}">
-<title>{title}</title><style>{style}</style></head>
+<title>{title}</title><style>{style}</style>{head}</head>
 <body>{PATTERNS}<main>{body}<footer>tracegate {version}</footer></main></body></html>
 "#
     )
@@ -49,7 +54,7 @@ fn badge(verdict: Verdict) -> String {
 }
 
 /// Text in which backticks enclose code.
-fn sentence(text: &str) -> String {
+pub(crate) fn sentence(text: &str) -> String {
     let piece = |(index, piece): (usize, &str)| match index % 2 {
         0 => markup(piece),
         _ => format!("<code>{}</code>", markup(piece)),

@@ -80,7 +80,12 @@ impl Ledger {
                  changed the result; repeat the run without the gap",
                 since("from")
             ),
-            Reason::Gap(Cause::Silent) => format!(
+                        Reason::Gap(Cause::Deleted) => {
+                "the start of the recording was deleted by --retain; only a plain `check` reads the checkpoint \
+                 that stands for it"
+                    .into()
+            }
+Reason::Gap(Cause::Silent) => format!(
                 "the run ended with {name} silent for {}, which is longer than stale_after, and its own clock does not \
                  show that; in a fleet whose clocks agree, set `clock = \"shared\"` under [live]",
                 seconds(to.saturating_sub(from) / 1_000_000 * 1_000_000)

@@ -85,6 +85,9 @@ impl Open {
         }
         if let Some(findings) = findings.first() {
             self.announced.close(findings, notify);
+            if planned.purpose == Purpose::Alarm {
+                notify(Notice::Closed(findings.clone().into()));
+            }
         }
         let (arrivals, lookalikes, (origin, last)) =
             (self.arrivals, self.lookalikes, self.span.unwrap_or_default());

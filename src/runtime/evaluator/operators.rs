@@ -9,9 +9,8 @@ pub(super) fn operators<'scope>(graph: &Graph<'scope, u64>, planned: &JobPlan) -
     let sites = &planned.sites;
     let mut outputs = if planned.taps.is_empty() { scenarios::judge(graph, planned) } else { Vec::new() };
     outputs.extend(timers::follow(graph, planned));
-    let (judged, alarms) = (planned.properties.iter().enumerate(), planned.alarms.iter().enumerate());
+    let judged = planned.properties.iter().enumerate();
     outputs.extend(judged.map(|(index, &outlet)| properties::judge(graph, index, outlet, sites)));
-    outputs.extend(alarms.map(|(index, &outlet)| properties::alarm(graph, index, outlet)));
     outputs.extend(
         planned.metrics.iter().enumerate().map(|(index, &node)| metrics::measure(graph, index, node)),
     );

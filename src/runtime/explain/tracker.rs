@@ -28,6 +28,8 @@ struct Lead {
     found: Option<(i64, Found)>,
 }
 
+mod live;
+
 pub(crate) struct Tracker {
     program: Arc<Program>,
     property: usize,
@@ -102,12 +104,15 @@ impl Tracker {
         Self { followed, ..self }
     }
 
-    /// Takes a part for each of the witness's nodes. The last gives the explanation.
-    pub(crate) fn step(&mut self, parts: &[Part]) -> Option<Explanation> {
-        let round = &parts[0].round;
+    /// Takes a part for each of the witness's nodes.
+    pub(crate) fn take(&mut self, parts: &[Part]) {
         self.history.push(parts);
         self.followed.step(parts);
-        self.follow(round.clock.now);
+        self.follow(parts[0].round.clock.now);
+    }
+
+    /// Ends the round that it has taken. The last gives the explanation.
+    pub(crate) fn end_round(&mut self, round: &Round) -> Option<Explanation> {
         if round.clock.closed {
             return Some(self.explain(round));
         }

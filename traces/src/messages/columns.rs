@@ -31,6 +31,17 @@ impl Column {
         self.traces[trace / 64] |= 1 << (trace % 64);
     }
 
+    /// Notes that the trace at `last` has taken the place of another, which is gone.
+    pub(super) fn move_trace(&mut self, last: usize, place: usize) {
+        let was_in = last != place && self.is_in_trace(last);
+        for trace in [last, place] {
+            self.traces.get_mut(trace / 64).into_iter().for_each(|bits| *bits &= !(1 << (trace % 64)));
+        }
+        if was_in {
+            self.add_trace(place);
+        }
+    }
+
     pub(super) fn is_in_trace(&self, trace: usize) -> bool {
         self.traces.get(trace / 64).is_some_and(|bits| bits >> (trace % 64) & 1 == 1)
     }

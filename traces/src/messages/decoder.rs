@@ -1,20 +1,24 @@
 //! From entries to events.
 
+mod ends;
 mod logs;
 mod message;
 mod periods;
 mod shares;
+mod speakers;
 mod ticks;
 
 pub(crate) use logs::Topic;
 pub(crate) use periods::Period;
 pub(crate) use shares::{Parsed, Parser, Writer};
+pub use speakers::Speaker;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use super::clocks::{Clocks, Rules};
 use super::fields::Findings;
+use super::routes::Source;
 use super::summary::History;
 use super::traces::Traces;
 use super::update::Update;
@@ -23,7 +27,7 @@ use crate::computed::Stage;
 use crate::error::{Result, quote};
 use crate::limits::MAX_SPAN_NANOS;
 use crate::order::Spill;
-use crate::{Cause, Event, Problem, Request, Summary, Ties, time};
+use crate::{Cause, Event, Problem, Request, Ties, time};
 
 /// Turns a run's entries into the events of its traces.
 ///
@@ -59,6 +63,8 @@ pub struct Decoder {
     messages_at_tick: u64,
     /// Present in a live run with computed signals. A reader has its own, after all its parts.
     stage: Option<Stage>,
+    /// Whether the first entries are gone, so that no trace is whole.
+    pub(crate) lacks_start: bool,
 }
 
 /// In what order entries come, and what becomes of those that are out of it.
@@ -132,6 +138,7 @@ impl Decoder {
             is_flushed: false,
             messages_at_tick: 0,
             stage: None,
+            lacks_start: false,
         }
     }
 
@@ -162,7 +169,9 @@ impl Decoder {
                 self.outage(broker, cause, arrival, heard.min(arrival.saturating_sub(1)))
             }
             What::Restored => self.history.restore(broker, arrival),
-            What::Start => {}
+            What::Start | What::Subscribed { late: false, .. } => {}
+            What::Subscribed { topic, .. } => self.subscribe_late(broker, topic, arrival),
+            What::Forgotten(key) => self.forget(key),
             What::Clock | What::Stop => self.tick(),
         }
         Ok(receipt)
@@ -177,50 +186,6 @@ impl Decoder {
     pub fn flush(&mut self) {
         self.traces.flush();
         self.is_flushed = true;
-    }
-
-    /// Ends every trace. `arrival` says for people what the entries' own times are.
-    pub fn finish(&mut self, arrival: &str) {
-        let Some((first, last)) = self.span else { return };
-        self.close_clocks();
-        self.traces.ticked = None;
-        let end = self.clocks.as_ref().map_or(Some(last), Clocks::common_end);
-        for index in 0..self.traces.all.len() {
-            if let Some(clocks) = &mut self.clocks {
-                clocks.release_all(&mut self.traces, index);
-            }
-            if self.traces.all[index].number.is_none() {
-                self.traces.write(index, end.unwrap_or(first), &Update::default());
-            }
-            end.into_iter().for_each(|end| self.traces.advance(index, end));
-            self.traces.change(index, |trace, layout| {
-                trace.catch_up(i64::MAX, layout);
-                trace.gaps.finish();
-            });
-            if let Some(clocks) = &self.clocks {
-                clocks.note_silence(&mut self.traces, index, last);
-            }
-        }
-        self.flush();
-        if self.clocks.as_ref().is_some_and(|clocks| clocks.has_hurried) {
-            let hurried = "Too many messages waited for `lateness` to pass, so some waited less; lower it.";
-            self.warn(hurried.into());
-        }
-        let common = Summary {
-            clock: match &self.timing {
-                Timing::Arrival => arrival.to_owned(),
-                Timing::Payload { field, .. } => format!("the field {} of each message", quote(field)),
-            },
-            warnings: self.history.warnings(first, last),
-            assumed_step: self.clocks.as_ref().map_or(self.log.assumed_step, Clocks::assumed_step),
-            topics: self.traces.routes.topics(),
-            ..Summary::default()
-        };
-        self.traces.all.sort_by_key(|trace| trace.number);
-        for (number, trace) in std::mem::take(&mut self.traces.all).into_iter().enumerate() {
-            let summary = trace.tally.summary(trace.key, &self.traces.layout.columns, &common);
-            self.traces.events.push_back(Event::End { trace: number, summary });
-        }
     }
 
     /// The next event that is ready.
@@ -286,12 +251,33 @@ impl Decoder {
         self.lose(broker, Cause::Unheard, arrival, heard);
     }
 
+    /// Nothing of a topic was heard before it was subscribed to.
+    fn subscribe_late(&mut self, broker: &str, topic: &str, arrival: i64) {
+        let first = self.span.map_or(arrival, |(first, _)| first);
+        let after = time::seconds((arrival - first) / 1_000_000 * 1_000_000);
+        self.warn(format!("The topic {} was not heard until {after} s into the run.", quote(topic)));
+        let is_lost =
+            |source: Option<&Source>| source.is_some_and(|it| it.is_on(broker) && it.has_topic(topic));
+        self.lose_sources(is_lost, Cause::Unheard, arrival, first.min(arrival.saturating_sub(1)));
+    }
+
     /// Makes all that comes from `broker` unknown from `time`. Nothing was missed up to `heard`.
     fn lose(&mut self, broker: &str, cause: Cause, time: i64, heard: i64) {
+        self.lose_sources(|source| source.is_none_or(|it| it.is_on(broker)), cause, time, heard);
+    }
+
+    /// `None` stands for the signals that belong to no source yet.
+    fn lose_sources(
+        &mut self,
+        is_lost: impl Fn(Option<&Source>) -> bool,
+        cause: Cause,
+        time: i64,
+        heard: i64,
+    ) {
         let Self { traces, clocks, .. } = self;
-        let sources = traces.routes.sources.iter().filter(|source| source.is_on(broker));
+        let sources = traces.routes.sources.iter().map(Some).chain([None]).filter(|&source| is_lost(source));
         let mut owned: BTreeMap<_, _> =
-            sources.map(|source| Some(source.index)).chain([None]).map(|owner| (owner, Vec::new())).collect();
+            sources.map(|source| (source.map(|it| it.index), Vec::new())).collect();
         for (index, column) in traces.layout.columns.all.iter().enumerate() {
             owned.entry(column.owner).and_modify(|columns| columns.push(index));
         }

@@ -27,7 +27,7 @@ mod traces;
 mod update;
 
 pub(crate) use decoded::{About, Decoded, log_decoder, read_log, refuse_splitting};
-pub use decoder::{Counts, Decoder, Receipt};
+pub use decoder::{Counts, Decoder, Receipt, Speaker};
 pub(crate) use decoder::{Order, Parsed, Parser, Period, Topic, Writer};
 pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
@@ -82,6 +82,15 @@ pub enum What<'a> {
     Clock,
     /// The run ended.
     Stop,
+    /// The broker is asked for the messages of a topic, which is written as in a spec.
+    Subscribed {
+        /// The topic.
+        topic: &'a str,
+        /// Whether the run had gone on without it.
+        late: bool,
+    },
+    /// A fleet's id has gone, and its trace ends. If it comes again, it has a new one.
+    Forgotten(&'a str),
 }
 
 /// A message as it came.

@@ -23,6 +23,7 @@ pub(super) struct Source {
     pub(super) messages: u64,
     /// Whether signals are computed from its messages.
     pub(super) is_heard: bool,
+    pub(super) last_arrival: Option<i64>,
     attributes: Vec<String>,
     broker: Option<String>,
     /// The topic with dots, or its part before the placeholder.
@@ -50,6 +51,13 @@ impl Source {
     /// How long the part of a dotted topic is that fills the placeholder, if the rest of it fits.
     fn filling(&self, name: &str) -> Option<usize> {
         Some(name.strip_prefix(&self.head)?.strip_suffix(self.tail.as_ref()?)?.len())
+    }
+
+    /// Whether its topic is this one, whatever the placeholder is called.
+    pub(super) fn has_topic(&self, topic: &str) -> bool {
+        let topic = dotted(topic);
+        let parts = placeholder(&topic).map_or((&*topic, None), |(head, _, tail)| (head, Some(tail)));
+        parts == (&*self.head, self.tail.as_deref())
     }
 
     pub(super) fn is_on(&self, broker: &str) -> bool {
@@ -81,6 +89,7 @@ impl Routes {
                 payload: entity.payload,
                 messages: 0,
                 is_heard: false,
+                last_arrival: None,
                 attributes: entity.attributes.clone(),
                 broker: entity.broker.clone(),
                 head: parts.map_or(&*topic, |(head, ..)| head).to_owned(),

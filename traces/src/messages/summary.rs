@@ -46,15 +46,14 @@ impl History {
 
     pub(super) fn lose(&mut self, broker: &str, cause: &str, from: i64) {
         if self.outages.len() < DESCRIBED_OUTAGES {
-            self.outages.push(Outage { broker: quote(broker), cause: printable(cause), from, to: None });
+            self.outages.push(Outage { broker: broker.into(), cause: printable(cause), from, to: None });
         } else {
             self.more_outages += 1;
         }
     }
 
     pub(super) fn restore(&mut self, broker: &str, to: i64) {
-        let broker = quote(broker);
-        for outage in self.outages.iter_mut().filter(|outage| outage.broker == broker) {
+        for outage in self.outages.iter_mut().filter(|outage| broker.is_empty() || outage.broker == broker) {
             outage.to.get_or_insert(to);
         }
     }
@@ -68,9 +67,9 @@ impl History {
         let millis = |nanos: i64| seconds(nanos / 1_000_000 * 1_000_000);
         let describe = |Outage { broker, cause, from, to }: &Outage| {
             let (after, length) = (millis(from - start), millis(to.unwrap_or(stop) - from));
-            format!(
-                "There was an outage of broker {broker} for {length} s, from {after} s into the run: {cause}."
-            )
+            let whose =
+                if broker.is_empty() { String::new() } else { format!(" of broker {}", quote(broker)) };
+            format!("There was an outage{whose} for {length} s, from {after} s into the run: {cause}.")
         };
         let more = (self.more_outages > 0).then(|| format!("There were {} more outages.", self.more_outages));
         let garbled = self.first_garbled.as_ref().map(|first| dropped(self.garbled, first));

@@ -94,6 +94,8 @@ pub(super) struct Trace {
     /// About the bytes that were buffered since this was last taken.
     pub(super) added_bytes: usize,
     pub(super) is_waiting: bool,
+    /// When the latest message came that was its own.
+    pub(super) last_arrival: i64,
     pub(super) tally: Tally,
 }
 

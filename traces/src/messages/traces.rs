@@ -48,10 +48,10 @@ pub(super) struct Traces {
     pub(super) ticked: Option<i64>,
     /// The traces that had updates postponed when they were last flushed, which a tick must write.
     ahead: BTreeSet<usize>,
-    /// By number: each trace's place in `all`.
-    numbered: Vec<usize>,
-    by_key: HashMap<Box<str>, usize>,
-    other_keys: Option<usize>,
+    /// By number: each trace's place in `all`, unless it has been removed.
+    numbered: Vec<Option<usize>>,
+    pub(super) by_key: HashMap<Box<str>, usize>,
+    pub(super) other_keys: Option<usize>,
     shared: Shared,
     /// By source: a loss of messages that may have been those of ids not yet seen.
     missed: BTreeMap<Option<usize>, Update>,
@@ -150,6 +150,25 @@ impl Traces {
         *self.other_keys.insert(index)
     }
 
+    /// Takes out a key's trace, just after a flush. The last trace moves to its place.
+    pub(super) fn remove(&mut self, index: usize) -> Trace {
+        let (trace, last) = (self.all.swap_remove(index), self.all.len());
+        trace.key.iter().for_each(|key| _ = self.by_key.remove(&**key));
+        trace.number.into_iter().for_each(|number| self.numbered[number] = None);
+        self.layout.columns.all.iter_mut().for_each(|column| column.move_trace(last, index));
+        self.ahead.remove(&index);
+        if let Some(moved) = self.all.get(index) {
+            moved.number.into_iter().for_each(|number| self.numbered[number] = Some(index));
+            let by_key = moved.key.as_deref().and_then(|key| self.by_key.get_mut(key));
+            let places = by_key.into_iter().chain(&mut self.other_keys);
+            places.filter(|place| **place == last).for_each(|place| *place = index);
+            if self.ahead.remove(&last) {
+                self.ahead.insert(index);
+            }
+        }
+        trace
+    }
+
     pub(super) fn indices(&self, target: Target) -> Range<usize> {
         target.map_or(0..self.all.len(), |index| index..index + 1)
     }
@@ -223,7 +242,7 @@ impl Traces {
         let trace = &mut self.all[index];
         trace.number = Some(self.origins.len());
         self.origins.push((trace.key.clone(), time));
-        self.numbered.push(index);
+        self.numbered.push(Some(index));
         if !self.is_stamped {
             self.missed.values().for_each(|loss| trace.miss(loss, &self.layout));
         }
@@ -276,7 +295,7 @@ impl Traces {
 
     /// Moves the trace with this number on to the latest such tick.
     pub(super) fn wake(&mut self, number: usize) {
-        if let Some((&index, time)) = self.numbered.get(number).zip(self.ticked) {
+        if let Some((&Some(index), time)) = self.numbered.get(number).zip(self.ticked) {
             self.advance(index, time);
         }
     }

@@ -4,6 +4,8 @@
 //! process dies. A thread folds each finished journal into the Parquet part of the same number, and
 //! only then removes it. Names that begin with `_` are skipped by readers of Parquet directories.
 
+mod directory;
+mod excerpt;
 mod journal;
 mod manifest;
 mod part;
@@ -14,6 +16,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+pub use directory::{Directory, replace_file};
+pub use excerpt::Excerpt;
 pub use reader::Recording;
 pub(crate) use reader::slices::SliceNotes;
 pub use recorder::{Recorder, WriteError};
@@ -24,7 +28,8 @@ use crate::messages::{Entry, Message, What};
 pub const ARRIVAL: &str = "the instant of arrival";
 
 /// The `kind` column's values. A journal holds their positions.
-const KINDS: [&str; 7] = ["start", "message", "garbled", "lost", "restored", "clock", "stop"];
+const KINDS: [&str; 9] =
+    ["start", "message", "garbled", "lost", "restored", "clock", "stop", "subscribed", "forgotten"];
 const CLOCK: u8 = 5;
 
 /// An entry as it is stored.
@@ -41,7 +46,7 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(entry: &Entry<'a>, mut time: Option<i64>, late: bool) -> Self {
+    fn new(entry: &Entry<'a>, mut time: Option<i64>, mut late: bool) -> Self {
         let bare = |payload| Message::new("", payload);
         let (kind, Message { topic, payload, retained, .. }) = match entry.what {
             What::Start => (0, bare(b"")),
@@ -54,6 +59,11 @@ impl<'a> Record<'a> {
             What::Restored => (4, bare(b"")),
             What::Clock => (CLOCK, bare(b"")),
             What::Stop => (6, bare(b"")),
+            What::Subscribed { topic, late: is_late } => {
+                late = is_late;
+                (7, Message::new(topic, b""))
+            }
+            What::Forgotten(key) => (8, bare(key.as_bytes())),
         };
         Self { arrival: entry.arrival, time, kind, broker: entry.broker, topic, payload, retained, late }
     }
@@ -71,6 +81,8 @@ impl<'a> Record<'a> {
             4 => What::Restored,
             CLOCK => What::Clock,
             6 => What::Stop,
+            7 => What::Subscribed { topic, late },
+            8 => What::Forgotten(str::from_utf8(payload).ok()?),
             _ => return None,
         };
         Some(Entry { arrival, broker, what })

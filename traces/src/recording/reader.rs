@@ -3,13 +3,15 @@
 pub(super) mod slices;
 
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
 use super::journal::{Checksum, Journal};
+use super::manifest::{self, Manifest};
 use super::part::{self, CHUNK_ROWS};
-use super::{ARRIVAL, Record, journal_path, manifest, part_number, part_path};
+use super::{ARRIVAL, Record, journal_path, part_number, part_path};
 use crate::error::{Result, quote};
 use crate::guard::guarded;
 use crate::messages::{Decoded, Decoder, Entry, Order, Timing, What, refuse_splitting};
@@ -29,8 +31,11 @@ pub struct Recording {
     directory: PathBuf,
     timing: Timing,
     ties: Option<Ties>,
+    is_resumable: bool,
+    /// The number of its first part, and the one after its last.
+    first: u64,
     parts: u64,
-    /// How many parts have been read to their ends.
+    /// The number of the first part that has not been read to its end.
     done: u64,
     part: Option<Part>,
     /// The arrival of the last entry read.
@@ -41,14 +46,15 @@ pub struct Recording {
 
 impl Recording {
     /// Whether `path` is a recording's directory.
-    pub(crate) fn is_at(path: &Path) -> bool {
+    pub fn is_at(path: &Path) -> bool {
         manifest::path(path).is_file()
     }
 
     /// Opens the one in `directory`.
     pub fn open(directory: &Path) -> Result<Self> {
         let open = || {
-            let ((timing, ties), mut parts) = (manifest::read(directory)?, 0);
+            let manifest = Manifest::read(directory)?;
+            let ((timing, ties), mut parts) = (manifest.clock()?, manifest.first_part);
             for file in fs::read_dir(directory)? {
                 parts = parts.max(
                     file?.file_name().to_str().and_then(part_number).map_or(0, |last| last.saturating_add(1)),
@@ -58,14 +64,36 @@ impl Recording {
                 directory: directory.into(),
                 timing,
                 ties,
+                is_resumable: manifest.resumable,
+                first: manifest.first_part,
                 parts,
-                done: 0,
+                done: manifest.first_part,
                 part: None,
                 latest: i64::MIN,
                 torn_bytes: 0,
             })
         };
         open().map_err(|error: Error| error.within(&directory.display().to_string()))
+    }
+
+    /// The clock of its run, and its rule for ties.
+    pub fn clock(&self) -> (&Timing, Option<Ties>) {
+        (&self.timing, self.ties)
+    }
+
+    /// Whether its run may go on later.
+    pub fn is_resumable(&self) -> bool {
+        self.is_resumable
+    }
+
+    /// The numbers of its parts. They begin at 0, unless some were deleted.
+    pub fn parts(&self) -> Range<u64> {
+        self.first..self.parts
+    }
+
+    /// Has it read these parts, and no others.
+    pub fn only(self, parts: Range<u64>) -> Self {
+        Self { done: parts.start, parts: parts.end.max(parts.start), ..self }
     }
 
     /// Shows `visit` some more entries, and says whether any may follow.
@@ -128,7 +156,7 @@ impl Recording {
     ) -> Result<Events> {
         let decoder = self.decoder(options, request)?;
         let (progress, mut has_stopped) = (progress.clone(), false);
-        progress.expect(self.parts);
+        progress.expect(self.parts - self.first);
         Ok(Decoded::new(decoder, ARRIVAL, move |decoder| {
             let done = self.done;
             let more = self.read(|entry| {
@@ -157,6 +185,15 @@ impl Recording {
         let mut decoder = Decoder::in_order(request, self.timing.clone(), order);
         decoder.ties(options.ties.or(self.ties));
         decoder.let_keys_rest();
+        if self.is_resumable {
+            decoder.warn(
+                "Its run can be resumed, but is taken here to have ended where the recording does.".into(),
+            );
+        }
+        if self.first > 0 {
+            decoder.lacks_start = true;
+            decoder.warn("Its start was deleted by --retain, and only what is left was read.".into());
+        }
         let clock = field.map_or(ARRIVAL.to_owned(), |field| format!("the field {}", quote(field)));
         let keeps_clock = format!("a recording keeps its own clock, which here is {clock}");
         let is_in_order = "a recording is in order of time; --include-late adds its late messages";

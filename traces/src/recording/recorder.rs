@@ -1,12 +1,12 @@
 //! Writing a recording.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use super::{Record, journal, journal_path, manifest, part};
+use super::{Directory, Record, journal, journal_path, part};
 use crate::Ties;
 use crate::messages::{Entry, Receipt, Timing};
 
@@ -24,6 +24,9 @@ pub enum WriteError {
     /// The directory holds something already.
     #[error("{} is not empty, and a recording never overwrites; name a new directory", .0.display())]
     Occupied(PathBuf),
+    /// Another process is writing to it.
+    #[error("another tracegate is recording to {}; stop it, or name another directory", .0.display())]
+    Busy(PathBuf),
     /// The disk refused. What was committed before can still be read.
     #[error("cannot record to {}: {}; check the path and the free space", .0.display(), .1)]
     Io(PathBuf, io::Error),
@@ -31,7 +34,9 @@ pub enum WriteError {
 
 /// A recording that is being made.
 pub struct Recorder {
-    directory: PathBuf,
+    directory: Directory,
+    /// Whether it took the directory for itself alone.
+    is_owner: bool,
     journal: File,
     number: u64,
     /// The journal's size, its first arrival and its latest.
@@ -50,25 +55,54 @@ impl Recorder {
 
     /// The same, for a run that was given `ties`.
     pub fn create_with(directory: &Path, timing: &Timing, ties: Option<Ties>) -> Result<Self, WriteError> {
-        let failed = |error| WriteError::Io(directory.into(), error);
-        if fs::create_dir_all(directory)
-            .and_then(|()| fs::read_dir(directory))
-            .map_err(failed)?
-            .next()
-            .is_some()
-        {
-            return Err(WriteError::Occupied(directory.into()));
-        }
-        let mut file = File::create_new(manifest::path(directory)).map_err(failed)?;
-        file.write_all(manifest::text(timing, ties).as_bytes()).map_err(failed)?;
-        let journal = File::create_new(journal_path(directory, 0)).map_err(failed)?;
+        let recorder = Self::append_to(&Directory::create(directory, timing, ties)?)?;
+        Ok(Self { is_owner: true, ..recorder })
+    }
+
+    /// Starts a part after those that there are.
+    pub fn append_to(directory: &Directory) -> Result<Self, WriteError> {
+        let (path, mut earlier) =
+            (directory.path(), directory.parts().map_err(|error| directory.failed(error))?);
+        let number = earlier.last().map_or(0, |last| last + 1);
+        let journal =
+            File::create_new(journal_path(path, number)).map_err(|error| directory.failed(error))?;
+        earlier.retain(|&number| journal_path(path, number).exists());
         let (numbers, finished) = sync_channel(UNFOLDED);
         let thread = std::thread::spawn({
-            let directory = directory.to_owned();
-            move || finished.into_iter().try_for_each(|number| part::fold(&directory, number))
+            let directory = directory.clone();
+            move || {
+                earlier
+                    .into_iter()
+                    .chain(finished)
+                    .try_for_each(|number| part::fold(directory.path(), number))
+            }
         });
-        let (directory, folder) = (directory.into(), Some((numbers, thread)));
-        Ok(Self { directory, journal, number: 0, bytes: 0, span: None, uncommitted: Vec::new(), folder })
+        Ok(Self {
+            directory: directory.clone(),
+            is_owner: false,
+            journal,
+            number,
+            bytes: 0,
+            span: None,
+            uncommitted: Vec::new(),
+            folder: Some((numbers, thread)),
+        })
+    }
+
+    /// Where it writes.
+    pub fn directory(&self) -> &Directory {
+        &self.directory
+    }
+
+    /// The number of the part that is being written. Those before it are whole.
+    pub fn part(&self) -> u64 {
+        self.number
+    }
+
+    /// Commits, and makes all the entries so far lie in whole parts.
+    pub fn end_part(&mut self) -> Result<(), WriteError> {
+        let ended = self.write().and_then(|()| if self.bytes > 0 { self.rotate() } else { Ok(()) });
+        ended.map_err(|error| self.directory.failed(error))
     }
 
     /// Adds an entry, with what the decoder made of it. It is written by the next commit.
@@ -83,13 +117,14 @@ impl Recorder {
             self.bytes >= PART_BYTES || self.span.is_some_and(|(first, last)| last - first >= PART_NANOS);
         let rotated =
             if is_due && self.bytes > 0 && !self.uncommitted.is_empty() { self.rotate() } else { Ok(()) };
-        rotated.and_then(|()| self.write()).map_err(|error| WriteError::Io(self.directory.clone(), error))
+        rotated.and_then(|()| self.write()).map_err(|error| self.directory.failed(error))
     }
 
     /// Commits, and folds all that is left.
     pub fn finish(mut self) -> Result<(), WriteError> {
         let outcome = self.write().and_then(|()| self.hand_over(self.number)).and_then(|()| self.join());
-        outcome.map_err(|error| WriteError::Io(self.directory, error))
+        let outcome = outcome.and_then(|()| if self.is_owner { self.directory.release() } else { Ok(()) });
+        outcome.map_err(|error| self.directory.failed(error))
     }
 
     fn write(&mut self) -> io::Result<()> {
@@ -104,7 +139,7 @@ impl Recorder {
     }
 
     fn rotate(&mut self) -> io::Result<()> {
-        self.journal = File::create_new(journal_path(&self.directory, self.number + 1))?;
+        self.journal = File::create_new(journal_path(self.directory.path(), self.number + 1))?;
         (self.number, self.bytes, self.span) = (self.number + 1, 0, None);
         self.hand_over(self.number - 1)
     }

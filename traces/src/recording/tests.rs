@@ -182,10 +182,10 @@ fn versions_1_and_2_stay_readable_and_a_later_one_is_refused() {
         let (field, unit) = ("t".into(), Some(TimeUnit::Millis));
         let timing = Timing::Payload { field, unit, lateness: 5, max_jump, is_shared: version == 2 };
         assert_eq!(read(&fixture).unwrap(), shown(&entries));
-        assert_eq!(manifest::read(&fixture).unwrap(), (timing, ties));
+        assert_eq!(manifest::Manifest::read(&fixture).unwrap().clock().unwrap(), (timing, ties));
     }
 
     let directory = tempfile::tempdir().unwrap();
-    fs::write(manifest::path(directory.path()), r#"{"version": 3}"#).unwrap();
-    assert!(read(directory.path()).unwrap_err().to_string().contains("version 3"));
+    fs::write(manifest::path(directory.path()), r#"{"version": 4}"#).unwrap();
+    assert!(read(directory.path()).unwrap_err().to_string().contains("version 4"));
 }

@@ -2,13 +2,15 @@
 
 mod records;
 
+use std::sync::{Mutex, PoisonError};
+
 use serde_json::{Value, json};
 use tracegate_sources::Publisher;
 
 use self::records::{View, state_name, state_number, with};
-use super::Event;
 use super::setup::{Setup, variable};
 use super::status::{Status, TraceStatus};
+use super::{Event, lock};
 use crate::error::{Error, Result};
 use crate::runtime::Notice;
 use crate::{State, Time};
@@ -17,7 +19,7 @@ use crate::{State, Time};
 const LEVELS: [&str; 5] = ["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"];
 
 pub(super) struct Dashboard {
-    publisher: Publisher,
+    publisher: Mutex<Publisher>,
     events_topic: Option<String>,
     logs_topic: Option<String>,
     /// The levels that are logged.
@@ -49,7 +51,7 @@ impl Dashboard {
         events_topic.iter().chain(&logs_topic).try_for_each(|topic| Publisher::check(topic))?;
         let levels = levels()?;
         Ok(Some(Self {
-            publisher: Publisher::connect(&setup.dashboard_broker()?)?,
+            publisher: Publisher::connect(&setup.dashboard_broker()?)?.into(),
             events_topic,
             logs_topic,
             levels,
@@ -58,7 +60,12 @@ impl Dashboard {
 
     /// Waits until the broker has everything, or says why it may not.
     pub(super) fn finish(self) -> Option<String> {
-        self.publisher.finish().err().map(|error| error.to_string())
+        self.publisher
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .finish()
+            .err()
+            .map(|error| error.to_string())
     }
 
     pub(super) fn log(&self, event: &Event) {
@@ -71,11 +78,12 @@ impl Dashboard {
                 }
             }
             Event::Outage { .. } | Event::Withdrawn { .. } | Event::Warning(_) => "WARNING",
+            Event::Silent { .. } | Event::NotReloaded { .. } => "WARNING",
             _ => "INFO",
         };
         if let Some(topic) = self.logs_topic.as_ref().filter(|_| self.levels.contains(&level)) {
             let line = json!({"msg": event.to_string().trim_end(), "level": level});
-            self.publisher.offer(topic, line.to_string().into_bytes());
+            lock(&self.publisher).offer(topic, line.to_string().into_bytes());
         }
     }
 
@@ -120,6 +128,6 @@ impl Dashboard {
     fn send(&self, kind: &str, trace: &TraceStatus, data: impl FnOnce() -> Value) {
         let Some(topic) = &self.events_topic else { return };
         let data = trace.key.iter().fold(data(), |data, key| with(data, "key", &**key));
-        self.publisher.offer(topic, json!({"type": kind, "data": data}).to_string().into_bytes());
+        lock(&self.publisher).offer(topic, json!({"type": kind, "data": data}).to_string().into_bytes());
     }
 }

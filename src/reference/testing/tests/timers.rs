@@ -64,6 +64,11 @@ impl Fleet {
         let before = self.told.len();
         let ended = self.evaluator.settle(|trace, notice| match notice {
             Notice::Timer(timer, time) => self.timers.set(trace, timer, time),
+            // These depend on the rounds, and no timer waits for them.
+            Notice::Margin { .. } | Notice::Holds { .. } | Notice::Closed(_) => {}
+            Notice::Violation { property, time, .. } => {
+                self.told.push((arrival, trace, violation(property, time)))
+            }
             notice => self.told.push((arrival, trace, notice)),
         });
         self.told[before..].sort_by_key(|(_, trace, _)| *trace);
@@ -158,7 +163,7 @@ fn a_silent_key_has_a_round_only_when_its_window_closes() {
     fleet.say(10 * SECOND, 7, r#"{"d": 6, "v": 1}"#);
     fleet.settle(10 * SECOND);
     (11..1000).for_each(|second| fleet.tick(second * SECOND));
-    let violation = Notice::Violation { property: 0, time: Time::from_secs(10) };
+    let violation = violation(0, Time::from_secs(10));
     assert_eq!(fleet.told, [(310 * SECOND, 7, violation)]);
     assert_eq!(fleet.rounds, 20 + 20 + 1, "the messages, each key's first window, and the violation");
 }
@@ -193,7 +198,7 @@ fn a_violation_that_outlasts_its_doubt_in_silence_is_announced_then() {
     fleet.say(10 * SECOND, 0, r#"{"x": -1}"#);
     fleet.say(11 * SECOND, 0, r#"{"y": -1}"#);
     (11..200).for_each(|second| fleet.tick(second * SECOND));
-    let violation = Notice::Violation { property: 0, time: Time::from_secs(11) };
+    let violation = violation(0, Time::from_secs(11));
     assert_eq!(fleet.told, [(41 * SECOND, 0, violation)]);
     assert!(fleet.rounds < 40, "{} rounds", fleet.rounds);
 }
@@ -218,4 +223,12 @@ fn a_past_window_or_a_stale_sample_wakes_its_key() {
     assert_eq!(told_at(quiet, payloads), [0, 40]);
     assert_eq!(told_at("properties.lively = 'G(O[0,30](r.x > 0))'", payloads), [40]);
     assert_eq!(told_at("properties.heard = 'G(known(r.x))'\nsettings.stale_after = 20", payloads), [31]);
+}
+
+/// Without its explanation, which depends on how much was settled.
+fn violation(property: usize, time: Time) -> Notice {
+    let (formula, values, text, warnings) = Default::default();
+    let why =
+        crate::Explanation { time, formula, robustness: None, values, text, warnings, is_exercised: None };
+    Notice::Violation { property, time, why: why.into() }
 }

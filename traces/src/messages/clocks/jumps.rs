@@ -102,6 +102,19 @@ impl Jumps {
         true
     }
 
+    /// Takes out those of one trace, in order of arrival.
+    pub(super) fn take_of(&mut self, index: usize) -> Vec<Suspect> {
+        Self { suspects: self.suspects.extract_if(.., |key, _| key.0 == Some(index)).collect() }.take()
+    }
+
+    /// Notes that a trace has moved.
+    pub(super) fn move_trace(&mut self, from: usize, to: usize) {
+        for mut suspect in self.take_of(from) {
+            suspect.message.target = Some(to);
+            self.suspects.insert((Some(to), suspect.message.source), suspect);
+        }
+    }
+
     /// Those that no message followed, in order of arrival.
     pub(super) fn take(&mut self) -> Vec<Suspect> {
         let mut suspects = Vec::from_iter(std::mem::take(&mut self.suspects).into_values());

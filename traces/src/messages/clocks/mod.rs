@@ -274,21 +274,42 @@ impl Clocks {
         self.grow(traces);
         self.settle_zeros(traces);
         for line in 0..self.lines.len() {
-            let mut suspects = self.lines[line].jumps.take();
-            // Where no clock has begun, each stamp contradicts those before it, and the last stands.
-            if self.lines[line].clock.is_none() {
-                suspects.reverse();
-            }
-            for suspect in suspects {
-                let is_near = |clock: &Clock| {
-                    self.rules.max_jump.is_some_and(|max_jump| {
-                        suspect.message.time.abs_diff(clock.latest) <= max_jump.unsigned_abs()
-                    })
-                };
-                let is_believed = self.lines[line].clock.as_ref().is_none_or(is_near);
-                self.settle(traces, suspect, is_believed);
-            }
+            let suspects = self.lines[line].jumps.take();
+            self.settle_last(traces, line, suspects);
         }
+    }
+
+    /// The same for one trace.
+    pub(super) fn close_trace(&mut self, traces: &mut Traces, index: usize) {
+        self.grow(traces);
+        let line = self.timekeeper(Some(index));
+        let suspects = self.lines[line].jumps.take_of(index);
+        self.settle_last(traces, line, suspects);
+    }
+
+    fn settle_last(&mut self, traces: &mut Traces, line: usize, mut suspects: Vec<Suspect>) {
+        // Where no clock has begun, each stamp contradicts those before it, and the last stands.
+        if self.lines[line].clock.is_none() {
+            suspects.reverse();
+        }
+        for suspect in suspects {
+            let is_near = |clock: &Clock| {
+                let distance = suspect.message.time.abs_diff(clock.latest);
+                self.rules.max_jump.is_some_and(|max_jump| distance <= max_jump.unsigned_abs())
+            };
+            let is_believed = self.lines[line].clock.as_ref().is_none_or(is_near);
+            self.settle(traces, suspect, is_believed);
+        }
+    }
+
+    /// Follows [`Traces::remove`], for a trace that has been closed.
+    pub(super) fn remove(&mut self, index: usize) {
+        self.lines.swap_remove(index + 1);
+        let (last, line) = (self.lines.len() - 1, self.timekeeper(Some(index)));
+        self.lines.get_mut(line).into_iter().for_each(|line| line.jumps.move_trace(last, index));
+        let others = self.due.drain().filter(|due| due.0.1 != index);
+        self.due =
+            others.map(|Reverse((time, at))| Reverse((time, if at == last { index } else { at }))).collect();
     }
 
     /// Whether any message of `source` had a stamp that was of use.

@@ -117,6 +117,10 @@ impl Decoder {
     ) {
         let Way { source, target, .. } = way;
         self.traces.routes.sources[source].messages += 1;
+        self.traces.routes.sources[source].last_arrival = Some(arrival);
+        if let Some(index) = target {
+            self.traces.all[index].last_arrival = arrival;
+        }
         let (stamp, flaw) = self.read(way, message, payload);
         let flaw = flaw.map(|flaw| told(message, &flaw));
         for index in self.traces.indices(target) {

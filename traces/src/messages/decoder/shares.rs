@@ -91,6 +91,8 @@ impl Parser {
             What::Outage { cause, heard } => Other::Outage(cause.into(), heard),
             What::Restored => Other::Restored,
             What::Clock | What::Stop => Other::Tick,
+            What::Subscribed { late: false, .. } => Other::Passing,
+            What::Subscribed { .. } | What::Forgotten(_) => return None,
         };
         self.tell_all(arrival, broker, other);
         Some(())

@@ -20,7 +20,7 @@ impl Decoder {
     }
 
     /// Moves the clock as far as is certain.
-    pub(super) fn tick(&mut self) {
+    pub fn tick(&mut self) {
         let Self { traces, clocks, span, .. } = self;
         let certain = |index| match &*clocks {
             None => span.map(|(_, latest)| latest),

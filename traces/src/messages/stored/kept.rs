@@ -112,6 +112,7 @@ impl Kept {
                         self.ready.push_back(Logged { time: entry.arrival, topic, payload });
                     }
                     What::Start | What::Restored | What::Clock | What::Stop => {}
+                    What::Subscribed { .. } | What::Forgotten(_) => {}
                     _ => self.gaps += 1,
                 }
                 Ok(())

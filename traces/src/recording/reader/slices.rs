@@ -49,7 +49,7 @@ struct Read {
 impl Recording {
     /// `None` unless it is a fleet's on the clock of arrival, and all its journals have been folded.
     pub(crate) fn cut(self, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
-        self.decoder(options, request).ok().filter(Decoder::allows_shares)?;
+        self.decoder(options, request).ok().filter(|it| it.allows_shares() && self.first == 0)?;
         let (mut edges, mut checksums) = (vec![0u64], Vec::new());
         for number in 0..self.parts as usize {
             let builder = self.folded(number)?;
