@@ -64,5 +64,7 @@ def duckdb(bench: Bench) -> None:
 
     row = beside(bench, FORMULA, log, run, 2)
     report = bench.tracegate("check", "-f", FORMULA, log, "--format", "json", runs=1).output
-    assert math.isclose(json.loads(report)["runs"][0]["properties"]["formula"]["robustness"]["upper"], answers[0])
+    assert math.isclose(
+        json.loads(report)["runs"][0]["properties"]["formula"]["robustness"]["upper"], answers[0]
+    )
     show(HEADER, [[f"DuckDB {duckdb.__version__}, by time", *row]])

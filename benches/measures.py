@@ -28,7 +28,13 @@ def _beside_polars(bench: Bench) -> None:
 
 def _widths(bench: Bench) -> None:
     log, rows = bench.parquet(ROWS, 0.4), []
-    for measure in ["rms(past(x, d))", "integral(past(x, d))", "ago(x, d)", "count(x > 0, d)", "duration(x > 0, d)"]:
+    for measure in [
+        "rms(past(x, d))",
+        "integral(past(x, d))",
+        "ago(x, d)",
+        "count(x > 0, d)",
+        "duration(x > 0, d)",
+    ]:
         formulas = [f"G({measure.replace('d)', f'{width})')} < 1e9)" for width in (10, 100_000)]
         rows.append([f"`{measure}`", *in_turn([partial(_nanos, bench, "-f", it, log) for it in formulas], 2)])
     show(["", "d = 10 s, ns", "d = 100,000 s, ns"], rows)
