@@ -94,14 +94,32 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number| *number >= 0.0).ok_or("write a number that is not negative")
 }
 
+/// A path with no link and no `..` in it, though its file need not exist.
+fn real(path: &Path) -> PathBuf {
+    let beside = || Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(beside).unwrap_or_else(|| path.into())
+}
+
 impl Files {
     /// Makes sure that each can be written, before any work is done.
-    fn open(&self, inputs: &[Input]) -> Result<[Option<Pending>; 5]> {
+    fn open(
+        &self,
+        inputs: &[Input],
+        spec: Option<&Path>,
+        baseline: Option<&Path>,
+    ) -> Result<[Option<Pending>; 5]> {
         let paths = [&self.json, &self.junit, &self.markdown, &self.out, &self.html].map(Option::as_deref);
         let (mut files, mut taken) = (<[_; 5]>::default(), Vec::new());
         self.out.as_deref().map(Layout::of).transpose()?;
         for (file, path) in files.iter_mut().zip(paths).filter_map(|(file, path)| Some((file, path?))) {
-            let whole = std::path::absolute(path).map_err(Error::writing(path))?;
+            let whole = real(path);
+            let is_read = |other: Option<&Path>| other.is_some_and(|other| real(other) == whole);
+            if is_read(spec) || is_read(baseline) && Some(path) != self.json.as_deref() {
+                return Err(Error::Invalid(format!(
+                    "{}: is read by this run; write the result elsewhere",
+                    path.display()
+                )));
+            }
             if taken.contains(&whole) {
                 return Err(Error::Invalid(format!(
                     "{}: is named for two results; give each its own",
@@ -133,8 +151,10 @@ impl Check {
                 .map(|_| 0);
         }
         options.keep = self.files.keep.iter().map(|name| name.trim().into()).collect();
-        let (baseline, files) =
-            (self.baseline.as_deref().map(Baseline::read).transpose()?, self.files.open(&inputs)?);
+        let (baseline, files) = (
+            self.baseline.as_deref().map(Baseline::read).transpose()?,
+            self.files.open(&inputs, self.source.spec.as_deref(), self.baseline.as_deref())?,
+        );
         let mut report = terminal::with_progress(&options, |options| crate::check(&spec, &inputs, options))?;
         report.comparison = baseline.map(|baseline| baseline.compare(&report, self.tolerance));
         terminal::complain(&report);

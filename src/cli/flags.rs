@@ -63,7 +63,7 @@ pub(super) enum TextOrJson {
 pub(super) struct Source {
     /// A spec file
     #[arg(short, long, value_name = "FILE")]
-    spec: Option<PathBuf>,
+    pub(super) spec: Option<PathBuf>,
     /// One formula; beside a spec, it replaces the properties and scenarios
     #[arg(short, long, allow_hyphen_values = true)]
     formula: Option<String>,

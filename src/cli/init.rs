@@ -9,7 +9,7 @@ use super::flags::Reading;
 use super::output::Pending;
 use super::terminal;
 use crate::Spec;
-use crate::commands::starter::starter;
+use crate::commands::starter::{starter, widened};
 use crate::error::{Error, Refusal, Result};
 
 #[derive(Args)]
@@ -34,7 +34,7 @@ impl Init {
         let nothing = || Error::refused(Refusal::NoTraces, "start from; name a log");
         let input = inputs.first().ok_or_else(nothing)?;
         let traces = tracegate_traces::inspect(input, &reading)?;
-        let trace = traces.first().ok_or_else(nothing)?;
+        let trace = &traces.into_iter().reduce(widened).ok_or_else(nothing)?;
         terminal::warn_of(trace.summary.warnings.iter().cloned());
         let spec = starter(&input.name(), trace, &reading);
         match &self.out {

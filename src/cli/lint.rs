@@ -8,7 +8,7 @@ use clap::Args;
 use super::flags::assignment;
 use super::{FAILED, terminal};
 use crate::commands::check::runnable;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::words::{counted, inert};
 use crate::{Combinations, Spec};
 
@@ -47,6 +47,13 @@ impl Lint {
         } else {
             Combinations::new().grid(&spec)?.program
         };
+        let reading = crate::Options::default().reading_for(&spec)?;
+        tracegate_traces::check_names(&reading)
+            .map_err(|problem| Error::Invalid(format!("{}: in `[trace]`, {problem}", path.display())))?;
+        // A variable need only be set where the spec is run.
+        for (name, url) in spec.brokers()?.iter().filter(|(_, url)| !url.contains("${")) {
+            tracegate_sources::Broker::new(name, url)?;
+        }
         terminal::warn_of(program.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
         let checks = program.properties.len() + program.scenarios.len();
         let [checks, goals, metrics, signals] = [

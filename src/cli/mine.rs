@@ -59,7 +59,8 @@ const STEPS: f64 = 20.0;
 impl Mine {
     pub(super) fn run(mut self) -> Result<u8> {
         let range = |text: &str| text.split_once(':').and_then(|(low, high)| number(low).zip(number(high)));
-        let is_range = |text: &str| text.contains(':') && text.split(':').all(|it| number(it).is_some());
+        let is_range =
+            |text: &str| text.contains([':', ',']) && text.split([':', ',']).all(|it| number(it).is_some());
         let mut ranges: Vec<_> = self.meaning.param.extract_if(.., |(_, text)| is_range(text)).collect();
         // One with a step is never the one that is searched.
         ranges.sort_by_key(|(_, text)| range(text).is_some());

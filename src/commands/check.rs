@@ -69,9 +69,10 @@ pub(crate) fn check_program(
     let is_standing = |&at: &usize| !is_shared && standing::is_resumable(&inputs[at], &reading);
     let (resumable, others): (Vec<_>, Vec<_>) = (0..inputs.len()).partition(is_standing);
     let plain = Vec::from_iter(others.iter().map(|&at| inputs[at].clone()));
+    let paths = Input::relative_names(inputs);
     let fail = |report: &mut Report, input: usize, error| {
         report.errors.push(error);
-        report.unread.push(inputs[input].name());
+        report.unread.push((inputs[input].name(), paths[input].clone()));
     };
     if !plain.is_empty() {
         Job::new(program, points, Purpose::Report, &plain, &reading, options).run(|(input, judged)| {
@@ -92,7 +93,6 @@ pub(crate) fn check_program(
     }
     report.runs.sort_by_key(|run| run.source.0);
     add_absent(&mut report, inputs, &spec.live()?.expect, is_shared);
-    let paths = Input::relative_names(inputs);
     report.runs.iter_mut().for_each(|run| run.path.clone_from(&paths[run.source.0]));
     Ok(Report { origin: Origin { inputs: inputs.to_vec(), reading }, ..report })
 }

@@ -77,6 +77,22 @@ fn trace_keys(reading: &ReadOptions) -> Vec<String> {
     keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect()
 }
 
+/// The first of two keys' traces, with what its signals did in the other too.
+pub(crate) fn widened(mut first: Inspection, other: Inspection) -> Inspection {
+    let others = foldhash::HashMap::from_iter(other.signals.iter().map(|signal| (&signal.name, signal)));
+    for signal in &mut first.signals {
+        match others.get(&signal.name).filter(|it| it.signal_type == signal.signal_type && it.unknown == 0) {
+            Some(other) => {
+                signal.range = signal.range.zip(other.range).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
+                signal.has_other_values |=
+                    other.has_other_values || other.examples.iter().any(|it| !signal.examples.contains(it));
+            }
+            None => signal.unknown += 1,
+        }
+    }
+    first
+}
+
 /// A spec that the trace of the input called `name` satisfies, with comments that say what to write next.
 pub(crate) fn starter(name: &str, trace: &Inspection, reading: &ReadOptions) -> String {
     let (length, count) =

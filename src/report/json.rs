@@ -123,6 +123,7 @@ object! { &Report, |report|
     "digest": report.digest(),
     "warnings": report.warnings,
     "errors": List(report.errors.iter().map(ToString::to_string)),
+    "unread": List(report.unread.iter().map(|(_, path)| path)),
     "summary": report.json_summary(),
     "spread": report.json_spread(),
     "spec": report.json_spec(),

@@ -44,8 +44,8 @@ pub struct Report {
     pub warnings: Vec<String>,
     pub(crate) program: Arc<Program>,
     pub(crate) origin: Origin,
-    /// The names of the inputs that could not be read.
-    pub(crate) unread: Vec<String>,
+    /// The inputs that could not be read: each one's name, and its path as a [`Run`] has it.
+    pub(crate) unread: Vec<(String, String)>,
     /// The names of what each run has kept.
     pub(crate) kept: Vec<String>,
     pub(crate) comparison: Option<baseline::Comparison>,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::Error;
 use crate::plan::Points;
-use crate::program::Program;
+use crate::program::{Program, Section};
 use crate::report::number;
 use crate::report::summary::{Summary, aligned};
 use crate::words::{counted, inert};
@@ -85,17 +85,25 @@ impl Sweep {
         traces
     }
 
-    /// For each combination that has results, whether every check is satisfied on every trace.
+    /// For each combination that has results, whether every check but the warnings is satisfied on every trace.
     pub(crate) fn passes(&self) -> Vec<(usize, bool)> {
         let mut passes = Vec::<(usize, bool)>::new();
         for (&cell, tally) in &self.summary.tallies {
-            let (point, passed) = (self.summary.point(cell), tally.counts[1..] == [0, 0]);
+            let (point, passed) =
+                (self.summary.point(cell), tally.counts[1..] == [0, 0] || self.is_warning(cell));
             match passes.last_mut() {
                 Some((last, all)) if *last == point => *all &= passed,
                 _ => passes.push((point, passed)),
             }
         }
         passes
+    }
+
+    fn is_warning(&self, cell: usize) -> bool {
+        let check = cell % self.summary.checks.len();
+        let section =
+            if check < self.program.properties.len() { Section::Properties } else { Section::Scenarios };
+        self.program.notes.of(section, &self.summary.checks[check]).is_warning()
     }
 
     pub(crate) fn headline(&self) -> String {

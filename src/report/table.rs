@@ -82,7 +82,12 @@ impl Report {
             }));
             rows.extend((rows.len() == before).then_some(row));
         }
-        rows.extend(self.unread.iter().map(|trace| Row { trace, run: None, outcome: None, property: None }));
+        rows.extend(self.unread.iter().map(|(trace, _)| Row {
+            trace,
+            run: None,
+            outcome: None,
+            property: None,
+        }));
         let texts = |of: &dyn Fn(&Row) -> Option<String>| {
             Arc::new(StringArray::from_iter(rows.iter().map(of))) as ArrayRef
         };

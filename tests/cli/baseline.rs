@@ -38,6 +38,7 @@ fn only_a_worse_verdict_is_a_regression() {
             night(&scratch, "new", &[("a", is)]);
             let expected = match now.cmp(&before) {
                 std::cmp::Ordering::Greater => (1, json!([["failure", "new/a.csv", "low"]])),
+                std::cmp::Ordering::Less if is == "NaN" => (0, json!([["blind", "new/a.csv", "low"]])),
                 std::cmp::Ordering::Less => (0, json!([["fix", "new/a.csv", "low"]])),
                 std::cmp::Ordering::Equal => (0, json!([])),
             };
@@ -163,4 +164,44 @@ fn a_baseline_may_be_replaced_by_its_run_and_a_broken_one_is_refused() {
         scratch.line("check -s spec.toml new --baseline old.json").assert_refused(&["old.json", words]);
     }
     scratch.line("check -s spec.toml new --baseline none.json").assert_refused(&["none.json"]);
+}
+
+#[test]
+fn directories_and_merged_runs_keep_what_tells_them_apart() {
+    let scratch = after(SPEC, &[("dry/run", "9"), ("wet/run", "1")]);
+    scratch.line("check -s spec.toml archive/monday/dry archive/monday/wet --json old.json");
+    night(&scratch, "new", &[("dry/run", "1"), ("wet/run", "9")]);
+    let swapped = json!([["failure", "new/wet/run.csv", "low"], ["fix", "new/dry/run.csv", "low"]]);
+    assert_eq!(compared(&scratch, "new/wet new/dry"), (1, swapped));
+
+    scratch.write("spec.toml", "properties.low = 'G(p.x < 5)'");
+    night(&scratch, "first", &[("a_p", "9")]);
+    night(&scratch, "second", &[("b_p", "9")]);
+    scratch.line("check -s spec.toml --merge p=first/*_p.csv --json old.json");
+    assert_eq!(
+        compared(&scratch, "--merge p=second/*_p.csv"),
+        (1, json!([["failure", "b", "low"], ["missing", "a", null]]))
+    );
+}
+
+#[test]
+fn a_failed_scenario_hides_no_further_goal() {
+    let spec = "goals.high = { type = 'condition', when = 'x > 5' }\ngoals.never = { type = 'condition', when = 'x < 0' }";
+    let scratch = after(spec, &[("a", "9")]);
+    assert_eq!(compared(&scratch, "archive/monday"), (0, json!([])));
+    night(&scratch, "new", &[("a", "1")]);
+    let changes = json!([["failure", "new/a.csv", "default: high"], ["margin", "new/a.csv", "default"]]);
+    assert_eq!(compared(&scratch, "new"), (1, changes));
+}
+
+#[test]
+fn a_premise_that_no_longer_holds_is_listed_and_an_unreadable_trace_is_not_forgotten() {
+    let scratch = after("properties.low = 'G(x > 2 -> x < 5)'", &[("a", "3")]);
+    night(&scratch, "new", &[("a", "1")]);
+    assert_eq!(compared(&scratch, "new"), (0, json!([["blind", "new/a.csv", "low"]])));
+
+    night(&scratch, "archive/monday", &[("b", "oops")]);
+    assert_eq!(scratch.line("check -s spec.toml archive/monday --json old.json").status, 2);
+    night(&scratch, "new", &[("a", "3")]);
+    assert_eq!(compared(&scratch, "new"), (1, json!([["missing", "b.csv", null]])));
 }

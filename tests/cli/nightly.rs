@@ -52,6 +52,8 @@ fn a_file_that_cannot_be_written_is_refused_before_any_work() {
     for (flags, words) in [
         ("--out r.xlsx", ".parquet"),
         ("--json r --junit ./r", "two results"),
+        ("--json r --junit logs/../r", "two results"),
+        ("--json spec.toml", "is read by this run"),
         ("--markdown nowhere/r.md", "nowhere"),
         ("--out logs/site=north/00.csv", "00.csv"),
     ] {

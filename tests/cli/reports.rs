@@ -34,6 +34,7 @@ fn each_verdict_says_why() {
         ("G(ack -> F[0,3](z > 5))", "still open"),
         ("G(z > 7 -> F[0,1] ack)", "never"),
         ("!ack U ack", "exclusive"),
+        ("G(z < -3 -> ack > 1)", "at 1 s, `ack` = 0, wanted `> 1`, while `z < -3` at 1 s"),
     ] {
         let Ran { stdout, stderr, .. } = scratch.run(&["check", "-f", formula, "run.csv"]);
         assert!(stdout.contains(words) || stderr.contains(words), "{formula}: {stdout}{stderr}");

@@ -33,15 +33,41 @@ fn a_warning_is_reported_and_changes_no_status() {
     let ran = scratch.line("check -s spec.toml run.csv --junit r.xml --cross-check");
     ran.assert_says(
         0,
-        &["violated soft", "Saves wear [warning only, comfort]", "Gets going", "satisfied, with 1 warning"],
+        &[
+            "violated soft",
+            "Saves wear [warning only, comfort]",
+            "Gets going",
+            "violated default (warnings)",
+            "satisfied, with 2 warnings",
+        ],
     );
-    assert!(scratch.read("r.xml").contains(r#"failures="0" errors="0" skipped="1""#));
+    assert!(scratch.read("r.xml").contains(r#"failures="0" errors="0" skipped="2""#));
+    let sweep = scratch.line("sweep -s spec.toml run.csv --param top=6,9 --out rows.csv");
+    sweep.assert_says(0, &["1 of 2 combinations pass"]);
     assert_eq!(scratch.line("check -s spec.toml run.csv --param top=6").status, 1);
 
     scratch.write("spec.toml", format!("{SPEC}[scenarios.s]\ngoals = ['rises']\nfatal_goals = ['soars']"));
     scratch.line("lint spec.toml").assert_refused(&["a warning cannot be fatal"]);
     scratch.write("spec.toml", SPEC.replace("\"warning\"", "\"warn\""));
     scratch.line("lint spec.toml").assert_refused(&["warn", "warning"]);
+}
+
+#[test]
+fn a_scenario_is_judged_as_if_its_warnings_were_not_there() {
+    let goals = "[goals]\nsoars = { type = 'condition', when = 'x > 50', severity = 'warning' }\n\
+        blind = { type = 'condition', when = 'y > 0', tag = 'avoid', severity = 'warning' }\n\
+        rises = { type = 'condition', when = 'x > 5' }\ncrash = { type = 'condition', when = 'x < 0' }\n";
+    let scratch = Scratch::with(&[("run.csv", "time,x,y\n0,1,NaN\n1,7,\n2,-1,\n")]);
+    for (keys, names) in [
+        ("goals = ['soars', 'rises']\nrun = 'sequential'", &["s", "s (warnings)"][..]),
+        ("goals = ['soars', 'rises']\nfatal_goals = ['crash']", &["s", "s (warnings)"]),
+        ("goals = ['blind', 'rises']", &["s", "s (warnings)"]),
+        ("goals = ['soars']", &["s"]),
+    ] {
+        scratch.write("spec.toml", format!("{goals}[scenarios.s]\n{keys}"));
+        scratch.line("check -s spec.toml run.csv").assert_says(0, &["satisfied, with 1 warning"]);
+        assert_eq!(judged(&scratch.line("check -s spec.toml run.csv --format json")), names);
+    }
 }
 
 #[test]
@@ -94,6 +120,7 @@ fn a_live_run_goes_on_after_a_warning() {
 fn include_shares_parts_and_replaces_no_requirement() {
     let scratch = Scratch::with(&[
         LOG,
+        ("specs/empty.toml", "# properties.low = 'G(x < 5)'"),
         ("specs/common/base.toml", "params.top = 5\nproperties.low = 'G(x < $top)'"),
         ("specs/common/more.json", r#"{"include": "base.toml", "properties": {"high": "G(x > 0)"}}"#),
         ("specs/main.toml", "include = ['common/base.toml', 'common/more.json']\nparams.top = 8"),
@@ -105,7 +132,8 @@ fn include_shares_parts_and_replaces_no_requirement() {
         ("include = 'common/base.toml'\nproperties.low = 'G(true)'", &["low", "twice"][..]),
         ("include = 'main.toml'", &["includes itself"]),
         ("include = 'common/none.toml'", &["none.toml", "main.toml:1"]),
-        ("[properties]\ninclude = 'common/base.toml'", &["include"]),
+        ("[params]\ninclude = 'common/base.toml'", &["above the first table"]),
+        ("include = 'empty.toml'\nproperties.p = 'G(true)'", &["empty.toml", "is empty"]),
     ] {
         scratch.write("specs/main.toml", main);
         scratch.line("check -s specs/main.toml run.csv").assert_refused(words);
@@ -120,11 +148,15 @@ fn lint_needs_no_trace() {
     let scratch = Scratch::with(&[("good.toml", SPEC), ("bad.toml", "properties.p = 'G(x < $c)'")]);
     scratch
         .line("lint good.toml")
-        .assert_says(0, &["good.toml: 3 checks, 2 goals and 0 metrics, which read 1 signal"]);
+        .assert_says(0, &["good.toml: 4 checks, 2 goals and 0 metrics, which read 1 signal"]);
     let both = scratch.line("lint bad.toml good.toml");
     both.assert_refused(&["bad.toml:1"]);
     assert!(both.stdout.contains("good.toml"));
     assert_eq!(scratch.line("lint bad.toml --param c=1").status, 0);
+    for key in ["trace.time_zone = 'Mars/X'", "trace.encoding = 'Mars/X'", "brokers.b.url = 'mars://x'"] {
+        scratch.write("bad.toml", format!("{key}\n{SPEC}"));
+        assert_eq!(scratch.line("lint bad.toml").status, 2, "{key}");
+    }
 }
 
 #[test]
@@ -145,5 +177,8 @@ fn a_log_satisfies_its_starter_spec() {
         let ran = scratch.run(&["check", "-s", "spec.toml", log, "--format", "json"]);
         assert!(ran.status == 0 && !judged(&ran).is_empty(), "{spec:?} {ran:?}");
     }
+    scratch.write("keys.csv", "time,id,x,mode\n0,a,1,on\n0,b,50,off\n1,a,2,on\n");
+    scratch.line("init keys.csv --by id --out keys.toml");
+    assert_eq!(scratch.line("check -s keys.toml keys.csv").status, 0);
     scratch.line("init awkward.csv --out spec.toml").assert_refused(&["exists already"]);
 }

@@ -123,20 +123,27 @@ impl Input {
     }
 
     /// What tells each input from the others wherever they are all kept: its path under the directory
-    /// that was named. Files that were named themselves are under the longest path that they share.
+    /// or the file that was named or, if several were, under the longest path that those share. A run of
+    /// a merge with a `*` has its name.
     #[doc(hidden)]
     pub fn relative_names(inputs: &[Self]) -> Vec<String> {
+        // Each path, and how many of its components were named.
         let paths = Vec::from_iter(inputs.iter().map(|input| match &input.0 {
-            Origin::File(file) => (file.path.clone(), file.root),
-            _ => (input.name().into(), None),
+            Origin::File(file) => (file.path.clone(), Some(file.root.unwrap_or(usize::MAX))),
+            Origin::Merge(name, parts)
+                if *name != short_name(parts.iter().map(|(_, part)| part.name()).collect()) =>
+            {
+                (name.into(), None)
+            }
+            _ => (input.name().into(), Some(usize::MAX)),
         }));
-        let named = Vec::from_iter(paths.iter().filter(|(_, root)| root.is_none()).map(|(path, _)| path));
-        let shared = |path: &&PathBuf| {
-            path.components().zip(named[0].components()).take_while(|(a, b)| a == b).count()
-        };
-        let common = named.iter().map(shared).min().unwrap_or(0);
-        let name = |(path, root): &(PathBuf, Option<usize>)| {
-            let below = path.components().skip(root.unwrap_or(common));
+        let named =
+            Vec::from_iter(paths.iter().filter_map(|(path, count)| Some(path.components().take((*count)?))));
+        let shared =
+            named.iter().map(|path| path.clone().zip(named[0].clone()).take_while(|(a, b)| a == b).count());
+        let common = shared.min().unwrap_or(0);
+        let name = |(path, count): &(PathBuf, Option<usize>)| {
+            let below = path.components().skip(count.map_or(0, |_| common));
             Vec::from_iter(below.map(|part| part.as_os_str().to_string_lossy())).join("/")
         };
         paths.iter().map(name).collect()

@@ -40,7 +40,7 @@ pub use guard::quiet_decoder_panics;
 pub use input::Input;
 pub use inspect::{Inspection, SignalFacts, SignalType, inspect, inspect_some};
 pub use limits::MAX_KEYS;
-pub use reader::{Reader, cells, open};
+pub use reader::{Reader, cells, check_names, open};
 pub use request::{Keys, Request};
 pub use time::float as float_nanos;
 pub use tracegate_vocabulary::computed::{Compute, Computed, Heard, Snapshot};

@@ -25,15 +25,15 @@ pub(crate) struct Text {
     start: Option<Lines>,
 }
 
+pub(crate) fn encoding_named(label: &str) -> Result<&'static Encoding, Problem> {
+    let unknown =
+        || Problem::Unsupported(format!("--encoding {} is unknown; try windows-1252", quote(label)));
+    Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
+}
+
 impl Text {
     pub(crate) fn open(file: Handle, options: &Options) -> Result<Self> {
-        let unknown =
-            |label| Problem::Unsupported(format!("--encoding {} is unknown; try windows-1252", quote(label)));
-        let encoding = options
-            .encoding
-            .as_ref()
-            .map(|label| Encoding::for_label(label.as_bytes()).ok_or(unknown(label)));
-        let encoding = encoding.transpose()?;
+        let encoding = options.encoding.as_deref().map(encoding_named).transpose()?;
         Ok(Self { start: Some(Lines::open(&file, encoding)?), file, encoding })
     }
 

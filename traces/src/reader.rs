@@ -2,6 +2,8 @@
 
 mod unused;
 
+pub use unused::check_names;
+
 use std::any::Any;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;

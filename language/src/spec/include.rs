@@ -42,6 +42,12 @@ impl Files<'_> {
     }
 
     fn expand(&mut self, mut own: Vec<Entry>, directory: &Path) -> Result<Vec<Entry>, SpecError> {
+        if let Some(node) = own.iter().find_map(|entry| misplaced(&entry.node, directory)) {
+            return Err(self.refuse(
+                node,
+                Problem::new("this `include` is inside a table", "move it above the first table"),
+            ));
+        }
         let named = Vec::from_iter(own.extract_if(.., |entry| entry.key == "include"));
         let mut all = Vec::new();
         for Entry { node, .. } in named {
@@ -84,6 +90,9 @@ impl Files<'_> {
             return Err(self.refuse(node, format!("more than the limit of {MAX_FILES} files are included")));
         }
         let (source, mut document) = load(path)?;
+        if document.is_empty() {
+            return Err(self.refuse(node, format!("{name} is empty")));
+        }
         let start = self.end + 1;
         self.end = start + source.text.len();
         if self.end > MAX_BYTES {
@@ -99,6 +108,15 @@ impl Files<'_> {
         self.done.extend(self.open.pop());
         Ok(document)
     }
+}
+
+/// An `include` within a table that names a file. In `[params]`, it would pass for a parameter.
+fn misplaced<'a>(table: &'a Node, directory: &Path) -> Option<&'a Node> {
+    let Item::Table(entries) = &table.item else { return None };
+    entries.iter().find_map(|Entry { key, node, .. }| match &node.item {
+        Item::Text(path) if key == "include" && directory.join(path).is_file() => Some(node),
+        _ => misplaced(node, directory),
+    })
 }
 
 fn shift_entry(entry: &mut Entry, by: usize) {

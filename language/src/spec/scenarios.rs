@@ -8,7 +8,7 @@ use super::goals::{Goals, too_large};
 use super::keys::{Choice, NOTES, SCENARIO};
 use super::selection::IMPLICIT;
 use crate::diagnostics::{Place, Problem, quoted};
-use crate::program::{GoalId, GoalKind, Quantity, Rule, Scenario, Section};
+use crate::program::{GoalId, GoalKind, Notes, Quantity, Rule, Scenario, Section, Severity};
 
 impl Goals<'_, '_> {
     /// The scenarios that are written or, if there are goals but none, one that runs them all. If it
@@ -39,7 +39,45 @@ impl Goals<'_, '_> {
             self.checker
                 .warn(format!("the goal {} is in no scenario, so it is not run", quoted(&field.name)));
         }
-        Some(scenarios)
+        Some(scenarios.into_iter().flat_map(|scenario| self.warnings_apart(scenario)).collect())
+    }
+
+    /// Moves the goals that are warnings to a scenario of their own, so that the rest are judged as if
+    /// they were not there. A scenario that would be left with nothing becomes a warning itself.
+    fn warnings_apart(&mut self, mut main: Scenario) -> Vec<Scenario> {
+        let count =
+            |goals: &[(GoalId, Quantity)]| goals.iter().filter(|(goal, _)| self.is_warning(*goal)).count();
+        let (goals, anti_goals) = (count(&main.goals), count(&main.anti_goals));
+        if goals + anti_goals == 0 {
+            return vec![main];
+        }
+        let weighed = |all: &[(GoalId, Quantity)], count: usize, keeps_others: bool| {
+            let kept = all.iter().filter(|(goal, _)| keeps_others || self.is_warning(*goal));
+            let weight = |goal| if self.is_warning(goal) { 1.0 / count as f64 } else { 0.0 };
+            Vec::from_iter(kept.map(|&(goal, _)| (goal, Quantity::Fixed(weight(goal)))))
+        };
+        // The other goals say when a warning in a sequence starts, and for how long an anti-goal runs.
+        let mut apart = Scenario {
+            name: format!("{} (warnings)", main.name),
+            run: main.run,
+            goals: weighed(&main.goals, goals, main.run == Run::Sequential || anti_goals > 0),
+            anti_goals: weighed(&main.anti_goals, anti_goals, false),
+            fatal_goals: Vec::new(),
+            pass_score: None,
+        };
+        main.anti_goals.retain(|(goal, _)| !self.is_warning(*goal));
+        let has_others = goals < main.goals.len();
+        if has_others {
+            main.goals.retain(|(goal, _)| !self.is_warning(*goal));
+        }
+        let remains = has_others || !main.anti_goals.is_empty() || !main.fatal_goals.is_empty();
+        if !remains {
+            apart.name.clone_from(&main.name);
+        }
+        let book = std::sync::Arc::make_mut(&mut self.checker.program.notes);
+        let notes = Notes { severity: Severity::Warning, ..book.of(Section::Scenarios, &main.name).clone() };
+        book.add(Section::Scenarios, &apart.name, notes);
+        remains.then_some(main).into_iter().chain([apart]).collect()
     }
 
     /// A goal that is part of another runs only as that part.

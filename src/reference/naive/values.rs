@@ -225,7 +225,8 @@ impl<'a> Values<'a> {
             _ if self.reads(id).keys().all(|name| self.settings.init.contains_key(*name)) => Some(0),
             Value::Signal(signal) => self.trace.samples(self.name(signal)).next().map(|(t, _)| t),
             ref value if value.is_history() => {
-                self.instants_of(value.operands()[0]).nth(value.needs_pairs().into())
+                let known = self.known_until(self.reads(id).into_keys());
+                self.instants_of(value.operands()[0]).nth(value.needs_pairs().into()).filter(|&t| t <= known)
             }
             ref value => value.operands().into_iter().try_fold(0, |start, a| Some(self.start(a)?.max(start))),
         })

@@ -13,6 +13,7 @@ use super::definitions::definitions;
 use super::{Report, Run};
 use crate::program::Section;
 use crate::words::{rounded, title};
+use crate::{PropertyResult, State};
 
 /// In the order in which they are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,8 @@ enum Kind {
     /// A margin that fell by more than the tolerance.
     Fall,
     Fix,
+    /// A violation has become inconclusive, or a premise no longer holds at all.
+    Blind,
     /// Something new that is satisfied.
     New,
     Margin,
@@ -102,7 +105,10 @@ impl Baseline {
         }
         for run in &report.runs {
             match unmatched.get_mut(&(&*run.path, run.key.as_deref())).and_then(Vec::pop) {
-                Some(at) => changes.extend(of_run(run, Some(&self.runs[at]), tolerance)),
+                Some(at) => {
+                    changes.extend(of_run(run, Some(&self.runs[at]), tolerance));
+                    changes.extend(of_goals(run, &self.runs[at]));
+                }
                 None if run.outcomes().any(|it| it.verdict != Verdict::Satisfied) => {
                     changes.extend(of_run(run, None, None))
                 }
@@ -114,6 +120,13 @@ impl Baseline {
         for run in missing.into_iter().map(|at| &self.runs[at]) {
             changes.push(whole(Kind::Missing, Some(title(&run.trace, run.key.as_deref())), None, true));
         }
+        let is_gone = |path: &&String| report.runs.iter().all(|run| run.path != **path);
+        changes.extend(
+            self.unread
+                .iter()
+                .filter(is_gone)
+                .map(|path| whole(Kind::Missing, Some(path.clone()), None, true)),
+        );
         let remarks = self.compare_specs(report, &mut changes);
         changes.sort_by(|a, b| {
             (a.kind, b.is_regression).cmp(&(b.kind, a.is_regression)).then(b.size().total_cmp(&a.size()))
@@ -169,8 +182,12 @@ impl Baseline {
                         _ => format!("{name} changed in a named expression, a region, a goal or a setting."),
                     })
                 }
-                Some(before) if is_warning && before.severity == "error" => {
-                    remarks.push(format!("{name} has become a warning."))
+                _ => {}
+            }
+            match self.definition(now.section, now.name).map(|before| &*before.severity) {
+                Some("error") if is_warning => remarks.push(format!("{name} has become a warning.")),
+                Some("warning") if !is_warning => {
+                    remarks.push(format!("{name} is no longer only a warning."))
                 }
                 _ => {}
             }
@@ -199,6 +216,11 @@ fn of_run(run: &Run, earlier: Option<&Stored>, tolerance: Option<f64>) -> Vec<Ch
     let checks =
         run.outcomes().map(|it| (it.section, it.name, (Some(it.verdict), it.margin), it.notes.is_warning()));
     let metrics = run.metrics.iter().map(|it| (Section::Metrics, &*it.name, (None, it.value), true));
+    let is_idle =
+        |it: &&PropertyResult| it.explanation.as_ref().is_some_and(|it| it.is_exercised == Some(false));
+    let idle = run.properties.iter().filter(is_idle).map(|it| &*it.name);
+    let unexercised =
+        HashSet::from_iter(idle.filter(|name| earlier.is_some_and(|run| run.was_exercised(name))));
     let change = |(section, name, now, is_harmless): (Section, &str, Standing, bool)| {
         let before = earlier
             .and_then(|run| run.reading(section, name))
@@ -208,14 +230,47 @@ fn of_run(run: &Run, earlier: Option<&Stored>, tolerance: Option<f64>) -> Vec<Ch
         // What is new is held against a pass.
         change.kind = match now.0.map(|verdict| verdict.cmp(&change.before.0.unwrap_or(Verdict::Satisfied))) {
             Some(std::cmp::Ordering::Greater) => Kind::Failure,
+            Some(std::cmp::Ordering::Less) if now.0 == Some(Verdict::Inconclusive) => Kind::Blind,
             Some(std::cmp::Ordering::Less) => Kind::Fix,
             _ if before.is_none() || change.rise() == 0.0 => return None,
             None => Kind::Metric,
             _ if tolerance.is_some_and(|tolerance| -change.rise() > tolerance) => Kind::Fall,
+            _ if section == Section::Properties && unexercised.contains(name) => Kind::Blind,
             _ => Kind::Margin,
         };
         let is_regression = matches!(change.kind, Kind::Failure | Kind::Fall) && !is_harmless;
         Some(Change { trace: Some(run.title()), name: Some(name.into()), is_regression, ..change })
     };
     checks.chain(metrics).filter_map(change).collect()
+}
+
+/// The goals that newly fail in a scenario that failed already, and whose verdict therefore hides them.
+fn of_goals(run: &Run, earlier: &Stored) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for scenario in run.scenarios.iter().filter(|it| it.verdict != Verdict::Satisfied) {
+        if earlier
+            .reading(Section::Scenarios, &scenario.name)
+            .is_none_or(|it| it.verdict < Some(scenario.verdict))
+        {
+            continue;
+        }
+        let unwanted = scenario.anti_goals.iter().chain(&scenario.fatal_goals).map(|goal| (goal, false));
+        for (goal, is_wanted) in scenario.goals.iter().map(|goal| (goal, true)).chain(unwanted) {
+            let is_well = (goal.state == State::Completed) == is_wanted;
+            if !is_well && earlier.completed(&scenario.name, &goal.name) != Some(!is_wanted) {
+                let (name, is_warning) = (
+                    format!("{}: {}", scenario.name, goal.name),
+                    run.notes.of(Section::Scenarios, &scenario.name).is_warning(),
+                );
+                let before = earlier.completed(&scenario.name, &goal.name).map(|_| Verdict::Satisfied);
+                let change = whole(Kind::Failure, Some(run.title()), Some(name), !is_warning);
+                changes.push(Change {
+                    before: (before, None),
+                    now: (Some(scenario.verdict), None),
+                    ..change
+                });
+            }
+        }
+    }
+    changes
 }

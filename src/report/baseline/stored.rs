@@ -18,6 +18,9 @@ pub(crate) struct Baseline {
     /// By section and name. The first reports of version 1 have none.
     pub(super) spec: Option<BTreeMap<String, BTreeMap<String, Defined>>>,
     pub(super) runs: Vec<Stored>,
+    /// The paths of the inputs that it could not read.
+    #[serde(default)]
+    pub(super) unread: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +48,14 @@ struct Judged {
     verdict: Word,
     robustness: Option<Bounds>,
     score: Option<Number>,
+    exercised: Option<bool>,
+    #[serde(default)]
+    goals: BTreeMap<String, Goal>,
+}
+
+#[derive(Deserialize)]
+struct Goal {
+    state: String,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -111,6 +122,15 @@ impl Stored {
         let properties = self.properties.keys().map(|name| (Section::Properties, &**name));
         let scenarios = self.scenarios.keys().map(|name| (Section::Scenarios, &**name));
         properties.chain(scenarios).chain(self.metrics.keys().map(|name| (Section::Metrics, &**name)))
+    }
+
+    pub(super) fn was_exercised(&self, property: &str) -> bool {
+        self.properties.get(property).is_some_and(|it| it.exercised == Some(true))
+    }
+
+    /// Whether a goal of a scenario completed, if it was there.
+    pub(super) fn completed(&self, scenario: &str, goal: &str) -> Option<bool> {
+        Some(self.scenarios.get(scenario)?.goals.get(goal)?.state == "completed")
     }
 
     pub(super) fn reading(&self, section: Section, name: &str) -> Option<Reading> {

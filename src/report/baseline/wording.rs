@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, Comparison, Kind, Standing};
+use crate::Verdict;
 use crate::report::number;
 use crate::words::{counted, grouped, rounded};
 
@@ -17,6 +18,7 @@ impl Kind {
             Self::Missing => ("Missing", "missing"),
             Self::Fall => ("Margins that fell by more than the tolerance", "fall"),
             Self::Fix => ("Fixes", "fix"),
+            Self::Blind => ("No longer decided, or no longer exercised", "blind"),
             Self::New => ("New", "new"),
             Self::Margin => ("Largest changes in margins", "margin"),
             Self::Metric => ("Largest changes in metrics", "metric"),
@@ -27,8 +29,10 @@ impl Kind {
 impl Change {
     fn line(&self) -> Vec<String> {
         let shown = |(verdict, number): Standing, nothing: &str| match (verdict, number.map(rounded)) {
-            (Some(verdict), Some(number)) => format!("{verdict}, {number}"),
-            (Some(verdict), None) => verdict.to_string(),
+            (Some(verdict), Some(number)) if verdict != Verdict::Inconclusive || !number.ends_with("inf") => {
+                format!("{verdict}, {number}")
+            }
+            (Some(verdict), _) => verdict.to_string(),
             (None, number) => number.unwrap_or_else(|| nothing.into()),
         };
         let mut name = self.name.clone().unwrap_or_else(|| "(all)".into());

@@ -1,7 +1,7 @@
 //! From a formula at an instant, down to the atom that gives it its value.
 
 use tracegate_operators::kernels::{FOREVER, Interval, Margin, Symbol};
-use tracegate_operators::{AtEnd, Comparison, Truth, UntilMode};
+use tracegate_operators::{AtEnd, Truth, UntilMode};
 
 use super::history::{History, zip};
 use crate::plan::Witness;
@@ -67,7 +67,7 @@ pub(super) struct Found {
     pub(super) known_again: Option<i64>,
     /// An until or a since on the way that is false, and would be true if it were exclusive.
     pub(super) exclusive: Option<FormulaAt>,
-    /// If the atom is an equality that guards something false, and hides its margin: why that is false.
+    /// If the atom is a premise, and the conclusion is false: why that is.
     pub(super) guarded: Option<Box<Found>>,
 }
 
@@ -165,9 +165,10 @@ impl Scene<'_> {
             }
             found.place = next;
         }
-        let is_equality =
-            matches!(self.program.terms[found.place.id], Formula::Compare(Comparison::Equal, ..));
-        if let Some(place) = conclusion.filter(|_| is_equality && aim == Aim::Upper(Margin::new(-0.0))) {
+        let is_comparison = matches!(self.program.terms[found.place.id], Formula::Compare(..));
+        if let Some(place) =
+            conclusion.filter(|_| is_comparison && matches!(aim, Aim::Upper(margin) if !margin.holds()))
+        {
             let value = self.over(place.id, false, (place.time, place.time)).first().map(|(_, value)| *value);
             found.guarded = value.map(|value| Box::new(self.descend(place, Aim::of(value, true))));
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use tracegate_operators::kernels::Symbol;
-use tracegate_operators::{Interpolation, Time};
+use tracegate_operators::{Comparison, Interpolation, Time};
 use tracegate_traces::Kind;
 
 use super::Explanation;
@@ -118,12 +118,16 @@ impl Wording<'_> {
             (self.scene, found.place);
         let finding = Finding { program, point, subject: self.subject, time };
         let of_measure = match (program.terms[id], &found.guarded) {
-            (Formula::Compare(_, a, b), Some(conclusion)) => {
+            (Formula::Compare(comparison, a, b), Some(conclusion)) => {
                 let sides = if program.signals_under(&[a]).is_empty() { [b, a] } else { [a, b] };
-                let ([a, b], guard) =
-                    (sides.map(|side| program.show_value(side, point)), program.show(id, point));
+                let ([a, b], guard) = (
+                    sides.map(|side| program.show_value(side, point)),
+                    self.wanted(FormulaAt { negated: !negated, ..found.place }),
+                );
                 let mut told = format!("{}, while `{guard}`", self.told(conclusion, false));
-                if program.signals_under(&sides[1..]).is_empty() {
+                if comparison != Comparison::Equal || !negated {
+                    told += &format!(" at {} s, which sets the robustness", seconds(found.place.time));
+                } else if program.signals_under(&sides[1..]).is_empty() {
                     told += &format!(
                         "; the robustness of 0 is that of this guard, so write `{a} in {{{b}}}` to get the real margin"
                     );

@@ -19,3 +19,12 @@ pub(super) fn warnings(layout: Layout, options: &Options) -> impl Iterator<Item 
     .filter(|(is_unused, ..)| *is_unused)
     .map(|(_, flag, place)| format!("{flag} was not used, since it applies only to {place}"))
 }
+
+/// Makes sure, with no file, that the encoding and the time zone exist.
+///
+/// # Errors
+/// If one does not.
+pub fn check_names(options: &Options) -> Result<(), crate::Problem> {
+    options.encoding.as_deref().map(crate::lines::encoding_named).transpose()?;
+    options.time_zone.as_deref().map(crate::tables::clock::zone::named).transpose().map(drop)
+}

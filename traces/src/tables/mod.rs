@@ -7,7 +7,7 @@ mod apart;
 mod axes;
 mod block;
 mod cells;
-mod clock;
+pub(crate) mod clock;
 mod convert;
 mod dated;
 mod delimited;

@@ -201,6 +201,10 @@ fn so_do_messages_on_their_own_clock() {
         40,
         |_| (),
         |saved, table| {
+            // Stamps cannot show that a sender has stopped, which is a doubt that a table does not have.
+            if saved.trial.case.spec.contains("stale_after") {
+                return Ok(());
+            }
             let messages = logs::stamped(&messages(table));
             // Only the stamps of topics that are read, or are declared, say how far the trace runs.
             let entities = ENTITIES.map(|entity| format!("{entity}.topic = '{entity}'\n"));

@@ -2,7 +2,7 @@
 
 mod settle;
 mod unit;
-mod zone;
+pub(crate) mod zone;
 
 use std::cell::RefCell;
 

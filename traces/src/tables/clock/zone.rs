@@ -19,7 +19,7 @@ const SKIPPED: &str = "does not exist in the zone of --time-zone, whose clocks w
 const UNPLACED: &str = "is in the hour that the zone repeats, and the rows are too far out of order to tell \
     which is meant; write the times with their offsets, or in UTC";
 
-pub(super) fn named(name: &str) -> Result<TimeZone, Problem> {
+pub(crate) fn named(name: &str) -> Result<TimeZone, Problem> {
     DateTimeParser::new().parse_time_zone(name).map_err(|_| {
         let name = quote(name);
         Problem::Unsupported(format!(
