@@ -20,6 +20,7 @@ SECTIONS = {
     "goals": "goals",
     "measures": "measures",
     **dict.fromkeys(["live", "fleets", "lambdas"], "live"),
+    **dict.fromkeys(["catch_up", "soak"], "standing"),
 }
 
 

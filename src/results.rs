@@ -142,6 +142,14 @@ impl MetricResult {
     }
 }
 
+impl Explanation {
+    /// One that names no values.
+    pub(crate) fn plain(time: Time, text: &str) -> Self {
+        let (formula, values, warnings) = Default::default();
+        Self { time, formula, robustness: None, values, text: text.into(), warnings, is_exercised: None }
+    }
+}
+
 impl Findings {
     /// Drops what a sweep has no column for.
     pub(crate) fn keep_verdicts_only(&mut self) {

@@ -34,6 +34,9 @@ pub(super) struct Watch {
     /// Go on from the recording if there is one; a stop then only suspends the run, and SIGHUP reloads the spec
     #[arg(long, requires = "record")]
     resume: bool,
+    /// Delete recorded messages that are older than this, such as 7d; checkpoints keep what was found in them
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, requires = "resume")]
+    retain: Option<Time>,
     /// Serve a page, /status, /metrics and /healthz, with no authentication; a bare port is on loopback
     #[arg(long, value_name = "ADDRESS")]
     http: Option<String>,
@@ -80,8 +83,19 @@ Examples:
 
 impl Watch {
     pub(super) fn run(self) -> Result<u8> {
-        let Self { source, ties, meaning, record, resume, duration, fail_fast, workers, batch_size, .. } =
-            self;
+        let Self {
+            source,
+            ties,
+            meaning,
+            record,
+            resume,
+            retain,
+            duration,
+            fail_fast,
+            workers,
+            batch_size,
+            ..
+        } = self;
         let (signals, read) =
             (Signals::listen(resume)?, move || Ok(ties.apply(meaning.apply(source.spec()?))));
         let (spec, http) = (read()?, self.http.as_deref().map(Http::bind).transpose()?);
@@ -91,7 +105,8 @@ impl Watch {
         let scratch = scratch.map_err(Error::writing(std::env::temp_dir()))?;
         let (record, is_scratch) =
             (record.or(scratch.as_ref().map(|it| it.path().into())), scratch.is_some());
-        let options = WatchOptions { record, resume, duration, fail_fast, workers, batch_size, is_scratch };
+        let options =
+            WatchOptions { record, resume, retain, duration, fail_fast, workers, batch_size, is_scratch };
         let run = watch::watch(&spec, &options)?;
         signals.obey(&run, read);
         http.into_iter().for_each(|http| http.serve(&run.shared));

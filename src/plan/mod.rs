@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-pub(crate) use goals::{Cases, Scenarios};
+pub(crate) use goals::{Cases, Memory, Scenarios};
 pub(crate) use groups::Group;
 pub(crate) use lanes::{Block, Lanes, Points};
 pub(crate) use obligations::Obligation;

@@ -14,11 +14,13 @@ use crate::runtime::doubts::{Grounds, Ledger};
 
 /// So many of a trace's latest violations can be withdrawn one by one.
 const KEPT: usize = 256;
+/// So many of those keep their explanations, in case they are announced again.
+const EXPLAINED: usize = 8;
 
 struct Violation {
     property: usize,
     time: Time,
-    why: Arc<Explanation>,
+    why: Option<Arc<Explanation>>,
     /// Whether the last word on it was its announcement.
     stands: bool,
 }
@@ -57,7 +59,13 @@ impl Announced {
             &mut Notice::Violation { property, time, ref why } => {
                 let stands = against(program, ledger, grounds, property, time).is_none_or(|it| it.is_empty());
                 self.violations.drain(..self.violations.len().saturating_sub(KEPT - 1));
-                self.violations.push_back(Violation { property, time, why: why.clone(), stands });
+                self.violations.push_back(Violation { property, time, why: Some(why.clone()), stands });
+                self.violations
+                    .iter_mut()
+                    .rev()
+                    .nth(EXPLAINED)
+                    .into_iter()
+                    .for_each(|older| older.why = None);
                 if !stands {
                     return;
                 }
@@ -123,7 +131,13 @@ impl Violation {
             (true, false) => {
                 notify(Notice::ViolationWithdrawn { property, time, reason: doubts.join(". Also, ") })
             }
-            (false, true) => notify(Notice::Violation { property, time, why: self.why.clone() }),
+            (false, true) => {
+                let why = self
+                    .why
+                    .clone()
+                    .unwrap_or_else(|| Explanation::plain(time, "it is no longer in doubt").into());
+                notify(Notice::Violation { property, time, why })
+            }
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use tracegate_traces::Event;
 use super::flow::{Crew, Reply, Shared, Work};
 use super::job::PATIENCE;
 use super::layout::Layout;
-use super::{JobPlan, Notice, TraceResult};
+use super::{JobPlan, Memories, Notice, TraceResult};
 use crate::error::Result;
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
@@ -40,13 +40,13 @@ impl Session {
     pub(crate) fn start(
         program: &Arc<Program>,
         workers: usize,
-        cross_check: bool,
+        (cross_check, memories): (bool, Option<Memories>),
         notify: Notify,
     ) -> Result<Self> {
         let points = Arc::new(Points::single(&program.point()));
         let options = Options { cross_check, ..Options::default() };
         let shared = Shared {
-            planned: Arc::new(JobPlan::new(program, points, Purpose::Alarm)),
+            planned: Arc::new(JobPlan { memories, ..JobPlan::new(program, points, Purpose::Alarm) }),
             grounds: None,
             groups: Vec::new(),
             layout: Layout::plain(Vec::new(), &options),

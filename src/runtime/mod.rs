@@ -42,6 +42,7 @@ use std::sync::Arc;
 pub(crate) use evaluator::alone::Alone;
 pub(crate) use graph::Graph;
 pub(crate) use job::Job;
+pub(crate) use properties::LISTED;
 pub(crate) use rescan::{Piece, Probe, Reading, rescan};
 pub(crate) use result::{TraceResult, of_reading};
 pub(crate) use rounds::{Rounds, extend};
@@ -52,7 +53,7 @@ use tracegate_traces::Request;
 
 use crate::Explanation;
 use crate::plan::{
-    Group, NodeId, Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Site, Witness,
+    Group, Memory, NodeId, Obligation, Outlet, Plan, Planner, Points, Purpose, Scenarios, Site, Witness,
 };
 use crate::program::Program;
 use crate::results::{Findings, MetricResult, PropertyResult, ScenarioResult};
@@ -68,8 +69,10 @@ pub(crate) fn request(program: &Program) -> Request {
     request
 }
 
+/// Gives what the scenarios of a trace, by its number, have seen before its rows are all there.
+pub(crate) type Memories = Arc<dyn Fn(usize) -> Option<Memory> + Send + Sync>;
+
 /// A plan for judging a whole program, which all workers share.
-#[derive(Debug)]
 pub(crate) struct JobPlan {
     pub(crate) plan: Arc<Plan>,
     pub(crate) points: Arc<Points>,
@@ -84,6 +87,7 @@ pub(crate) struct JobPlan {
     /// By property, if the grounds of violations are wanted.
     obligations: Vec<Vec<Obligation>>,
     scenarios: Arc<Scenarios>,
+    memories: Option<Memories>,
     /// By metric.
     metrics: Vec<NodeId>,
     atoms: Arc<Atoms>,
@@ -127,6 +131,7 @@ impl JobPlan {
             obligations,
             scenarios,
             metrics,
+            memories: None,
             atoms: Arc::new(Atoms::of(program)),
             constants: lookalikes::Constants::of(program),
             first_samples: arrivals::Arrivals::needed(program),
@@ -186,6 +191,8 @@ pub(crate) enum Notice {
     Margin { property: usize, least: f64 },
     /// The trace has closed.
     Closed(Box<Findings>),
+    /// Just before that, if it is wanted: what its scenarios have seen.
+    Saw(Box<Memory>),
     /// A goal has a new state. `path` has its position among the scenario's goals, anti-goals and
     /// fatal goals taken together, and then among the children or rounds at each level.
     Goal { scenario: usize, path: Vec<usize>, name: String, state: State, time: Time, reason: String },

@@ -18,7 +18,7 @@ use crate::results::{self, PropertyResult};
 use crate::runtime::explain::{Crowd, Tracker};
 
 /// How many violations are listed.
-pub(super) const LISTED: usize = 100;
+pub(crate) const LISTED: usize = 100;
 
 fn inputs<'scope>(graph: &Graph<'scope, u64>, outlet: Outlet) -> Vec<StreamVec<'scope, u64, Part>> {
     [outlet.root].into_iter().chain(outlet.operand.map(|(_, p)| p)).map(|node| graph.stream(node)).collect()

@@ -25,6 +25,10 @@ pub(crate) struct TraceResult {
     pub(crate) findings: Vec<Findings>,
     /// The positions of the findings with a verdict that a second reading may clear of doubt.
     pub(super) unsure: Vec<usize>,
+    /// Whether a sample that was replaced at its instant could have changed any check.
+    pub(crate) has_doubtful_ties: bool,
+    /// If it was judged from a checkpoint: the longest time between two samples of each signal.
+    pub(crate) spacings: Vec<i64>,
 }
 
 impl TraceResult {

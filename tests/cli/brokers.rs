@@ -7,6 +7,7 @@ pub(crate) mod private;
 mod computed;
 mod outages;
 mod replay;
+mod standing;
 
 use std::time::Duration;
 
@@ -186,6 +187,8 @@ fn serves_a_live_run(kind: Kind) {
     computed::gives_a_closure_one_result_live_and_on_the_recording(&broker);
     outages::dates_a_stall_from_when_the_broker_was_last_heard(&broker);
     replay::publishes_topics_and_payloads_as_they_came(&broker);
+    standing::follows_a_new_entity_and_hears_each_message_once(&broker);
+    standing::is_killed_at_random_and_equals_an_unbroken_run(&broker);
     finds_no_pass_across_a_restart(&mut broker);
 }
 

@@ -3,6 +3,7 @@
 
 mod alerts;
 mod reload;
+mod retain;
 mod view;
 
 use serde_json::{Value, json};

@@ -1,6 +1,7 @@
 //! The truth of conditions, worked out only in the rounds in which a goal asks for it.
 
 use super::track::Track;
+use super::{Recalled, Truths};
 use crate::Truth;
 use crate::dataflow::Part;
 use crate::kernels::{Chunk, Extreme, FOREVER, Inputs, Interval, Intervals, Kernel, Predicate, Steps};
@@ -19,6 +20,8 @@ pub enum Condition {
     Not(usize),
     /// `p && q` or `p || q`.
     Connective(Extreme, usize, usize),
+    /// Another condition of any kind, but for its early truth.
+    Recalled(Box<Recalled>),
 }
 
 struct Entry {
@@ -65,8 +68,15 @@ impl Conditions {
         if std::mem::replace(&mut self.entries[id].current, true) {
             return;
         }
+        if let Condition::Recalled(recalled) = &self.entries[id].condition {
+            self.load(recalled.operand, parts);
+        }
         let Entry { condition, intervals, .. } = &mut self.entries[id];
         let chunk = match *condition {
+            Condition::Recalled(ref mut recalled) => {
+                let (operands, later) = self.tracks.split_at_mut(id);
+                return recalled.follow(&operands[recalled.operand], &mut later[0]);
+            }
             Condition::Given((input, lane)) => &parts[input].lanes[lane],
             Condition::Tested(ref mut predicate, ref places) => {
                 self.tested.clear();
@@ -114,7 +124,9 @@ impl Conditions {
         let clock = parts[0].round.clock;
         // A scenario that lags may yet start any of its goals within this round.
         for id in 0..self.entries.len() {
-            if present <= clock.now || matches!(self.entries[id].condition, Condition::Given(_)) {
+            if present <= clock.now
+                || matches!(self.entries[id].condition, Condition::Given(_) | Condition::Recalled(_))
+            {
                 self.load(id, parts);
             }
         }
@@ -128,6 +140,15 @@ impl Conditions {
             }
             track.skip_through(clock.now);
         }
+    }
+
+    /// Takes the logs of the recalled conditions, each with its position.
+    pub(super) fn take_logs(&mut self) -> Vec<(usize, Truths)> {
+        let log = |(id, entry): (usize, &mut Entry)| match &mut entry.condition {
+            Condition::Recalled(recalled) => Some((id, recalled.log.take()?)),
+            _ => None,
+        };
+        self.entries.iter_mut().enumerate().filter_map(log).collect()
     }
 
     /// The first instant from `time` on at which any is known to change, or [`FOREVER`].

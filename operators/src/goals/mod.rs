@@ -9,6 +9,7 @@
 
 mod conditions;
 mod definition;
+mod memory;
 mod operator;
 mod outcome;
 mod scenario;
@@ -26,6 +27,7 @@ pub use tracegate_vocabulary::goals::{Algorithm, Run, State, Strategy, Tag};
 pub use {
     conditions::{Condition, LaneAt},
     definition::{Goal, Kind, Pace, Scenario},
+    memory::{Recalled, Sighting, Truths},
     operator::{Event, Setup, judge},
     outcome::{Cause, Change, Ending, Outcome, Progress, Role},
     scenario::{Ground, Judgement},

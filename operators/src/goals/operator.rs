@@ -7,7 +7,7 @@ use super::conditions::Conditions;
 use super::scene::Scene;
 use super::subject::Followed;
 use super::tree::Tree;
-use super::{Change, Condition, Ground, Judgement, Kind, Scenario, Sight, Subject};
+use super::{Change, Condition, Ground, Judgement, Kind, Scenario, Sight, Sighting, Subject, Truths};
 use crate::dataflow::{Part, Parts, Round, keyed};
 use crate::kernels::{Clock, FOREVER};
 
@@ -30,6 +30,10 @@ pub struct Setup {
     pub with_changes: bool,
     /// Whether to give [`Event::Awaits`].
     pub with_waits: bool,
+    /// Whether to give [`Event::Saw`].
+    pub with_memory: bool,
+    /// What was seen of the watched signals before an instant, and that instant.
+    pub sightings: (Vec<Sighting>, i64),
 }
 
 /// What happens to a scenario. Each is given once it is certain, in the order of time.
@@ -45,6 +49,9 @@ pub enum Event {
     /// At the end of each round before its verdict. Until a condition or a subject gives something new,
     /// nothing happens before all that it reads has reached this instant, which may be [`FOREVER`].
     Awaits(i64),
+    /// At the close, and of no one scenario: the logs of the recalled conditions by position, and
+    /// what was seen of the watched signals. Both reach as far as any scenario has needed them.
+    Saw(Vec<(usize, Truths)>, Vec<Sighting>),
 }
 
 /// Runs scenarios on each trace. The first input is the source, whose lanes are the samples of
@@ -88,6 +95,7 @@ pub(super) struct Court {
     stale_after: Option<i64>,
     start_grace: Option<i64>,
     with_waits: bool,
+    with_memory: bool,
 }
 
 impl Court {
@@ -102,17 +110,32 @@ impl Court {
             }
             Case { position, scenario, tree, judgement: None, owes_over: setup.with_changes }
         };
+        let follow = |subject| {
+            let mut followed = Followed::new(subject, &setup.init);
+            followed.recall(&setup.sightings.0, setup.sightings.1);
+            followed
+        };
         Self {
             cases: setup.scenarios.into_iter().enumerate().map(case).collect(),
             conditions,
-            subjects: setup.subjects.into_iter().map(|subject| Followed::new(subject, &setup.init)).collect(),
+            subjects: setup.subjects.into_iter().map(follow).collect(),
             stale_after: setup.stale_after,
             start_grace: setup.start_grace,
             with_waits: setup.with_waits,
+            with_memory: setup.with_memory,
         }
     }
 
     pub(super) fn step(&mut self, parts: &[Part]) -> Vec<(usize, Event)> {
+        let mut events = self.hear_cases(parts);
+        if self.with_memory && parts[0].round.clock.closed {
+            let sightings = self.subjects.iter().flat_map(Followed::sightings).collect();
+            events.push((0, Event::Saw(self.conditions.take_logs(), sightings)));
+        }
+        events
+    }
+
+    fn hear_cases(&mut self, parts: &[Part]) -> Vec<(usize, Event)> {
         let mut events = Vec::new();
         let (source, clock) = (&parts[0], parts[0].round.clock);
         if self.cases.is_empty() || clock.now < 0 {

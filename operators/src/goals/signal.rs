@@ -14,6 +14,8 @@ pub(super) struct Signal {
     pub(super) first_known: i64,
     /// The first instant at which it turns unknown, or [`NEVER`] so far.
     pub(super) first_loss: i64,
+    /// The samples before this instant are not all there, so the two above are recalled.
+    pub(super) recalled_until: i64,
     known: bool,
     /// When its latest sample goes stale.
     stale_at: i64,
@@ -32,6 +34,7 @@ impl Signal {
             exists: init.is_some(),
             first_known: if known { 0 } else { NEVER },
             first_loss: NEVER,
+            recalled_until: 0,
             known,
             stale_at: NEVER,
             latest,
@@ -49,7 +52,8 @@ impl Signal {
     ) {
         if samples.times.first() == Some(&0) {
             // The initial value never applies.
-            (self.known, self.latest, self.first_known) = (false, f64::NAN, NEVER);
+            (self.known, self.latest) = (false, f64::NAN);
+            self.first_known = if self.recalled_until > 0 { self.first_known } else { NEVER };
         }
         self.exists |= !samples.times.is_empty();
         self.earlier = self.latest;
@@ -77,7 +81,7 @@ impl Signal {
     }
 
     fn lose(&mut self, time: i64, losses: &mut Vec<i64>) {
-        if std::mem::take(&mut self.known) {
+        if std::mem::take(&mut self.known) && time >= self.recalled_until {
             self.first_loss = self.first_loss.min(time);
             losses.push(time);
         }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::Sighting;
 use super::signal::Signal;
 use crate::dataflow::Part;
 use crate::kernels::{Clock, FOREVER};
@@ -129,6 +130,30 @@ impl Followed {
         let positions = signals.iter().map(|signal| signal.name.clone()).zip(0..).collect();
         let [losses, changes, messages] = Default::default();
         Self { subject, signals, positions, lanes: 0, losses, changes, messages }
+    }
+
+    /// Takes what was seen of its signals before `until`.
+    pub(super) fn recall(&mut self, sightings: &[Sighting], until: i64) {
+        for Sighting { signal, first_known, first_loss } in
+            sightings.iter().filter(|it| self.subject.includes(&it.signal))
+        {
+            let position = *self.positions.entry(signal.clone()).or_insert_with(|| {
+                self.signals.push(Signal::new(signal.clone(), None));
+                self.signals.len() - 1
+            });
+            let signal = &mut self.signals[position];
+            (signal.first_known, signal.first_loss, signal.recalled_until) =
+                (*first_known, *first_loss, until);
+        }
+    }
+
+    pub(super) fn sightings(&self) -> impl Iterator<Item = Sighting> {
+        let sighting = |it: &Signal| Sighting {
+            signal: it.name.clone(),
+            first_known: it.first_known,
+            first_loss: it.first_loss,
+        };
+        self.signals.iter().map(sighting)
     }
 
     pub(super) fn begin_round(&mut self, source: &Part, stale_after: Option<i64>) {

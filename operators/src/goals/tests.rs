@@ -100,6 +100,7 @@ fn describe(event: Event) -> String {
             format!("{path:?} {state:?} at {time}")
         }
         Event::Over => "over".into(),
+        Event::Saw(..) => "saw".into(),
         Event::Awaits(time) => format!("awaits {time}"),
         Event::Judged(judgement) => judgement.ground.verdict().to_string(),
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tracegate_traces::messages::Timing;
 
+use super::checkpoint::Past;
 use super::dashboard::Dashboard;
 use super::judge::Task;
 use super::standing::marks::{Line, Mark, Marks, Subject};
@@ -63,7 +64,7 @@ pub(crate) struct Board {
 impl Board {
     /// One that announces nothing.
     pub(super) fn mute(program: &Arc<Program>) -> Self {
-        let status = Status { program: program.clone(), traces: Vec::new() };
+        let status = Status { program: program.clone(), traces: Vec::new(), departed: Default::default() };
         let (checks, is_marked) = Default::default();
         Self {
             status,
@@ -114,8 +115,12 @@ impl Board {
     }
 
     /// Takes note of the next trace.
-    pub(super) fn begin(&mut self, key: Option<String>, origin: i64) {
-        self.status.traces.push(TraceStatus::new(&self.status.program, key, origin));
+    pub(super) fn begin(&mut self, key: Option<String>, origin: i64, past: Option<Past>) {
+        self.status.departed.remove(&(key.clone(), origin));
+        let mut trace = TraceStatus::new(&self.status.program, key, origin);
+        past.iter().for_each(|past| past.seed(&mut trace));
+        trace.past = past.map(Box::new);
+        self.status.traces.push(trace);
         self.dashboard()
             .filter(|_| !self.is_catching_up())
             .inspect(|dashboard| dashboard.begin(&self.status));
@@ -123,7 +128,12 @@ impl Board {
 
     /// Takes a notice in, and gives what is to be said of it.
     pub(super) fn hear(&mut self, trace: usize, notice: Notice) -> Vec<Word> {
-        let mut words = Vec::new();
+        let (mut words, status) = (Vec::new(), &self.status.traces[trace]);
+        let notice = match &status.past {
+            Some(past) => past.sift(notice, status),
+            None => Some(notice),
+        };
+        let Some(notice) = notice else { return words };
         match notice {
             Notice::Closed(ref findings) => {
                 for (scenario, result) in findings.scenarios.iter().cloned().enumerate() {
@@ -160,7 +170,7 @@ impl Board {
 
     /// Ends the run if that is due. A fleet may always gain a key, and so has no last scenario.
     fn stop_if(&self, has_failed: bool) {
-        let (Status { program, traces }, Some(audience)) = (&self.status, &self.audience) else { return };
+        let (Status { program, traces, .. }, Some(audience)) = (&self.status, &self.audience) else { return };
         let have_ended = |trace: &TraceStatus| {
             !trace.scenarios.is_empty() && trace.scenarios.iter().all(|it| it.has_ended)
         };
@@ -218,10 +228,17 @@ impl Board {
     pub(super) fn go_live(&mut self) -> Vec<Word> {
         let mut words = Vec::new();
         if let Some(mut marks) = self.marks.take() {
-            for check in (0..self.checks.len()).filter(|&check| !self.is_marked[check]) {
+            for check in 0..self.checks.len() {
                 for trace in 0..self.status.traces.len() {
                     let subject = self.subject(trace, check);
                     let old = marks.marks.get(&subject).copied().unwrap_or_default();
+                    // A violation that lies within a checkpoint was not found again, and may have gone untold.
+                    let latest =
+                        self.status.traces[trace].properties.get(check).and_then(|it| it.recent.last());
+                    if self.is_marked[check] && latest.map(|episode| episode.start) <= old.latest {
+                        continue;
+                    }
+                    let old = if self.is_marked[check] { Mark::default() } else { old };
                     let (new, events) = self.compare(trace, check, old);
                     let is_told = marks.checks.is_some() && !self.status.traces[trace].is_closed;
                     words

@@ -19,6 +19,7 @@ use tracegate_traces::messages::{Entry, Message, What, split_line};
 use tracegate_traces::recording::{Directory, Recorder};
 
 use super::board::{Audience, Board, Ended, Word};
+use super::checkpoint::Keeper;
 use super::judge::{Judge, Task};
 use super::presence::Presence;
 use super::standing::reload::Successor;
@@ -89,6 +90,7 @@ pub(super) struct Intake {
     pub(super) listener: Listener,
     pub(super) subscriptions: Subscriptions,
     pub(super) recorder: Option<Recorder>,
+    pub(super) keeper: Option<Keeper>,
     pub(super) presence: Presence,
     pub(super) audience: Audience,
     pub(super) traffic: Traffic,
@@ -154,7 +156,8 @@ impl Ingest {
             (board.go_live(), board.status.standings())
         };
         self.publish();
-        let events = warnings.into_iter().map(Event::Warning).chain(event(standings));
+        let events =
+            warnings.into_iter().chain(self.judge.warnings()).map(Event::Warning).chain(event(standings));
         words
             .into_iter()
             .chain(events.map(|event| Word::Event(event, None)))
@@ -182,7 +185,7 @@ impl Ingest {
             }
             self.judge.decoder.flush();
             self.hand_on()?;
-            self.show_traffic(now, &batch);
+            self.keep_up(now, &batch)?;
             if self.is_stopped() || self.intake.deadline.is_some_and(|end| now >= end) {
                 self.intake.listener.close();
             } else if self.is_succeeded() {
@@ -212,6 +215,7 @@ impl Ingest {
         let (mut runs, counts) =
             if intake.reloads.is_some() { judge.suspend(input)? } else { judge.close(input)? };
         Run::add_absent(&mut runs, &program, input, &intake.presence.live.expect);
+        drop(intake.keeper);
         intake.recorder.map_or(Ok(()), Recorder::finish)?;
         outlet.tell(Word::Ended(Ok(Ended { program, runs, counts })));
         Ok(())

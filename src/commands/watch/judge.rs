@@ -12,6 +12,7 @@ use tracegate_traces::recording::{ARRIVAL, Recording};
 use tracegate_traces::{Event, Ties};
 
 use super::board::{Board, Word};
+use super::checkpoint::{Footing, Seam};
 use super::lock;
 use super::standing::suspension::reopen;
 use crate::Run;
@@ -19,7 +20,7 @@ use crate::error::Result;
 use crate::program::Program;
 use crate::runtime::live::Session;
 use crate::runtime::timers::{self, Queue};
-use crate::runtime::{self, Notice};
+use crate::runtime::{self, Memories, Notice, TraceResult};
 
 /// All that a judge is made from.
 #[derive(Clone)]
@@ -41,7 +42,8 @@ pub(super) struct Judge {
     pub(super) board: Arc<Mutex<Board>>,
     /// The brokers and topics that its entries say were subscribed to.
     pub(super) subscribed: BTreeSet<(String, String)>,
-    pub(super) outages: u64,
+    /// Present if it begins at a checkpoint.
+    pub(super) seam: Option<Seam>,
     program: Arc<Program>,
     session: Option<Session>,
     /// The workers set these.
@@ -51,8 +53,28 @@ pub(super) struct Judge {
 }
 
 impl Judge {
+    /// One for a recording, and the number of the first part that it is to read. See [`Footing::find`].
+    pub(super) fn of_recording(
+        task: &Task,
+        (board, words): (Board, Option<SyncSender<Word>>),
+        directory: &Path,
+        is_in_haste: bool,
+    ) -> Result<(Self, u64)> {
+        let seam = Footing::find(directory, task, is_in_haste)?
+            .map(|footing| Seam::new(footing, &task.program, None));
+        let mut judge = Self::new(task, board, words, seam)?;
+        judge.seam.iter().for_each(|seam| seam.add_departed(&mut lock(&judge.board).status));
+        let part = judge.read_excerpt(directory)?;
+        Ok((judge, part))
+    }
+
     /// What the board has to say goes to `words`.
-    pub(super) fn new(task: &Task, board: Board, words: Option<SyncSender<Word>>) -> Result<Self> {
+    pub(super) fn new(
+        task: &Task,
+        board: Board,
+        words: Option<SyncSender<Word>>,
+        seam: Option<Seam>,
+    ) -> Result<Self> {
         let mut request = runtime::request(&task.program);
         request.batch_rows = task.batch_size.map_or(request.batch_rows, usize::from);
         let mut decoder = Decoder::new(&request, task.timing.clone());
@@ -72,28 +94,24 @@ impl Judge {
             }
         });
         let workers = if timers::is_fleet(&task.program.entities) { task.workers } else { 1 };
+        let recalling = board.clone();
+        let memories: Memories =
+            Arc::new(move |trace| lock(&recalling).status.traces[trace].past.as_ref()?.memory());
+        // The naive evaluator knows no checkpoints.
+        let (program, extras) = match &seam {
+            Some(seam) => (seam.masked.clone(), (false, Some(memories))),
+            None => (task.program.clone(), (task.cross_check, None)),
+        };
         let session =
-            task.is_judging.then(|| Session::start(&task.program, workers, task.cross_check, notify));
-        let (program, session) = (task.program.clone(), session.transpose()?);
-        Ok(Self {
-            decoder,
-            board,
-            subscribed: BTreeSet::new(),
-            outages: 0,
-            program,
-            session,
-            timers,
-            traces: 0,
-        })
+            task.is_judging.then(|| Session::start(&program, workers, extras, notify)).transpose()?;
+        Ok(Self { decoder, board, subscribed: BTreeSet::new(), seam, program, session, timers, traces: 0 })
     }
 
     /// Decodes an entry. Nothing is judged before [`Self::hand_on`].
     #[inline]
     pub(super) fn push(&mut self, entry: &Entry<'_>) -> Result<Receipt> {
-        match entry.what {
-            What::Subscribed { topic, .. } => _ = self.subscribed.insert((entry.broker.into(), topic.into())),
-            What::Outage { .. } => self.outages += 1,
-            _ => {}
+        if let What::Subscribed { topic, .. } = entry.what {
+            self.subscribed.insert((entry.broker.into(), topic.into()));
         }
         Ok(self.decoder.push(entry)?)
     }
@@ -101,11 +119,27 @@ impl Judge {
     /// Judges some parts of a recording.
     pub(super) fn read(&mut self, directory: &Path, parts: Range<u64>) -> Result<()> {
         let mut recording = Recording::open(directory)?.only(parts);
-        while recording.read(|entry| {
-            self.push(entry)?;
-            if self.decoder.has_events() { self.hand_on() } else { Ok(()) }
-        })? {}
+        while recording.read(|entry| self.take(entry))? {}
         Ok(())
+    }
+
+    /// Judges the excerpt that it begins at, if any, and gives the number of the part that follows.
+    pub(super) fn read_excerpt(&mut self, directory: &Path) -> Result<u64> {
+        if let Some(footing) = self.seam.as_ref().map(Seam::footing) {
+            footing.read_excerpt(directory, |entry| self.take(entry))?;
+        }
+        Ok(self.seam.as_mut().map_or(0, |seam| seam.end_excerpt(&mut self.decoder)))
+    }
+
+    #[inline]
+    fn take(&mut self, entry: &Entry<'_>) -> Result<()> {
+        self.push(entry)?;
+        if self.decoder.has_events() { self.hand_on() } else { Ok(()) }
+    }
+
+    /// About the checks whose past is gone.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        self.seam.as_ref().map_or_else(Vec::new, |seam| seam.footing().warnings().collect())
     }
 
     /// Gives a row to each silent key for which time alone may have decided something.
@@ -122,12 +156,16 @@ impl Judge {
     /// Feeds the events that `sieve` lets through.
     fn feed(&mut self, mut sieve: impl FnMut(Event) -> Option<Event>) -> Result<()> {
         while let Some((key, first)) = self.decoder.origin(self.traces) {
-            lock(&self.board).begin(key.map(String::from), first);
+            let past = self.seam.as_mut().map(|seam| seam.begin(key, first));
+            lock(&self.board).begin(key.map(String::from), first, past);
             self.traces += 1;
         }
         while let Some(event) = self.decoder.next_event() {
-            if let Some((session, event)) = self.session.as_mut().zip(sieve(event)) {
-                session.feed(event)?;
+            let mut feed =
+                |event| self.session.as_mut().zip(sieve(event)).map_or(Ok(()), |(it, event)| it.feed(event));
+            match &mut self.seam {
+                Some(seam) => seam.pass(event, &self.board, feed)?,
+                None => feed(event)?,
             }
         }
         Ok(())
@@ -179,12 +217,24 @@ impl Judge {
             ends.into_iter().try_for_each(|end| session.feed(end))?;
         }
         let mut runs = self.runs(input)?;
-        reopen(&mut runs, &lock(&self.board).status);
+        let status = &lock(&self.board).status;
+        runs.iter_mut()
+            .zip(&status.traces)
+            .for_each(|(run, trace)| trace.past.iter().for_each(|past| past.restore(run)));
+        reopen(&mut runs, status);
+        if let Some(seam) = &self.seam {
+            runs = seam.all_runs(runs, status, input);
+        }
         Ok((runs, self.counts()))
     }
 
     fn runs(&mut self, (name, position): (&str, usize)) -> Result<Vec<Run>> {
-        let judged = self.session.take().map_or(Ok(Vec::new()), Session::finish)?;
+        let judged = self.results()?;
         Ok(judged.into_iter().map(|judged| Run::new(&self.program, name.into(), position, judged)).collect())
+    }
+
+    /// Those of the traces in order, once they have all ended.
+    pub(super) fn results(&mut self) -> Result<Vec<TraceResult>> {
+        self.session.take().map_or(Ok(Vec::new()), Session::finish)
     }
 }

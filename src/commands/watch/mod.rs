@@ -5,6 +5,7 @@
 //! [`watch`] as [`Event`]s.
 
 mod board;
+mod checkpoint;
 mod dashboard;
 mod event;
 mod ingest;
@@ -24,6 +25,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+#[cfg(test)]
+pub(crate) use checkpoint::by_hand;
 pub use event::{Event, Outcome, Standing};
 pub(crate) use ingest::Shared;
 pub use ingest::Stopper;
@@ -51,6 +54,8 @@ pub struct WatchOptions {
     /// Whether to go on from that recording, if there is one. Such a run is suspended rather than
     /// ended, and its spec can be [changed](Watch::reloader).
     pub resume: bool,
+    /// In such a run: for how long messages are kept. A checkpoint stands for those that are deleted.
+    pub retain: Option<Time>,
     /// How long to go on for.
     pub duration: Option<Time>,
     /// Whether to stop at the first violation of a property or a scenario.

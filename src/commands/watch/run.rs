@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tracegate_traces::recording::{Directory, Recorder, Recording};
 
 use super::board::{Audience, Board, Ended, Word};
+use super::checkpoint::Keeper;
 use super::dashboard::Dashboard;
 use super::ingest::{Ingest, Intake, Outlet, Shared};
 use super::judge::{Judge, Task};
@@ -22,7 +23,7 @@ use super::{Event, Outcome, Reloader, Stopper, WatchOptions, lock};
 use crate::commands::nearest::add_nearest;
 use crate::error::{Error, Result};
 use crate::report::Origin;
-use crate::{Input, Options, Report, Spec};
+use crate::{Input, Options, Report, Spec, Time};
 
 /// The events that may wait for the caller. Then the run waits, and in the end has an outage.
 const UNREAD: usize = 65_536;
@@ -81,17 +82,20 @@ pub struct Watch {
 
 /// Takes the recording that is to be resumed, if there is one, and has `setup` go by its clock.
 fn reopen(setup: &mut Setup, options: &WatchOptions) -> Result<Option<Directory>> {
-    let Some(path) = options.record.as_ref().filter(|_| options.resume) else {
-        return if options.resume {
-            invalid("a run can be resumed only from a recording; name its directory")
-        } else {
-            Ok(None)
-        };
+    let path = match (&options.record, options.resume, options.retain) {
+        (_, _, Some(retain)) if retain <= Time::ZERO => return invalid("--retain must be more than zero"),
+        (Some(path), true, _) => path,
+        (None, true, _) => return invalid("a run can be resumed only from a recording; name its directory"),
+        (_, false, Some(_)) => return invalid("--retain is for a run that can be resumed; add --resume"),
+        (_, false, None) => return Ok(None),
     };
+    let mut deletes = options.retain.is_some();
     if Recording::is_at(path) {
         let recording = Recording::open(path)?;
         setup.keep_clock(recording.clock().0, recording.clock().1);
+        deletes |= recording.parts().start > 0;
     }
+    Keeper::admit(setup, deletes)?;
     Ok(Directory::reopen(path)?)
 }
 
@@ -132,6 +136,8 @@ impl Watch {
         let recorder = recorder(&setup, reopened, options)?;
         let resumable = recorder.as_ref().filter(|_| options.resume);
         let mut marks = resumable.map(|recorder| MarkFile::open(recorder.directory())).transpose()?;
+        let mut keeper = resumable.map(|recorder| Keeper::new(recorder.directory(), options.retain));
+        keeper.iter_mut().try_for_each(|keeper| keeper.serve(&task, listener.start()))?;
         let mut board = if options.resume { Board::marking(&task) } else { Board::plain(&task) };
         if let Some(file) = &mut marks {
             if last.is_none() {
@@ -153,6 +159,7 @@ impl Watch {
             listener,
             subscriptions: Subscriptions::new(&setup),
             recorder,
+            keeper,
             presence: Presence { live: setup.live, silences, start, restored: start },
             audience: Audience {
                 dashboard: dashboard.clone(),
@@ -169,16 +176,19 @@ impl Watch {
 
         let ((words, heard), (started, has_started)) = (sync_channel(UNREAD), sync_channel(1));
         Outlet { words, shared: shared.clone() }.spawn(move |outlet| {
-            let judge = Judge::new(&task, board, Some(outlet.words.clone()))?;
-            let mut ingest = Ingest::new(intake, task, judge, outlet.clone());
-            if let Some((last, has_stopped)) = last {
-                let _ = started.send(());
-                ingest.resume(last, has_stopped)?;
-            } else {
+            let words = Some(outlet.words.clone());
+            let Some((last, has_stopped)) = last else {
+                let judge = Judge::new(&task, board, words, None)?;
+                let mut ingest = Ingest::new(intake, task, judge, outlet.clone());
                 ingest.go_live(Vec::new(), |_| None);
                 ingest.begin()?;
                 let _ = started.send(());
-            }
+                return ingest.run();
+            };
+            let (judge, first) = Judge::of_recording(&task, (board, words), intake.directory().path(), true)?;
+            let mut ingest = Ingest::new(intake, task, judge, outlet.clone());
+            let _ = started.send(());
+            ingest.resume(first, last, has_stopped)?;
             ingest.run()
         });
         if has_started.recv().is_err() {

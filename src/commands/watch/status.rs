@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::checkpoint::Past;
 use super::{Event, Standing};
+use crate::plan::Memory;
 use crate::program::{Goal, GoalId, GoalKind, Program, Section};
 use crate::results::Findings;
 use crate::runtime::Notice;
@@ -80,6 +82,9 @@ pub(crate) struct TraceStatus {
     /// The arrival of its latest message.
     pub(crate) heard: Option<i64>,
     pub(crate) is_closed: bool,
+    /// If it is judged from a checkpoint: what that has of it, and what the next is to have of its scenarios.
+    pub(super) past: Option<Box<Past>>,
+    pub(super) saw: Option<Box<Memory>>,
     /// The time of its latest change of a goal.
     pub(super) latest: Time,
     /// By scenario and path. A repeat has one child: its latest round.
@@ -95,6 +100,8 @@ impl TraceStatus {
             scenarios: vec![ScenarioStatus::default(); program.scenarios.len()],
             heard: None,
             is_closed: false,
+            past: None,
+            saw: None,
             latest: Time::ZERO,
             goals: BTreeMap::new(),
         }
@@ -127,10 +134,17 @@ impl TraceStatus {
 
 pub(crate) struct Status {
     pub(crate) program: Arc<Program>,
+    /// By number.
     pub(crate) traces: Vec<TraceStatus>,
+    /// Those of which only a checkpoint tells, by key and first instant.
+    pub(super) departed: BTreeMap<(Option<String>, i64), TraceStatus>,
 }
 
 impl Status {
+    pub(super) fn all_traces(&self) -> impl Iterator<Item = &TraceStatus> {
+        self.traces.iter().chain(self.departed.values())
+    }
+
     /// A scenario's goals, anti-goals and fatal goals, in the order that paths count them in.
     pub(crate) fn roots(&self, scenario: usize) -> impl Iterator<Item = GoalId> {
         self.program.scenarios[scenario].members()
@@ -159,7 +173,7 @@ impl Status {
         let names = names.chain(self.program.scenarios.iter().map(|it| &it.name));
         let mut standings =
             Vec::from_iter(names.map(|name| Standing { name: name.clone(), ..Standing::default() }));
-        for trace in &self.traces {
+        for trace in self.all_traces() {
             for (standing, verdict) in standings.iter_mut().zip(trace.verdicts()) {
                 *match verdict {
                     Verdict::Satisfied => &mut standing.satisfied,
@@ -271,6 +285,10 @@ impl Status {
             }
             Notice::Closed(ref findings) => {
                 status.close(findings);
+                return None;
+            }
+            Notice::Saw(ref memory) => {
+                status.saw = Some(memory.clone());
                 return None;
             }
             Notice::Timer(..) => return None,

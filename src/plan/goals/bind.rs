@@ -5,7 +5,9 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use tracegate_operators::goals::{Condition, Goal, Kind, Pace, Scenario, Setup, Subject};
+use tracegate_operators::goals::{
+    Condition, Goal, Kind, Pace, Recalled, Scenario, Setup, Sighting, Subject, Truths,
+};
 use tracegate_operators::kernels::{FOREVER, Predicate};
 
 use super::{Recipe, Scenarios, TRUTH};
@@ -18,6 +20,8 @@ use crate::program::{
 /// Which of a program's scenarios is behind each of a [`Setup`]'s, and the other way round.
 #[derive(Debug, Default)]
 pub(crate) struct Cases {
+    /// By position among the conditions.
+    recalled: HashMap<usize, FormulaId>,
     /// For each scenario of the setup: its position in the program, and the first point it serves.
     pub(crate) origins: Vec<(usize, usize)>,
     /// For each scenario of the program and each point of the block: its position in the setup.
@@ -28,6 +32,9 @@ pub(crate) struct Cases {
 type Key = (usize, Vec<u64>);
 
 struct Binder<'a> {
+    /// There is only one point if there is a memory.
+    memory: Option<Memory>,
+    recalled: HashMap<FormulaId, usize>,
     planned: &'a Scenarios,
     plan: &'a Plan,
     block: &'a Block,
@@ -44,6 +51,28 @@ struct Binder<'a> {
 
 /// So many goals take about the memory of a lane with a step for each sample.
 const GOALS_PER_LANE: usize = 256;
+
+/// What the scenarios of a trace have seen before the instant `until`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Memory {
+    pub(crate) until: i64,
+    /// Of the formulas that goals read.
+    pub(crate) truths: HashMap<FormulaId, Truths>,
+    pub(crate) sightings: Vec<Sighting>,
+    /// For doubts: the longest time between two samples of each signal before some instant, and that
+    /// instant on the trace's own clock.
+    pub(crate) spacings: Option<(Vec<i64>, i64)>,
+    /// Whether it is to be brought up to date, and told at the close.
+    pub(crate) is_wanted_back: bool,
+}
+
+impl Cases {
+    /// From what their operator gives at the close.
+    pub(crate) fn memory(&self, logs: Vec<(usize, Truths)>, sightings: Vec<Sighting>) -> Memory {
+        let truths = logs.into_iter().map(|(condition, log)| (self.recalled[&condition], log)).collect();
+        Memory { until: FOREVER, truths, sightings, ..Memory::default() }
+    }
+}
 
 impl Scenarios {
     /// What a block of the first `size` points holds beyond a single point, counted in such lanes.
@@ -64,7 +93,14 @@ impl Scenarios {
         goals / GOALS_PER_LANE + tests.map(|(_, params)| copies(params)).sum::<usize>()
     }
 
-    pub(crate) fn bind(&self, plan: &Plan, points: &Points, block: &Block, origin: i64) -> (Setup, Cases) {
+    pub(crate) fn bind(
+        &self,
+        plan: &Plan,
+        points: &Points,
+        block: &Block,
+        origin: i64,
+        mut memory: Option<Memory>,
+    ) -> (Setup, Cases) {
         let settings = &plan.program.settings;
         let initial = |(name, value): (&String, &Value)| match value {
             Value::Text(text) => (name.clone(), Symbols::initial(text)),
@@ -74,9 +110,14 @@ impl Scenarios {
             init: settings.init.iter().map(initial).collect(),
             stale_after: settings.stale_after,
             start_grace: settings.start_grace,
+            with_memory: memory.as_ref().is_some_and(|memory| memory.is_wanted_back),
+            sightings: memory
+                .as_mut()
+                .map(|it| (std::mem::take(&mut it.sightings), it.until))
+                .unwrap_or_default(),
             ..Setup::default()
         };
-        let (conditions, goals, subjects) = Default::default();
+        let (conditions, goals, subjects, recalled) = Default::default();
         let mut binder = Binder {
             planned: self,
             plan,
@@ -88,6 +129,8 @@ impl Scenarios {
             conditions,
             goals,
             subjects,
+            memory,
+            recalled,
         };
 
         let (mut cases, mut made) = (Cases::default(), HashMap::<Key, usize>::default());
@@ -104,6 +147,8 @@ impl Scenarios {
             let positions = block.points.clone().map(position).collect();
             cases.positions.push(positions);
         }
+        cases.recalled =
+            binder.recalled.into_iter().map(|(formula, condition)| (condition, formula)).collect();
         (binder.setup, cases)
     }
 }
@@ -220,7 +265,16 @@ impl Binder<'_> {
     }
 
     fn formula(&mut self, formula: FormulaId) -> usize {
-        self.condition(self.planned.of_formula[&formula])
+        let operand = self.condition(self.planned.of_formula[&formula]);
+        let Some(memory) = &mut self.memory else { return operand };
+        *self.recalled.entry(formula).or_insert_with(|| {
+            let (before, log) =
+                (memory.truths.remove(&formula).unwrap_or_default(), memory.is_wanted_back.then(Vec::new));
+            self.setup
+                .conditions
+                .push(Condition::Recalled(Recalled { operand, until: memory.until, before, log }.into()));
+            self.setup.conditions.len() - 1
+        })
     }
 
     fn condition(&mut self, id: usize) -> usize {

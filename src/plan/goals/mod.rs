@@ -8,7 +8,7 @@ mod watched;
 
 use std::collections::BTreeSet;
 
-pub(crate) use bind::Cases;
+pub(crate) use bind::{Cases, Memory};
 use foldhash::HashMap;
 use tracegate_operators::Interpolation;
 use tracegate_operators::goals::Subject;

@@ -153,6 +153,10 @@ impl Ledger {
             && !self.may_end_later
     }
 
+    pub(crate) fn has_doubtful_ties(&self) -> bool {
+        !self.ties.harm.is_empty() || !self.ties.changes.is_empty()
+    }
+
     pub(crate) fn note(&mut self, aside: &Aside) {
         match aside {
             Aside::Replaced(batch) => self.ties.note_replaced(&self.plan, batch),

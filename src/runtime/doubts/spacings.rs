@@ -14,6 +14,8 @@ pub(crate) struct Spacings {
     signals: Vec<(Option<i64>, i64)>,
     /// The first and last instants of the slices ahead from which rows are missing.
     abridged: VecDeque<(i64, i64)>,
+    /// Samples before this instant may have been left out, and the longest times up to there are known.
+    recalled_until: Option<i64>,
 }
 
 impl Spacings {
@@ -25,6 +27,9 @@ impl Spacings {
             self.signals.resize(atoms.readers.len(), (None, 0));
             let (latest, longest) = &mut self.signals[signal];
             let mut add = |time: i64| {
+                if Some(time) < self.recalled_until {
+                    return *latest = Some(time);
+                }
                 let is_real =
                     |&before: &i64| self.abridged.iter().all(|slice| before < slice.0 || slice.1 < time);
                 *longest = latest
@@ -34,7 +39,9 @@ impl Spacings {
             };
             match column.nulls() {
                 Some(nulls) => nulls.valid_indices().for_each(|row| add(times[row])),
-                None if !self.abridged.is_empty() => times.iter().copied().for_each(add),
+                None if !self.abridged.is_empty() || Some(times[0]) < self.recalled_until => {
+                    times.iter().copied().for_each(add)
+                }
                 None => {
                     add(times[0]);
                     *longest =
@@ -50,6 +57,17 @@ impl Spacings {
         self.signals.resize(self.signals.len().max(slice.signals.len()), (None, 0));
         self.signals.iter_mut().zip(&slice.signals).for_each(|(own, other)| own.1 = own.1.max(other.1));
         self.abridged.push_back((first, last));
+    }
+
+    /// Takes the longest of each signal, by position, for all that comes before `until`.
+    pub(crate) fn recall(&mut self, longest: &[i64], until: i64) {
+        (self.signals, self.recalled_until) =
+            (longest.iter().map(|&longest| (None, longest)).collect(), Some(until));
+    }
+
+    /// The longest of each signal so far, or zero where that is not needed.
+    pub(crate) fn all(&self) -> Vec<i64> {
+        self.signals.iter().map(|&(_, longest)| longest).collect()
     }
 
     /// The longest that a sample of a signal has been its latest, up to `now`.

@@ -38,12 +38,15 @@ pub(super) struct Open {
 impl Open {
     pub(super) fn new(planned: &JobPlan, key: u64, block: &Range<usize>) -> Self {
         let JobPlan { plan, points, atoms, purpose, .. } = planned;
+        let wants_all = *purpose != Purpose::Verdict || !plan.program.metrics.is_empty();
+        let mut ledger = Ledger::new((plan.clone(), atoms.clone(), points.clone()), block.clone(), wants_all);
+        let memory = planned.memories.as_ref().and_then(|memories| memories(super::trace_of(key)));
+        memory
+            .and_then(|it| it.spacings)
+            .into_iter()
+            .for_each(|(longest, until)| ledger.spacings.recall(&longest, until));
         Self {
-            ledger: Ledger::new(
-                (plan.clone(), atoms.clone(), points.clone()),
-                block.clone(),
-                *purpose != Purpose::Verdict || !plan.program.metrics.is_empty(),
-            ),
+            ledger,
             points: block.clone(),
             span: None,
             arrivals: Arrivals::default(),
@@ -101,6 +104,8 @@ impl Open {
             first_point: self.points.start,
             findings,
             unsure,
+            has_doubtful_ties: self.ledger.has_doubtful_ties(),
+            spacings: planned.memories.as_ref().map_or_else(Vec::new, |_| self.ledger.spacings.all()),
         })
     }
 

@@ -13,6 +13,7 @@ use tracegate_operators::dataflow::Round;
 use tracegate_operators::goals::{self, Change, Event, Judgement, Outcome, Role, Setup, State};
 use tracegate_operators::kernels::NEVER;
 
+use super::evaluator::trace_of;
 use super::timers::{self, Delays, Setting, Timer};
 use super::{Graph, JobPlan, Notice, Output};
 use crate::plan::{Cases, Purpose};
@@ -29,14 +30,16 @@ pub(super) fn judge<'scope>(
     }
     let with_waits = timers::are_wanted(planned);
     let delays = Delays::of(&planned.plan, &planned.scenarios.inputs, planned.points.get(0));
+    let memories = planned.memories.clone();
     let (planned, purpose) = (Arc::clone(&planned.scenarios), planned.purpose);
     let nodes = planned.inputs.iter().map(|&node| graph.stream(node));
     let inputs = [graph.source.clone()].into_iter().chain(nodes).collect();
 
     let context = graph.context.clone();
     let begin = move |round: &Round| {
+        let memory = memories.as_ref().and_then(|memories| memories(trace_of(round.key)));
         let (setup, cases) =
-            planned.bind(&context.plan, &context.points, &context.block(round), round.origin);
+            planned.bind(&context.plan, &context.points, &context.block(round), round.origin, memory);
         let results = vec![None; cases.origins.len()];
         let setup = Setup { with_changes: purpose == Purpose::Alarm, with_waits, ..setup };
         (setup, (cases, results, Setting::new(Timer::Goals)))
@@ -52,6 +55,9 @@ pub(super) fn judge<'scope>(
                 let teller = Teller { program: &context.plan.program, point: context.points.get(point) };
                 match event {
                     Event::Changed(change) => give(Output::Notice(teller.notice(scenario, change))),
+                    Event::Saw(logs, sightings) => {
+                        give(Output::Notice(Notice::Saw(cases.memory(logs, sightings).into())))
+                    }
                     Event::Over => give(Output::Notice(Notice::ScenarioOver { scenario })),
                     Event::Awaits(time) => next = next.min(delays.after(time, round.clock.now)),
                     Event::Judged(judgement) => {

@@ -3,12 +3,14 @@
 mod ends;
 mod logs;
 mod message;
+mod pause;
 mod periods;
 mod shares;
 mod speakers;
 mod ticks;
 
 pub(crate) use logs::Topic;
+pub use pause::Tallies;
 pub(crate) use periods::Period;
 pub(crate) use shares::{Parsed, Parser, Writer};
 pub use speakers::Speaker;
@@ -65,6 +67,7 @@ pub struct Decoder {
     stage: Option<Stage>,
     /// Whether the first entries are gone, so that no trace is whole.
     pub(crate) lacks_start: bool,
+    selection: Option<Box<pause::Selection>>,
 }
 
 /// In what order entries come, and what becomes of those that are out of it.
@@ -139,6 +142,7 @@ impl Decoder {
             messages_at_tick: 0,
             stage: None,
             lacks_start: false,
+            selection: None,
         }
     }
 
@@ -174,6 +178,7 @@ impl Decoder {
             What::Forgotten(key) => self.forget(key),
             What::Clock | What::Stop => self.tick(),
         }
+        self.number(&what);
         Ok(receipt)
     }
 

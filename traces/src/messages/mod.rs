@@ -12,6 +12,7 @@ mod decoder;
 mod fields;
 mod gaps;
 mod json;
+mod lanes;
 mod log;
 mod news;
 mod reorder;
@@ -27,11 +28,12 @@ mod traces;
 mod update;
 
 pub(crate) use decoded::{About, Decoded, log_decoder, read_log, refuse_splitting};
-pub use decoder::{Counts, Decoder, Receipt, Speaker};
+pub use decoder::{Counts, Decoder, Receipt, Speaker, Tallies};
 pub(crate) use decoder::{Order, Parsed, Parser, Period, Topic, Writer};
 pub(crate) use fields::{Fields, Payload, Spot, Step, Value};
 pub use json::split_line;
 pub(crate) use json::{Cbor, Encoded, Json, Msgpack, mask};
+pub use lanes::Depth;
 pub(crate) use log::Log;
 pub use stored::Stored;
 

@@ -2,6 +2,7 @@
 
 use super::columns::Columns;
 use super::fields::{Findings, Remarks};
+use super::{Counts, Tallies};
 use crate::Summary;
 use crate::error::{list, printable, quote};
 use crate::time::seconds;
@@ -50,6 +51,14 @@ impl History {
         } else {
             self.more_outages += 1;
         }
+    }
+
+    pub(super) fn outages(&self) -> u64 {
+        self.outages.len() as u64 + self.more_outages
+    }
+
+    pub(super) fn set_outages(&mut self, all: u64) {
+        self.more_outages = all.saturating_sub(self.outages.len() as u64);
     }
 
     pub(super) fn restore(&mut self, broker: &str, to: i64) {
@@ -124,6 +133,15 @@ impl Tally {
         if let Some(flaw) = flaw {
             self.drop_one(flaw);
         }
+    }
+
+    pub(super) fn tallies(&self) -> Tallies {
+        Tallies { counts: Counts::new(self.messages, self.flawed, self.late), others: self.replaced }
+    }
+
+    pub(super) fn set_tallies(&mut self, Tallies { counts, others }: Tallies) {
+        (self.messages, self.flawed, self.late, self.replaced) =
+            (counts.messages, counts.dropped, counts.late, others);
     }
 
     pub(super) fn drop_one(&mut self, flaw: &str) {

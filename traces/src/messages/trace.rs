@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::buffer::{Buffer, Cell, Standing, weight};
 use super::columns::Columns;
 use super::gaps::Gaps;
+use super::lanes::Lanes;
 use super::news::News;
 use super::shared::Inherited;
 use super::summary::Tally;
@@ -96,6 +97,7 @@ pub(super) struct Trace {
     pub(super) is_waiting: bool,
     /// When the latest message came that was its own.
     pub(super) last_arrival: i64,
+    pub(super) lanes: Lanes,
     pub(super) tally: Tally,
 }
 

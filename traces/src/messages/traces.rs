@@ -169,6 +169,11 @@ impl Traces {
         trace
     }
 
+    /// The place of the trace with this number, unless it has ended.
+    pub(super) fn place(&self, number: usize) -> Option<usize> {
+        self.numbered.get(number).copied().flatten().filter(|&index| index < self.all.len())
+    }
+
     pub(super) fn indices(&self, target: Target) -> Range<usize> {
         target.map_or(0..self.all.len(), |index| index..index + 1)
     }
@@ -295,7 +300,7 @@ impl Traces {
 
     /// Moves the trace with this number on to the latest such tick.
     pub(super) fn wake(&mut self, number: usize) {
-        if let Some((&Some(index), time)) = self.numbered.get(number).zip(self.ticked) {
+        if let Some((index, time)) = self.place(number).zip(self.ticked) {
             self.advance(index, time);
         }
     }

@@ -31,9 +31,15 @@ impl Ingest {
         Ok(self.intake.recorder.iter_mut().try_for_each(|recorder| recorder.commit())?)
     }
 
-    /// Judges the recording, whose last entry arrived at `last`, and then the time since as an outage.
-    pub(in crate::commands::watch) fn resume(&mut self, last: i64, has_stopped: bool) -> Result<()> {
-        self.judge.read(self.intake.directory().path(), 0..self.outlet.shared.whole_parts.load(Relaxed))?;
+    /// Judges the recording from the part `first` on, and then the time since its `last` entry as an outage.
+    pub(in crate::commands::watch) fn resume(
+        &mut self,
+        first: u64,
+        last: i64,
+        has_stopped: bool,
+    ) -> Result<()> {
+        self.judge
+            .read(self.intake.directory().path(), first..self.outlet.shared.whole_parts.load(Relaxed))?;
         self.judge.settle()?;
         self.go_live(Vec::new(), |standings| Some(Event::Resumed { standings }));
 
@@ -70,19 +76,26 @@ impl Ingest {
         Ok(())
     }
 
-    /// Does so if it is due. `batch` has just been handed on.
-    pub(super) fn show_traffic(&mut self, now: Instant, batch: &Batch) {
+    /// Shows the traffic and sees to checkpoints, if that is due. `batch` has just been handed on.
+    pub(super) fn keep_up(&mut self, now: Instant, batch: &Batch) -> Result<()> {
         if now - self.published >= PUBLISHING {
             let waited = batch.iter().next().map_or(0, |first| self.intake.listener.now() - first.time);
             (self.published, self.intake.traffic.lag) = (now, Duration::from_nanos(waited.max(0) as u64));
             self.publish();
+            if let Some((keeper, recorder)) = self.intake.keeper.as_mut().zip(self.intake.recorder.as_mut()) {
+                let warning = keeper.tend(&self.task, recorder, self.intake.latest)?;
+                self.outlet.shared.whole_parts.store(recorder.part(), Relaxed);
+                warning.into_iter().for_each(|warning| self.say(Event::Warning(warning)));
+            }
         }
+        Ok(())
     }
 
     pub(super) fn publish(&mut self) {
         let (traffic, presence, decoder) =
             (&mut self.intake.traffic, &self.intake.presence, &self.judge.decoder);
-        (traffic.counts, traffic.outages) = (self.judge.counts(), self.judge.outages);
+        let tallies = decoder.tallies(None).unwrap_or_default();
+        (traffic.counts, traffic.outages) = (tallies.counts, tallies.others);
         traffic.entities = decoder.entities().map(|(name, messages)| (name.to_owned(), messages)).collect();
         traffic.silent = presence.silences.keys().cloned().collect();
         traffic.expected.clone_from(&presence.live.expect);

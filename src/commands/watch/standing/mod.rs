@@ -49,7 +49,8 @@ pub(crate) fn check(
         batch_size: options.batch_size,
         cross_check: options.cross_check || options.algorithm == Algorithm::Naive,
     };
-    let (mut judge, parts) = (Judge::new(&task, Board::mute(program), None)?, recording.parts());
+    let (mut judge, first) = Judge::of_recording(&task, (Board::mute(program), None), path, false)?;
+    let parts = first..Recording::open(path)?.parts().end;
     for part in parts.clone() {
         options.report_progress((part - parts.start) as f64 / (parts.end - parts.start) as f64)?;
         judge.read(path, part..part + 1)?;

@@ -42,7 +42,7 @@ impl Prints {
     }
 
     /// A signal, and how messages become its samples.
-    pub(super) fn signal(&self, signal: SignalId) -> String {
+    pub(in crate::commands::watch) fn signal(&self, signal: SignalId) -> String {
         let name = &self.program.signals[signal.0].name;
         let mut text = format!("{name:?} {:?}", self.ties);
         for entity in self.program.entities.iter().filter(|entity| name.contains(&entity.name)) {
@@ -79,7 +79,7 @@ impl Prints {
         self.program.formula_names[&root].clone()
     }
 
-    pub(super) fn formula(&mut self, formula: FormulaId, settings: &Settings) -> String {
+    pub(in crate::commands::watch) fn formula(&mut self, formula: FormulaId, settings: &Settings) -> String {
         let Settings { init, interpolation, at_end, until, stale_after, start_grace } = settings;
         let mut text = self.name(formula);
         let _ = write!(text, " {interpolation:?} {at_end:?} {until:?} {stale_after:?} {start_grace:?}");
@@ -126,7 +126,7 @@ impl Prints {
         ))
     }
 
-    fn scenario(&mut self, scenario: &Scenario) -> String {
+    pub(in crate::commands::watch) fn scenario(&mut self, scenario: &Scenario) -> String {
         for id in (self.goals.len()..self.program.goals.len()).map(GoalId) {
             let print = self.goal(id);
             self.goals.insert(id, print);

@@ -13,6 +13,7 @@ use tracegate_traces::recording::Directory;
 use super::marks::Marks;
 use crate::Spec;
 use crate::commands::watch::board::Board;
+use crate::commands::watch::checkpoint::Keeper;
 use crate::commands::watch::ingest::{Ingest, Intake, Outlet};
 use crate::commands::watch::judge::{Judge, Task};
 use crate::commands::watch::setup::Setup;
@@ -64,6 +65,9 @@ impl Successor {
         let mut setup = Setup::new(spec, task.is_judging)?;
         setup.keep_clock(&task.timing, task.ties);
         setup.keep_dashboard(&intake.presence.live);
+        let keeper = intake.keeper.as_ref().expect("such a run has one");
+        Keeper::admit(&mut setup, keeper.deletes()?)?;
+        let history = keeper.history.clone();
         let joinings = intake.subscriptions.widen(&setup, &mut intake.listener, &judge.subscribed)?;
         let directory = intake.directory().clone();
         let task = Task { program: setup.program.clone(), ..task.clone() };
@@ -71,6 +75,7 @@ impl Successor {
         let (is_called_off, waker) = (Arc::<AtomicBool>::default(), intake.listener.waker());
         let successor = Self { caught_up, handover, is_called_off: is_called_off.clone() };
         outlet.spawn(move |outlet| {
+            let history = lock(&history);
             let outcome = catch_up(&task, joinings, &directory, outlet, &is_called_off);
             let caught =
                 outcome.map_err(|error| report.send(Err(error))).ok().inspect(|_| drop(report.send(Ok(()))));
@@ -81,6 +86,8 @@ impl Successor {
             judge.settle()?;
             lock(&judge.board).take_marks(marks);
             intake.presence.live = setup.live;
+            intake.keeper.iter_mut().try_for_each(|keeper| keeper.serve(&task, intake.latest))?;
+            drop(history);
             let mut ingest = Ingest::new(intake, task, judge, outlet.clone());
             ingest.go_live(setup.warnings, |standings| Some(Event::Reloaded { standings }));
             ingest.run()
@@ -116,7 +123,8 @@ fn catch_up(
     is_called_off: &AtomicBool,
 ) -> Result<(Judge, u64)> {
     Vec::from_iter(joinings.into_iter().map(Joining::wait)).into_iter().try_for_each(|joined| joined)?;
-    let (mut judge, mut part) = (Judge::new(task, Board::marking(task), Some(outlet.words.clone()))?, 0);
+    let speech = (Board::marking(task), Some(outlet.words.clone()));
+    let (mut judge, mut part) = Judge::of_recording(task, speech, directory.path(), true)?;
     while part < outlet.shared.whole_parts.load(Relaxed) {
         if is_called_off.load(Relaxed) {
             return Err(Error::Interrupted);

@@ -138,7 +138,8 @@ impl Overview {
         let is_silent =
             |key: Option<&str>| key.map_or(!traffic.silent.is_empty(), |key| silent.contains(key));
         let mut missing = foldhash::HashSet::from_iter(traffic.expected.iter().map(String::as_str));
-        let mut ranks = Vec::from_iter(status.traces.iter().enumerate().map(|(number, trace)| {
+        let traces = Vec::from_iter(status.all_traces());
+        let mut ranks = Vec::from_iter(traces.iter().enumerate().map(|(number, trace)| {
             let (key, violations) =
                 (trace.key.as_deref(), trace.properties.iter().map(|it| it.violations).sum::<u64>());
             key.into_iter().for_each(|key| _ = missing.remove(key));
@@ -167,7 +168,7 @@ impl Overview {
                 goals,
                 violations,
             };
-            number.into_iter().fold(row, |row, number| row.fill(status, &status.traces[number]))
+            number.into_iter().fold(row, |row, number| row.fill(status, traces[number]))
         });
         let (rows, silent, mut standings) = (rows.collect(), silent.len(), status.standings());
         standings

@@ -1,5 +1,6 @@
 //! Random traces and runs, which must give one result however they come, and never a false one.
 
+mod checkpoints;
 mod doubts;
 mod formats;
 mod live;

@@ -169,7 +169,8 @@ impl Setup {
         let program = crate::commands::check::runnable(spec)?;
         let mut request = crate::runtime::request(&program);
         request.batch_rows = pace.batch_size;
-        let (mut session, mut counts) = (Session::start(&program, pace.workers, false, notify)?, Vec::new());
+        let (mut session, mut counts) =
+            (Session::start(&program, pace.workers, (false, None), notify)?, Vec::new());
         for Script(script) in scripts {
             let mut recorder = recording.map(|it| Recorder::create(it, &self.timing())).transpose()?;
             let (mut decoder, earlier) =

@@ -227,8 +227,5 @@ fn a_past_window_or_a_stale_sample_wakes_its_key() {
 
 /// Without its explanation, which depends on how much was settled.
 fn violation(property: usize, time: Time) -> Notice {
-    let (formula, values, text, warnings) = Default::default();
-    let why =
-        crate::Explanation { time, formula, robustness: None, values, text, warnings, is_exercised: None };
-    Notice::Violation { property, time, why: why.into() }
+    Notice::Violation { property, time, why: crate::Explanation::plain(time, "").into() }
 }

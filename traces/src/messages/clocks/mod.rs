@@ -312,6 +312,12 @@ impl Clocks {
             others.map(|Reverse((time, at))| Reverse((time, if at == last { index } else { at }))).collect();
     }
 
+    /// The latest stamp of `source` that has been judged. What a fleet shares goes by any one trace.
+    pub(super) fn latest_of(&self, target: Target, source: usize) -> i64 {
+        let line = self.lines.get(if self.is_fleet_a_target() { slot(target) } else { slot(target).max(1) });
+        line.and_then(|line| line.voices.get(&source)?.latest).unwrap_or(i64::MIN)
+    }
+
     /// Whether any message of `source` had a stamp that was of use.
     pub(super) fn has_stamps(&self, source: usize) -> bool {
         self.lines.iter().any(|line| line.voices.get(&source).is_some_and(|voice| voice.latest.is_some()))

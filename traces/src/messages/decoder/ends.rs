@@ -22,6 +22,10 @@ impl Decoder {
             let hurried = "Too many messages waited for `lateness` to pass, so some waited less; lower it.";
             self.warn(hurried.into());
         }
+        self.end_all(arrival, span);
+    }
+
+    pub(super) fn end_all(&mut self, arrival: &str, span: (i64, i64)) {
         let common = self.common(arrival, span);
         self.traces.all.sort_by_key(|trace| trace.number);
         std::mem::take(&mut self.traces.all).into_iter().for_each(|trace| self.end(trace, &common));

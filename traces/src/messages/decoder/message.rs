@@ -11,8 +11,8 @@ use crate::messages::{Encoded, Fields, MAX_FLEET_KEYS, MAX_NAME_BYTES, Message, 
 /// Where a topic's messages go.
 #[derive(Clone, Copy)]
 pub(super) struct Way {
-    source: usize,
-    target: Target,
+    pub(super) source: usize,
+    pub(super) target: Target,
     bar: Option<Bar>,
 }
 
@@ -150,6 +150,9 @@ impl Decoder {
                 (false, false)
             }
         };
+        if self.selection.is_some() {
+            self.note_lanes(way, arrival, is_late_for_all, is_late || flaw.is_some());
+        }
         fate.time = fate.time.or(stamp);
         (fate.is_late, fate.is_taken) = (fate.is_late || is_late, fate.is_taken || !is_late_for_all);
         if fate.flaw.is_none() {
