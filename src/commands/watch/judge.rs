@@ -118,7 +118,7 @@ impl Judge {
 
     /// Judges some parts of a recording.
     pub(super) fn read(&mut self, directory: &Path, parts: Range<u64>) -> Result<()> {
-        let mut recording = Recording::open(directory)?.only(parts);
+        let mut recording = Recording::open_parts(directory, parts)?;
         while recording.read(|entry| self.take(entry))? {}
         Ok(())
     }

@@ -161,7 +161,7 @@ fn a_checkpoint_of_the_first_version_opens_whole_and_a_damaged_one_is_refused() 
         let mut damaged = bytes.clone();
         damaged[bytes.len() / 2] ^= 1;
         scratch.write(name, damaged);
-        check().assert_refused(&["rec"]);
+        check().assert_refused(&["checkpoint"]);
         std::fs::remove_file(scratch.path(name)).unwrap();
         check().assert_refused(&["checkpoint"]);
         scratch.write(name, bytes);

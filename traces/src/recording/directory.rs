@@ -99,7 +99,7 @@ impl Directory {
     /// The arrival of its last entry, and whether that is a stop.
     pub fn last_entry(&self) -> Result<Option<(i64, bool)>, Error> {
         for number in Recording::open(&self.path)?.parts().rev() {
-            let (mut part, mut last) = (Recording::open(&self.path)?.only(number..number + 1), None);
+            let (mut part, mut last) = (Recording::open_parts(&self.path, number..number + 1)?, None);
             while part.read(|entry| {
                 last = Some((entry.arrival, entry.what == What::Stop));
                 Ok::<_, Error>(())

@@ -36,11 +36,11 @@ impl Excerpt {
     }
 
     /// Waits until it is on the disk, and gives its checksum.
-    pub fn finish(self) -> io::Result<String> {
+    pub fn finish(mut self) -> io::Result<String> {
         self.file.into_inner()?.sync_all().map(|()| self.checksum.text())
     }
 
-    /// Shows `visit` each entry, and then fails unless they have this checksum.
+    /// Shows `visit` each entry, if they have this checksum.
     pub fn read<E: From<Error>>(
         path: &Path,
         stated: &str,
@@ -50,16 +50,18 @@ impl Excerpt {
             Error::from(Problem::damaged("as a checkpoint", detail.to_string()))
                 .within(&path.display().to_string())
         };
-        let mut journal = File::open(path).and_then(Journal::new).map_err(|error| damaged(&error))?;
-        let mut checksum = Checksum::default();
+        let open = || File::open(path).and_then(Journal::new).map_err(|error| damaged(&error));
+        let (mut journal, mut checksum) = (open()?, Checksum::default());
         while let Some(record) = journal.next().map_err(|error| damaged(&error))? {
             checksum.add(&record);
+        }
+        if checksum.text() != stated {
+            return Err(damaged(&"its entries do not match their checksum").into());
+        }
+        journal = open()?;
+        while let Some(record) = journal.next().map_err(|error| damaged(&error))? {
             visit(&record.entry().ok_or_else(|| damaged(&"an entry of no known kind"))?)?;
         }
-        if checksum.text() == stated {
-            Ok(())
-        } else {
-            Err(damaged(&"its entries do not match their checksum").into())
-        }
+        Ok(())
     }
 }

@@ -32,7 +32,8 @@ pub(super) fn encode(record: &Record<'_>, bytes: &mut Vec<u8>) {
 #[derive(Default)]
 pub(super) struct Checksum {
     crc: flate2::Crc,
-    bytes: Vec<u8>,
+    /// The latest records, which have yet to be summed. That is much quicker for many bytes at a time.
+    pending: Vec<u8>,
 }
 
 impl Checksum {
@@ -40,16 +41,23 @@ impl Checksum {
     pub(super) const KEY: &str = "tracegate.crc32";
 
     pub(super) fn add(&mut self, record: &Record<'_>) {
-        self.bytes.clear();
-        encode(record, &mut self.bytes);
-        self.crc.update(&self.bytes);
+        encode(record, &mut self.pending);
+        if self.pending.len() >= 1 << 14 {
+            self.sum_up();
+        }
     }
 
-    pub(super) fn text(&self) -> String {
+    fn sum_up(&mut self) {
+        self.crc.update(&self.pending);
+        self.pending.clear();
+    }
+
+    pub(super) fn text(&mut self) -> String {
         self.partial().text()
     }
 
-    pub(super) fn partial(&self) -> Partial {
+    pub(super) fn partial(&mut self) -> Partial {
+        self.sum_up();
         Partial { sum: self.crc.sum(), bytes: self.crc.amount() }
     }
 }

@@ -6,7 +6,8 @@ use std::fs::{self, File};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use arrow_array::RecordBatch;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::journal::{Checksum, Journal};
 use super::manifest::{self, Manifest};
@@ -22,9 +23,11 @@ const NO_END: &str = "The recording has no end: its run was cut short, or still 
 
 enum Part {
     Journal(Journal),
-    /// With the checksum that it states, from version 2 on, and that of the rows read.
-    Parquet(ParquetRecordBatchReader, Option<String>, Checksum),
+    Parquet(Batches),
 }
+
+/// Gives a part's next batch, or none once they have matched its checksum, or else what is wrong.
+type Batches = Box<dyn FnMut() -> Result<Option<RecordBatch>, String> + Send>;
 
 /// The entries of a recording, in order.
 pub struct Recording {
@@ -32,6 +35,8 @@ pub struct Recording {
     timing: Timing,
     ties: Option<Ties>,
     is_resumable: bool,
+    /// Whether Parquet is decoded on another thread.
+    reads_ahead: bool,
     /// The number of its first part, and the one after its last.
     first: u64,
     parts: u64,
@@ -52,10 +57,19 @@ impl Recording {
 
     /// Opens the one in `directory`.
     pub fn open(directory: &Path) -> Result<Self> {
+        Self::open_with(directory, None)
+    }
+
+    /// The same, to read only these parts, which are decoded on another thread.
+    pub fn open_parts(directory: &Path, parts: Range<u64>) -> Result<Self> {
+        Self::open_with(directory, Some(parts))
+    }
+
+    fn open_with(directory: &Path, only: Option<Range<u64>>) -> Result<Self> {
         let open = || {
             let manifest = Manifest::read(directory)?;
             let ((timing, ties), mut parts) = (manifest.clock()?, manifest.first_part);
-            for file in fs::read_dir(directory)? {
+            for file in only.is_none().then(|| fs::read_dir(directory)).transpose()?.into_iter().flatten() {
                 parts = parts.max(
                     file?.file_name().to_str().and_then(part_number).map_or(0, |last| last.saturating_add(1)),
                 );
@@ -66,8 +80,9 @@ impl Recording {
                 ties,
                 is_resumable: manifest.resumable,
                 first: manifest.first_part,
-                parts,
-                done: manifest.first_part,
+                reads_ahead: only.is_some(),
+                parts: only.as_ref().map_or(parts, |only| only.end.max(only.start)),
+                done: only.as_ref().map_or(manifest.first_part, |only| only.start),
                 part: None,
                 latest: i64::MIN,
                 torn_bytes: 0,
@@ -89,11 +104,6 @@ impl Recording {
     /// The numbers of its parts. They begin at 0, unless some were deleted.
     pub fn parts(&self) -> Range<u64> {
         self.first..self.parts
-    }
-
-    /// Has it read these parts, and no others.
-    pub fn only(self, parts: Range<u64>) -> Self {
-        Self { done: parts.start, parts: parts.end.max(parts.start), ..self }
     }
 
     /// Shows `visit` some more entries, and says whether any may follow.
@@ -118,18 +128,15 @@ impl Recording {
         };
         let part = match &mut self.part {
             Some(part) => part,
-            none => none.insert(open_part(directory, number).map_err(|error| damaged(&error))?),
+            none => {
+                none.insert(open_part(directory, number, self.reads_ahead).map_err(|error| damaged(&error))?)
+            }
         };
         match part {
-            Part::Parquet(batches, stated, checksum) => {
-                let batch = guarded("Parquet", || batches.next().transpose());
-                if let Some(batch) = batch.map_err(|problem| damaged(&detail(problem)))? {
-                    let records = part::records(&batch).ok_or_else(|| damaged(&"a column is missing"))?;
-                    records.inspect(|record| checksum.add(record)).try_for_each(show)?;
+            Part::Parquet(batches) => {
+                if let Some(batch) = batches().map_err(|detail| damaged(&detail))? {
+                    part::records(&batch).expect("its columns have been looked at").try_for_each(show)?;
                     return Ok(true);
-                }
-                if stated.as_ref().is_some_and(|stated| *stated != checksum.text()) {
-                    return Err(damaged(&"its rows do not match their checksum").into());
                 }
             }
             Part::Journal(journal) => {
@@ -218,7 +225,7 @@ impl Recording {
 }
 
 /// The journal is tried first, since a part that is being folded loses it last.
-fn open_part(directory: &Path, number: u64) -> std::io::Result<Part> {
+fn open_part(directory: &Path, number: u64, reads_ahead: bool) -> std::io::Result<Part> {
     if let Ok(file) = File::open(journal_path(directory, number)) {
         return Journal::new(file).map(Part::Journal);
     }
@@ -227,12 +234,41 @@ fn open_part(directory: &Path, number: u64) -> std::io::Result<Part> {
         let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
         let mut metadata = builder.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let stated = metadata.find(|pair| pair.key == Checksum::KEY).and_then(|pair| pair.value.clone());
-        builder
-            .with_batch_size(CHUNK_ROWS)
-            .build()
-            .map(|batches| Part::Parquet(batches, stated, Checksum::default()))
+        builder.with_batch_size(CHUNK_ROWS).build().map(|reader| (reader, stated))
     };
-    guarded("Parquet", open).map_err(|problem| std::io::Error::other(detail(problem)))
+    let (mut reader, stated) =
+        guarded("Parquet", open).map_err(|problem| std::io::Error::other(detail(problem)))?;
+    let mut checksum = Checksum::default();
+    let batches: Batches = Box::new(move || {
+        let batch = guarded("Parquet", || reader.next().transpose()).map_err(detail)?;
+        match &batch {
+            Some(batch) => {
+                part::records(batch).ok_or("a column is missing")?.for_each(|record| checksum.add(&record))
+            }
+            // A part of version 1 states none.
+            None if stated.as_ref().is_some_and(|stated| *stated != checksum.text()) => {
+                return Err("its rows do not match their checksum".into());
+            }
+            None => {}
+        }
+        Ok(batch)
+    });
+    Ok(Part::Parquet(if reads_ahead { ahead(batches)? } else { batches }))
+}
+
+/// The same batches, from a thread that keeps a few ready.
+fn ahead(mut batches: Batches) -> std::io::Result<Batches> {
+    let (ready, taken) = std::sync::mpsc::sync_channel(4);
+    std::thread::Builder::new().spawn(move || {
+        loop {
+            let next = batches();
+            let is_last = !matches!(next, Ok(Some(_)));
+            if ready.send(next).is_err() || is_last {
+                break;
+            }
+        }
+    })?;
+    Ok(Box::new(move || taken.recv().unwrap_or_else(|_| Err("its reader has failed".into()))))
 }
 
 fn detail(problem: Problem) -> String {

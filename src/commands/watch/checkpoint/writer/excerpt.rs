@@ -87,7 +87,7 @@ pub(super) fn write(
         if sieve.keeps(entry) { excerpt.append(entry).map_err(Error::writing(&path)) } else { Ok(()) }
     };
     footing.read_excerpt(directory, &mut copy)?;
-    let mut recording = Recording::open(directory)?.only(parts);
+    let mut recording = Recording::open_parts(directory, parts)?;
     while go_on().and_then(|()| recording.read(&mut copy))? {}
     let written = excerpt
         .append(&Entry { arrival: last, broker: "", what: What::Clock })
