@@ -15,81 +15,66 @@ use crate::program::{
     Bounds, Formula, FormulaId, Length, Literal, Program, Property, SignalId, Terms, Value,
 };
 
+/// Where a formula stands: among the Boolean operators at the top, or under a window.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Level {
+    Top,
+    Operand,
+}
+
 struct Masking<'a> {
     program: &'a Program,
     terms: &'a mut Terms,
     outside: FormulaId,
-    /// Whether the whole is the worst of its stretches. Only then may a window have an end, since it
-    /// is placed twice and the worse of the two counts.
-    is_worst: bool,
+    /// The whole is this extreme of its stretches.
+    extreme: Extreme,
     /// The formulas that were masked.
     operands: Vec<FormulaId>,
-    done: HashMap<(FormulaId, Extreme, Option<bool>), Option<FormulaId>>,
-}
-
-fn opposite(extreme: Extreme) -> Extreme {
-    if extreme == Min { Max } else { Min }
+    done: HashMap<(FormulaId, bool, Level), FormulaId>,
 }
 
 impl Masking<'_> {
-    /// The masked form of a formula, if it is the `extreme` of its stretches.
-    fn top(&mut self, id: FormulaId, extreme: Extreme) -> Option<FormulaId> {
-        if let Some(&done) = self.done.get(&(id, extreme, None)) {
-            return done;
+    /// A formula or its negation, in which no instant that is outside has any say. The parts of a
+    /// conjunction are masked one by one, so that a doubt about one leaves a violation of another standing.
+    fn mask(&mut self, id: FormulaId, negated: bool, level: Level) -> Option<FormulaId> {
+        if let Some(&done) = self.done.get(&(id, negated, level)) {
+            return Some(done);
         }
-        let is_bounded = |id| Reach::of(self.program, id).is_some();
-        let formula = match (self.program.terms[id], extreme) {
-            (Formula::Always(bounds, p), Min) if (self.is_worst || bounds.to.is_none()) && is_bounded(p) => {
-                Formula::Always(bounds, self.operand(p, Min))
-            }
-            (Formula::Eventually(bounds @ Bounds { to: None, .. }, p), Max) if is_bounded(p) => {
-                Formula::Eventually(bounds, self.operand(p, Max))
-            }
-            (_, Min) if self.is_worst && is_bounded(id) => {
-                Formula::Always(Bounds::NOW, self.operand(id, Min))
-            }
-            (Formula::Not(p), _) => Formula::Not(self.top(p, opposite(extreme))?),
-            (Formula::And(p, q), Min) => Formula::And(self.top(p, Min)?, self.top(q, Min)?),
-            (Formula::Or(p, q), Max) => Formula::Or(self.top(p, Max)?, self.top(q, Max)?),
-            _ => return None,
-        };
-        *self.done.entry((id, extreme, None)).or_insert(Some(self.terms.formula(formula)))
-    }
-
-    fn operand(&mut self, id: FormulaId, extreme: Extreme) -> FormulaId {
-        self.operands.push(id);
-        self.part(id, false, extreme)
-    }
-
-    /// A formula or its negation, but with no say in the `extreme` outside. The parts of a conjunction
-    /// under `G` are masked one by one, so that a doubt about one leaves a violation of another standing.
-    fn part(&mut self, id: FormulaId, negated: bool, extreme: Extreme) -> FormulaId {
-        if let Some(&Some(done)) = self.done.get(&(id, extreme, Some(negated))) {
-            return done;
-        }
-        let both = if extreme == Min { Formula::And } else { Formula::Or };
-        let formula = match (self.program.terms[id], negated == (extreme == Max)) {
-            (Formula::Not(p), _) => return self.part(p, !negated, extreme),
+        let (is_worst, program) = (self.extreme == Min, self.program);
+        let both = if is_worst { Formula::And } else { Formula::Or };
+        let throughout = if is_worst { Formula::Always } else { Formula::Eventually };
+        // A window with an end is placed twice, and the worse of the two counts.
+        let fits = |bounds: Bounds, p| (is_worst || bounds.to.is_none()) && Reach::of(program, p).is_some();
+        let formula = match (program.terms[id], negated != is_worst) {
+            (Formula::Not(p), _) => return self.mask(p, !negated, level),
             (Formula::And(p, q), true) | (Formula::Or(p, q), false) => {
-                both(self.part(p, negated, extreme), self.part(q, negated, extreme))
+                both(self.mask(p, negated, level)?, self.mask(q, negated, level)?)
             }
             (Formula::Implies(p, q), false) => {
-                both(self.part(p, !negated, extreme), self.part(q, negated, extreme))
+                both(self.mask(p, !negated, level)?, self.mask(q, negated, level)?)
             }
-            _ => {
+            _ if level == Level::Operand => {
+                self.operands.push(id);
                 let id = if negated { self.terms.formula(Formula::Not(id)) } else { id };
-                match extreme {
-                    Min => Formula::Or(id, self.outside),
-                    Max => Formula::And(id, self.terms.formula(Formula::Not(self.outside))),
+                if is_worst {
+                    Formula::Or(id, self.outside)
+                } else {
+                    Formula::And(id, self.terms.formula(Formula::Not(self.outside)))
                 }
             }
+            (Formula::Always(bounds, p), true) | (Formula::Eventually(bounds, p), false)
+                if fits(bounds, p) =>
+            {
+                throughout(bounds, self.mask(p, negated, Level::Operand)?)
+            }
+            _ if fits(Bounds::NOW, id) => throughout(Bounds::NOW, self.mask(id, negated, Level::Operand)?),
+            _ => return None,
         };
-        let done = self.terms.formula(formula);
-        self.done.insert((id, extreme, Some(negated)), Some(done));
-        done
+        Some(*self.done.entry((id, negated, level)).or_insert(self.terms.formula(formula)))
     }
 }
 
+/// The masked form of a property and the formulas that were masked, if it is the `extreme` of its stretches.
 fn mask(
     program: &Program,
     terms: &mut Terms,
@@ -97,15 +82,9 @@ fn mask(
     extreme: Extreme,
     outside: FormulaId,
 ) -> Option<(FormulaId, Vec<FormulaId>)> {
-    let mut masking = Masking {
-        program,
-        terms,
-        outside,
-        is_worst: extreme == Min,
-        operands: Vec::new(),
-        done: HashMap::default(),
-    };
-    Some((masking.top(id, extreme)?, masking.operands))
+    let mut masking =
+        Masking { program, terms, outside, extreme, operands: Vec::new(), done: HashMap::default() };
+    Some((masking.mask(id, false, Level::Top)?, masking.operands))
 }
 
 /// If a property's result follows from those of stretches of its trace: whether as their worst or
@@ -118,6 +97,22 @@ pub(super) fn split(
     [Min, Max]
         .into_iter()
         .find_map(|extreme| Some((extreme, mask(program, scratch, formula, extreme, formula)?.1)))
+}
+
+/// Whether a property is judged at every instant, wherever its start is.
+pub(super) fn is_endless(program: &Program, formula: FormulaId) -> bool {
+    let (mut pending, mut seen) = (vec![formula], foldhash::HashSet::default());
+    while let Some(id) = pending.pop() {
+        match program.terms[id] {
+            Formula::Always(Bounds { to: None, .. }, _) | Formula::Eventually(Bounds { to: None, .. }, _) => {
+            }
+            formula if formula.is_boolean() => {
+                pending.extend(formula.operands().into_iter().filter(|&it| seen.insert(it)))
+            }
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// Adds a signal, and gives whether its sample is still to come.
@@ -154,18 +149,28 @@ pub(super) fn masked(program: &Program, demands: &Demands, margin: Option<i64>) 
     for end in end.iter().map(Some).chain([None]) {
         for ((property, extreme), (_, start)) in program.properties.iter().zip(&demands.extremes).zip(&starts)
         {
-            let outside = end.map_or(*start, |(_, end)| masked.terms.formula(Formula::Or(*start, *end)));
+            // A window with an end may reach past the last row, where `known` alone would be unknown.
+            let ever = Formula::Historically(Bounds { to: None, ..Bounds::NOW }, *start);
+            let start =
+                if is_endless(program, property.formula) { *start } else { masked.terms.formula(ever) };
+            let outside = end.map_or(start, |(_, end)| masked.terms.formula(Formula::Or(start, *end)));
             masked.formula_names.insert(outside, "checkpointed".into());
             let formula = extreme
                 .and_then(|extreme| mask(program, &mut masked.terms, property.formula, extreme, outside));
+            let original = property.formula;
             let mut property =
                 Property { formula: formula.map_or(property.formula, |it| it.0), ..property.clone() };
             property.settings.init.extend(init.clone());
-            let is_endless =
+            let is_plain =
                 masked.terms[property.formula].future() == Some(Bounds { to: None, ..Bounds::NOW });
-            if end.is_some() && !is_endless {
+            if end.is_some() && !is_plain {
                 // Its window may reach past the last row, and is outside there too.
                 property.settings.at_end = AtEnd::Hold;
+            }
+            if !matches!(program.terms[original], Formula::Always(..)) {
+                // Only an outermost `G` has violations of its own, and this must not become one.
+                let negation = masked.terms.formula(Formula::Not(property.formula));
+                property.formula = masked.terms.formula(Formula::Not(negation));
             }
             masked.properties.push(property);
         }

@@ -156,7 +156,10 @@ impl Past {
         let is_news = match &mut notice {
             &mut Notice::Violation { property: index, time, .. } => match index % count {
                 _ if !is_judged(index) => false,
-                property if self.is_always(property) => self.overlap(property) != Some(time),
+                // One that runs on from the checkpoint is news only if it was in doubt there.
+                property if self.is_always(property) => {
+                    self.overlap(property) != Some(time) || !status.properties[index].is_raised()
+                }
                 property if extremes[property] == Some(Extreme::Max) => {
                     self.lacks(property).is_none()
                         && self.property(property).is_none_or(|it| it.result.verdict == Verdict::Violated)
@@ -164,13 +167,11 @@ impl Past {
                 _ => status.properties[index].violations == 0,
             },
             &mut Notice::ViolationWithdrawn { property, time, .. } => {
-                let was_told = self.is_always(property % count)
-                    || status.properties[property].recent.iter().any(|it| it.start == time);
-                is_judged(property) && was_told && self.overlap(property % count) != Some(time)
+                let is_own = self.is_always(property % count) && self.overlap(property % count) != Some(time);
+                is_judged(property)
+                    && (is_own || status.properties[property].recent.iter().any(|it| it.start == time))
             }
-            &mut (Notice::Holds { property, .. } | Notice::Margin { property, .. }) => {
-                is_judged(property) && self.is_always(property % count)
-            }
+            &mut (Notice::Holds { property, .. } | Notice::Margin { property, .. }) => is_judged(property),
             Notice::ScenarioEnded { scenario, result } => {
                 self.doubt(*scenario, result);
                 self.final_scenario(*scenario).is_none()
@@ -201,8 +202,7 @@ impl Past {
 
     /// A property's result on all that has been judged, from that of its masked form. `last` is the
     /// trace's last instant.
-    pub(super) fn joined(&self, property: usize, mut later: PropertyResult, last: i64) -> PropertyResult {
-        later.violations = later.violations.filter(|_| self.is_always(property));
+    pub(super) fn joined(&self, property: usize, later: PropertyResult, last: i64) -> PropertyResult {
         let stored = self.property(property).map(|it| it.result.result(&later.name));
         match (stored, self.footing.demands.extremes[property]) {
             (Some(earlier), _) if self.is_final(property) || self.froms[property].is_none() => earlier,

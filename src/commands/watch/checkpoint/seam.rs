@@ -21,7 +21,7 @@ use crate::commands::watch::board::Board;
 use crate::commands::watch::lock;
 use crate::commands::watch::status::{Status, TraceStatus};
 use crate::error::Result;
-use crate::program::{Bounds, Formula, FormulaId, Program};
+use crate::program::Program;
 use crate::results::Findings;
 
 /// What is kept for one trace. Instants are on its own clock.
@@ -55,22 +55,6 @@ pub(in crate::commands::watch) struct Seam {
     is_writing: bool,
     /// Whether the traces that end from now on do so only for the next checkpoint.
     pub(super) is_pausing: bool,
-}
-
-/// Whether a property is judged at every instant, wherever its start is.
-fn is_endless(program: &Program, formula: FormulaId) -> bool {
-    let (mut pending, mut seen) = (vec![formula], foldhash::HashSet::default());
-    while let Some(id) = pending.pop() {
-        match program.terms[id] {
-            Formula::Always(Bounds { to: None, .. }, _) | Formula::Eventually(Bounds { to: None, .. }, _) => {
-            }
-            formula if formula.is_boolean() => {
-                pending.extend(formula.operands().into_iter().filter(|&it| seen.insert(it)))
-            }
-            _ => return false,
-        }
-    }
-    true
 }
 
 impl Seam {
@@ -152,7 +136,7 @@ impl Seam {
                 (Ok(reach), _)
                     if (whole || base.is_some())
                         && (index >= properties
-                            || is_endless(&self.program, self.program.properties[index].formula)) =>
+                            || masks::is_endless(&self.program, self.program.properties[index].formula)) =>
                 {
                     let lacks_samples = |claim: Option<Reach>| {
                         reach.rounds > 1 || claim.is_none_or(|it| it.samples < reach.samples)

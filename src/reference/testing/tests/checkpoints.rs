@@ -106,6 +106,7 @@ fn without_doubts(runs: &[Run]) -> Vec<Run> {
     let mut runs = runs.to_vec();
     runs.iter_mut().flat_map(|run| &mut run.properties).for_each(|it| it.doubts.clear());
     runs.iter_mut().flat_map(|run| &mut run.scenarios).for_each(|it| it.doubts.clear());
+    runs.iter_mut().flat_map(|run| &mut run.metrics).for_each(|it| it.doubts.clear());
     runs
 }
 
@@ -146,6 +147,8 @@ fn a_recording_gives_the_same_once_its_start_is_deleted() {
                 .any(|it| it.contains("before the latest checkpoint"))
         };
         if !runs.iter().any(has_ties) {
+            let doubts = Vec::from_iter(runs.iter().flat_map(|run| &run.properties).map(|it| &it.doubts));
+            let subject = format!("{subject}, and the doubts {doubts:?},");
             same_results(&without_doubts(&runs), &without_doubts(&whole), &subject)?;
         }
         prop_assert!(runs.iter().map(|run| run.rows).eq(whole.iter().map(|run| run.rows)), "{subject}");
