@@ -125,6 +125,7 @@ impl Judge {
 
     /// Judges the excerpt that it begins at, if any, and gives the number of the part that follows.
     pub(super) fn read_excerpt(&mut self, directory: &Path) -> Result<u64> {
+        self.seam.iter().for_each(|seam| seam.begin_excerpt(&mut self.decoder));
         if let Some(footing) = self.seam.as_ref().map(Seam::footing) {
             footing.read_excerpt(directory, |entry| self.take(entry))?;
         }

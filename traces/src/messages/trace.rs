@@ -212,7 +212,7 @@ impl Trace {
         !self.ahead.is_empty()
     }
 
-    fn postpone(&mut self, time: i64, update: Update) {
+    pub(super) fn postpone(&mut self, time: i64, update: Update) {
         self.postponed += 1;
         self.ahead.insert((time, self.postponed), update);
     }

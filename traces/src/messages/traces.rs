@@ -52,6 +52,8 @@ pub(super) struct Traces {
     numbered: Vec<Option<usize>>,
     pub(super) by_key: HashMap<Box<str>, usize>,
     pub(super) other_keys: Option<usize>,
+    /// By key: the first instant that its next trace is known to have had, before messages were left out.
+    pub(super) known_origins: HashMap<Option<String>, i64>,
     shared: Shared,
     /// By source: a loss of messages that may have been those of ids not yet seen.
     missed: BTreeMap<Option<usize>, Update>,
@@ -90,6 +92,7 @@ impl Traces {
             numbered: Vec::new(),
             by_key: HashMap::default(),
             other_keys: None,
+            known_origins: HashMap::default(),
             shared: Shared::default(),
             missed: BTreeMap::new(),
             waiting: Vec::new(),
@@ -233,8 +236,8 @@ impl Traces {
     #[inline]
     pub(super) fn write(&mut self, index: usize, time: i64, update: &Update) {
         let first = self.all[index].span.map_or(time, |(first, _)| first);
-        if self.all[index].number.is_none() {
-            self.start(index, time);
+        if self.all[index].number.is_none() && !self.begin(index, time, update) {
+            return;
         }
         if time.abs_diff(first) > MAX_SPAN_NANOS {
             return self.leave_out(index, update);
@@ -242,7 +245,20 @@ impl Traces {
         self.change(index, |trace, layout| trace.write(time, update, layout));
     }
 
+    /// Starts a trace for its first update, unless that has to wait for the first instant.
     #[cold]
+    fn begin(&mut self, index: usize, time: i64, update: &Update) -> bool {
+        let trace = &mut self.all[index];
+        let origin = self.known_origins.get(&trace.key).copied().unwrap_or(time);
+        if time < origin {
+            trace.postpone(origin.saturating_add(1), update.clone());
+            return false;
+        }
+        self.known_origins.remove(&trace.key);
+        self.start(index, origin);
+        true
+    }
+
     fn start(&mut self, index: usize, time: i64) {
         let trace = &mut self.all[index];
         trace.number = Some(self.origins.len());

@@ -85,6 +85,12 @@ impl Seam {
         self.footing.clone()
     }
 
+    /// Comes before the excerpt.
+    pub(in crate::commands::watch) fn begin_excerpt(&self, decoder: &mut Decoder) {
+        let open = self.footing.base.traces.iter().filter(|trace| trace.closed.is_none());
+        open.for_each(|trace| decoder.set_origin(trace.key.clone(), trace.origin));
+    }
+
     /// Follows the excerpt, and gives the number of the part that comes next.
     pub(in crate::commands::watch) fn end_excerpt(&mut self, decoder: &mut Decoder) -> u64 {
         let (base, mut number) = (&self.footing.base, 0);

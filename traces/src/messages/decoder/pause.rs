@@ -88,6 +88,11 @@ impl Decoder {
         needed
     }
 
+    /// Says when the next trace of a key began. With stamps, that may depend on entries that are left out.
+    pub fn set_origin(&mut self, key: Option<String>, origin: i64) {
+        self.traces.known_origins.insert(key, origin);
+    }
+
     /// Those of the trace with this number, unless it has ended, or else those of the run.
     pub fn tallies(&self, trace: Option<usize>) -> Option<Tallies> {
         let Some(number) = trace else {
