@@ -66,6 +66,14 @@ impl Ledger {
         was_violated && grounds.is_none() && !result.doubts.is_empty()
     }
 
+    /// For a result on the latest stretch of a trace: adds the doubts that would spoil the pass of an
+    /// earlier stretch, which for `F p` is that of the whole.
+    pub(crate) fn weigh_earlier_pass(&self, property: &Property, result: &mut PropertyResult) {
+        if result.doubts.is_empty() && result.violations.is_none() {
+            result.doubts = self.against_pass(property, 0, result.start);
+        }
+    }
+
     /// Why the pass of a property that started at `start` is in doubt, if it is.
     fn against_pass(&self, property: &Property, point: usize, start: Option<Time>) -> Vec<String> {
         let (formula, settings) = (property.formula, &property.settings);

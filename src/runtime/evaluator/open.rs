@@ -86,8 +86,14 @@ impl Open {
             }
             unsure.extend(lacks.then_some(position));
         }
-        if let Some(findings) = findings.first() {
+        if let Some(findings) = findings.first_mut() {
             self.announced.close(findings, notify);
+            let results = program.properties.iter().zip(&mut findings.properties);
+            for (property, result) in
+                results.filter(|_| planned.memories.is_some() && !self.ledger.is_clear())
+            {
+                self.ledger.weigh_earlier_pass(property, result);
+            }
             if planned.purpose == Purpose::Alarm {
                 notify(Notice::Closed(findings.clone().into()));
             }

@@ -213,6 +213,7 @@ impl Past {
                 join([earlier, later], extreme, self.overlap(property), is_in_time)
             }
             _ if self.froms[property].is_none() => self.unjudged(property),
+            _ if later.verdict == Verdict::Violated => PropertyResult { doubts: Vec::new(), ..later },
             _ => later,
         }
     }

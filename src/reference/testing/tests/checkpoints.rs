@@ -139,12 +139,12 @@ fn a_recording_gives_the_same_once_its_start_is_deleted() {
         let (runs, subject) =
             (recorded.check(&program)?, format!("\n{}{script:?}\nwith checkpoints", setup.spec(&case)));
         says_no_more(&runs, &whole, true, &subject)?;
-        // A tie that was seen while a scenario ran is not weighed again, and leaves that in doubt.
+        // A tie is weighed without the samples that were left out, which may leave more in doubt.
         let has_ties = |run: &Run| {
-            run.scenarios
-                .iter()
-                .flat_map(|it| &it.doubts)
-                .any(|it| it.contains("before the latest checkpoint"))
+            let doubts = run.properties.iter().flat_map(|it| &it.doubts);
+            doubts
+                .chain(run.scenarios.iter().flat_map(|it| &it.doubts))
+                .any(|it| it.contains("same time replaced"))
         };
         if !runs.iter().any(has_ties) {
             let doubts = Vec::from_iter(runs.iter().flat_map(|run| &run.properties).map(|it| &it.doubts));
