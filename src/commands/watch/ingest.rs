@@ -102,6 +102,8 @@ pub(super) struct Intake {
     pub(super) deadline: Option<Instant>,
     /// The instant of the latest entry.
     pub(super) latest: i64,
+    /// The instant at which this process took over a run that had already begun.
+    pub(super) resumed: Option<i64>,
 }
 
 impl Intake {
@@ -223,6 +225,8 @@ impl Ingest {
 
     fn receive(&mut self, broker: &str, Arrival { time, heard, news, .. }: Arrival<'_>) -> Result<()> {
         match news {
+            // As after any reconnection, what the broker has kept says nothing about now.
+            News::Message { retained: true, .. } if self.intake.resumed == Some(time) => Ok(()),
             News::Message { topic, payload, retained } => {
                 let mut message = Message::new(topic, payload);
                 message.retained = retained;

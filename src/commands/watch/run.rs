@@ -172,6 +172,7 @@ impl Watch {
             tick: setup.tick,
             deadline,
             latest: start,
+            resumed: last.map(|_| start),
         };
 
         let ((words, heard), (started, has_started)) = (sync_channel(UNREAD), sync_channel(1));

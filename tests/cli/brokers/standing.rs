@@ -9,8 +9,8 @@ use tracegate_sources::{Broker, Publisher};
 use tracegate_traces::messages::What;
 use tracegate_traces::recording::Recording;
 
-use super::private::{PASSWORD, Private};
-use super::{publish, scratch, stop};
+use super::private::{Kind, PASSWORD, Private};
+use super::{FLEET, publish, scratch, stop};
 use crate::standing::RESUME;
 use crate::support::Scratch;
 use crate::watching::{Watching, assert_replays};
@@ -174,5 +174,19 @@ pub(super) fn follows_a_new_entity_and_hears_each_message_once(broker: &Private)
         json!([result["messages"], result["runs"][0]["properties"]["shut"]["verdict"]]),
         json!([4, "inconclusive"])
     );
+    assert_replays(&scratch, "rec", &result);
+}
+
+#[test]
+#[ignore = "needs mosquitto"]
+fn a_retained_message_is_not_taken_again_on_resuming() {
+    let broker = Private::start(Kind::Mqtt);
+    broker.retain("lab/a/pose", r#"{"speed": 1}"#);
+    let scratch = scratch(&broker.url(), FLEET);
+    assert_eq!(stop(Watching::start(&scratch, &RESUME)).0["messages"], 1);
+    let mut run = Watching::start(&scratch, &RESUME);
+    run.wait_for("resumed");
+    let (result, _) = stop(run);
+    assert_eq!(result["messages"], 1);
     assert_replays(&scratch, "rec", &result);
 }
