@@ -23,7 +23,12 @@ fn the_index_changes_no_distance() {
                     .map(|()| offset + (draw(seed) - 0.5) * spread)
                     .map(|it| if at % 3 == 0 { it.round() } else { it })
             });
-            for [x, y] in anywhere.chain(points.clone()) {
+            // Cells are divided where points come again and again.
+            let all = Vec::from_iter(anywhere.chain(points.clone()));
+            for &[x, y] in all.iter().step_by(7).cycle().take(100_000) {
+                region.distance(x, y);
+            }
+            for [x, y] in all {
                 assert_eq!(
                     region.distance(x, y),
                     region.plain_distance(x, y),
