@@ -10,12 +10,16 @@ from pathlib import Path
 from support import FORMULAS, Bench, in_turn, show
 
 ROWS = 20_000_000
+# DuckDB would take many minutes on those.
+DUCKDB_ROWS = 1_000_000
 SECOND = 10**9
 FORMULA = f"G({FORMULAS['φ2']})"
 HEADER = ["φ2", "Peer, ns", "`check`, ns", "Times as fast"]
 
 
-def beside(bench: Bench, formula: str, log: Path, peer: Callable[[], object], runs: int) -> list[object]:
+def beside(
+    bench: Bench, formula: str, log: Path, peer: Callable[[], object], runs: int, rows: int = ROWS
+) -> list[object]:
     def theirs() -> float:
         began = time.perf_counter()
         peer()
@@ -25,7 +29,7 @@ def beside(bench: Bench, formula: str, log: Path, peer: Callable[[], object], ru
         return bench.tracegate("check", "-f", formula, log, runs=1).seconds
 
     slow, fast = in_turn([theirs, ours], runs)
-    return [slow * 1e9 / ROWS, fast * 1e9 / ROWS, slow / fast]
+    return [slow * 1e9 / rows, fast * 1e9 / rows, slow / fast]
 
 
 def polars(bench: Bench) -> None:
@@ -50,19 +54,19 @@ def polars(bench: Bench) -> None:
 def duckdb(bench: Bench) -> None:
     import duckdb
 
-    log, database = bench.parquet(ROWS), duckdb.connect(config={"threads": 1})
+    log, database = bench.parquet(DUCKDB_ROWS), duckdb.connect(config={"threads": 1})
     ahead = "OVER (ORDER BY time_ns RANGE BETWEEN CURRENT ROW AND {} FOLLOWING)".format
     query = f"""
         WITH response AS (
             SELECT time_ns, greatest(0.5 - x, max(-x) {ahead(100 * SECOND)}) AS margin FROM read_parquet(?)),
         always AS (SELECT time_ns, min(margin) {ahead(1000 * SECOND)} AS margin FROM response)
-        SELECT min(margin) FROM always WHERE time_ns < {(ROWS - 1100) * SECOND}"""
+        SELECT min(margin) FROM always WHERE time_ns < {(DUCKDB_ROWS - 1100) * SECOND}"""
     answers: list[float] = []
 
     def run() -> None:
         answers.append(database.execute(query, [str(log)]).fetchall()[0][0])
 
-    row = beside(bench, FORMULA, log, run, 2)
+    row = beside(bench, FORMULA, log, run, 2, DUCKDB_ROWS)
     report = bench.tracegate("check", "-f", FORMULA, log, "--format", "json", runs=1).output
     assert math.isclose(
         json.loads(report)["runs"][0]["properties"]["formula"]["robustness"]["upper"], answers[0]

@@ -48,7 +48,7 @@ def _feed(package: Any, formula: str, samples: list[tuple[float, float]]) -> Non
 
 
 def python(_: Bench) -> None:
-    count, rows = 1_000_000, []
+    count, rows = SAMPLES, []
     samples = [(value, float(second)) for second, value in enumerate(chirp(count).tolist())]
     log = table(count)
     for name, formula in FORMULAS.items():
