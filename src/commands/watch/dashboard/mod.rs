@@ -59,6 +59,7 @@ impl Dashboard {
     }
 
     /// Waits until the broker has everything, or says why it may not.
+    #[allow(unreachable_code, reason = "with no broker built in, there can be no publisher")]
     pub(super) fn finish(self) -> Option<String> {
         self.publisher
             .into_inner()
