@@ -61,26 +61,6 @@ def compare(example: Path) -> str:
             cells.append(
                 f"{score[1]} {''.join(re.findall('[✓✗]', log))}" if score else f"none: {log[-300:]!r}"
             )
-        checker, deadline = example / "goal_checker.py", time.monotonic() + PATIENCE
-
-        def log_with(words: str, name: str) -> str:
-            while words not in (log := (folder / name).read_text()) and time.monotonic() < deadline:
-                time.sleep(0.05)
-            return log
-
-        # goalee takes longer to start, and time limits count from then.
-        runners = {"goalee": ["-c", ON_GOALEE], "tracegate": ["-m", "tracegate.goalee"]}
-        for name, runner in runners.items():
-            start(name, sys.executable, *runner, checker)
-            log_with("Started Entity", name)
-        start("app", sys.executable, example / "app.py", "redis")
-        cells = []
-        for name in runners:
-            log = log_with("Final Score", name)
-            score = re.search(r"Final Score.*: (\S+)", log)
-            cells.append(
-                f"{score[1]} {''.join(re.findall('[✓✗]', log))}" if score else f"none: {log[-300:]!r}"
-            )
         return f"| {example.name} | {' | '.join(cells)} |"
 
 

@@ -13,7 +13,7 @@ use super::logs::{self, Payloads};
 use super::{
     Case, Checks, ENTITIES, Table, Type, cases, fields_of, for_all, messages, same_results, tables, type_of,
 };
-use crate::{Input, Options, Run, Spec, Ties, Time};
+use crate::{Input, Options, Run, Spec, Ties, Time, Verdict};
 
 /// A case, how it is read, and where it may be cut.
 #[derive(Clone, Debug)]
@@ -201,16 +201,26 @@ fn so_do_messages_on_their_own_clock() {
         40,
         |_| (),
         |saved, table| {
-            // Stamps cannot show that a sender has stopped, which is a doubt that a table does not have.
-            if saved.trial.case.spec.contains("stale_after") {
-                return Ok(());
-            }
             let messages = logs::stamped(&messages(table));
             // Only the stamps of topics that are read, or are declared, say how far the trace runs.
             let entities = ENTITIES.map(|entity| format!("{entity}.topic = '{entity}'\n"));
             let keys = format!("time = 'at'\n[entities]\n{}", entities.concat());
-            saved.agrees_at(saved.write("log.jsonl", logs::json_lines(&messages)), &keys)?;
-            saved.agrees_at(saved.write("log.mcap", logs::mcap(&messages, Payloads::Json)), &keys)
+            let mcap = saved.write("log.mcap", logs::mcap(&messages, Payloads::Json));
+            for path in [saved.write("log.jsonl", logs::json_lines(&messages)), mcap] {
+                let mut runs = saved.check(&[Input::file(&path)], &keys)?;
+                // Stamps cannot show that a sender has stopped. That doubt may undo a pass, and changes nothing else.
+                for (found, wanted) in runs[0].properties.iter_mut().zip(&saved.expected[0].properties) {
+                    let is_silent =
+                        found.doubts.iter().any(|doubt| doubt.contains("longer than stale_after"));
+                    if is_silent
+                        && (found.verdict, wanted.verdict) == (Verdict::Inconclusive, Verdict::Satisfied)
+                    {
+                        (found.verdict, found.doubts) = (wanted.verdict, wanted.doubts.clone());
+                    }
+                }
+                same_results(&runs, &saved.expected, &path.display().to_string())?;
+            }
+            Ok(())
         },
     );
 }
