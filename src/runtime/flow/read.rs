@@ -14,8 +14,9 @@ use super::{Again, Backlog, Read, Reply, Shared, Ticket, pause};
 use crate::error::Result;
 use crate::runtime::evaluator::weight;
 
-/// The rows in a stretch of an input that has no slices.
+/// The most rows, and the most cells, in a stretch of an input that has no slices.
 const STRETCH_ROWS: usize = 1 << 17;
+const STRETCH_CELLS: usize = 1 << 20;
 
 /// The open inputs, by feed.
 pub(super) struct Reading {
@@ -67,7 +68,10 @@ impl Reading {
             }
         };
         let Some((mut reader, mut packer)) = stream.take() else { return Ok(Vec::new()) };
-        let most = if let Grain::Rows(rows) = shared.layout.grain { rows } else { STRETCH_ROWS };
+        let most = match shared.layout.grain {
+            Grain::Rows(rows) => rows,
+            Grain::For(_) => STRETCH_ROWS.min(STRETCH_CELLS.div_ceil(shared.request.signals.len().max(1))),
+        };
         let (mut shares, mut has_ended, mut unpaused) = (vec![Vec::new(); ticket.shares], false, 0);
         while rows < most && !has_ended {
             match reader.next().transpose()? {

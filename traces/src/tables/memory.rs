@@ -28,7 +28,7 @@ impl Columnar for InMemory {
     }
 
     fn batches(&self, _: &[Leaf], pace: &Pace) -> Result<Batches> {
-        let Pace { rows, progress, slice } = pace.clone();
+        let Pace { rows, progress, slice, .. } = pace.clone();
         let (start, end) = slice.map_or((0, usize::MAX), |slice| (slice.start as usize, slice.end as usize));
         let mut before = 0;
         let batches = Vec::from_iter(self.0.iter().filter_map(|batch| {

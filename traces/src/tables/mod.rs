@@ -140,11 +140,13 @@ pub(crate) struct Pace {
     /// The rows to read, if not all. The places of their errors may then be wrong.
     slice: Option<Slice>,
     progress: Progress,
+    /// The leaf of the first column that is asked for, which is usually the time.
+    clock: Option<usize>,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { rows: CHUNK_ROWS, slice: None, progress: Progress::default() }
+        Self { rows: CHUNK_ROWS, slice: None, progress: Progress::default(), clock: None }
     }
 }
 

@@ -50,7 +50,7 @@ impl Traces {
         };
         let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
             let selection = Selection::new(table, axes, request, &spelling.missing)?;
-            let pace = Pace { rows: chunk_rows(&selection), slice: None, progress: progress.clone() };
+            let pace = Pace { rows: chunk_rows(&selection), progress: progress.clone(), ..Pace::default() };
             Ok((table.scan(&selection.columns, &pace)?, selection))
         };
         let ((mut chunks, selection), apart, read) = match &options.long {

@@ -6,10 +6,12 @@ use arrow_array::types::Int8Type;
 use arrow_array::*;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::data_type::{Int96, Int96Type};
-use parquet::file::{properties::WriterProperties, writer::SerializedFileWriter};
+use parquet::file::properties::{WriterProperties, WriterVersion};
+use parquet::file::writer::SerializedFileWriter;
 
+use super::slices::{sliced, whole};
 use super::*;
 
 pub(super) fn parquet(batch: &RecordBatch, compression: Compression) -> Vec<u8> {
@@ -157,6 +159,36 @@ fn codecs_change_nothing() {
             .rows
                 == expected
         );
+    }
+}
+
+#[test]
+fn snappy_times_are_read_from_every_kind_of_page_and_from_any_row() {
+    let times = (0..3000).map(|row| 1_700_000_000_000_000_000 + row * 10_000_000 + row % 7);
+    let time = Arc::new(Int64Array::from_iter_values(times));
+    let batch = batch([("time_ns", time), ("x", Arc::new(Int32Array::from_iter_values(0..3000)))]);
+    let (options, request) = (Options::default(), request(&["x"]));
+    let plain = file(parquet(&batch, Compression::UNCOMPRESSED));
+    let expected = whole(&Input::file(plain.path()), &options, &request);
+    assert!(expected.is_some());
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        for dictionary_bytes in [1, 4000, 1 << 20] {
+            let properties = WriterProperties::builder()
+                .set_compression(Compression::SNAPPY)
+                .set_writer_version(version)
+                .set_encoding(Encoding::PLAIN)
+                .set_dictionary_page_size_limit(dictionary_bytes)
+                .set_write_batch_size(100)
+                .set_data_page_row_count_limit(300)
+                .set_max_row_group_row_count(Some(1700));
+            let mut writer =
+                ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+            writer.write(&batch).unwrap();
+            let saved = file(writer.into_inner().unwrap());
+            let input = Input::file(saved.path());
+            assert!(whole(&input, &options, &request) == expected);
+            assert!(sliced(&input, &options, &request, (450, 1)) == expected);
+        }
     }
 }
 

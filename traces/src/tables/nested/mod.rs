@@ -132,9 +132,10 @@ impl<C: Columnar> Nested<C> {
         if leaves.is_empty() {
             leaves.extend(self.paths.first().map(|path| path.leaf));
         }
+        let clock = leaves.first().map(|leaf| leaf.number);
         leaves.sort();
         leaves.dedup();
-        self.source.batches(&leaves, pace)
+        self.source.batches(&leaves, &Pace { clock, ..pace.clone() })
     }
 
     /// Adds a column for each element that `cells` has, where `steps[..depth]` led to `cells`.

@@ -1,15 +1,20 @@
 //! Parquet. Only the leaves in use are read, a page at a time.
 
+mod pages;
+mod snappy;
+mod stored;
+
 use std::fmt::Display;
-use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
-use bytes::{Buf, Bytes};
+use pages::Groups;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, RowSelector,
 };
-use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask, parquet_to_arrow_schema};
+use parquet::arrow::{
+    ARROW_SCHEMA_META_KEY, ProjectionMask, parquet_to_arrow_field_levels, parquet_to_arrow_schema,
+};
 use parquet::basic::{Compression, Type};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
@@ -17,6 +22,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetStatisticsPolicy::SkipAll;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
+use stored::Stored;
 
 use super::nested::{Batches, Columnar, Leaf};
 use super::{CHUNK_ROWS, Pace, wide};
@@ -30,6 +36,12 @@ const FORMAT: &str = "Parquet";
 
 /// A file up to this size is read in one call, which costs less than a call for each page.
 const SMALL_BYTES: u64 = 256 << 10;
+
+/// A reading that begins within a row group must first decode a dictionary of up to 1 MB for each
+/// column. With more columns than these, slices would be too short to repay that. So such a table is
+/// cut only if no row group has more than so many cells.
+const MANY_COLUMNS: usize = 32;
+const GROUP_CELLS: u64 = 1 << 22;
 
 pub(crate) struct Parquet {
     bytes: Stored,
@@ -63,25 +75,25 @@ impl Parquet {
     }
 
     fn read(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches> {
-        let mask =
-            ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().map(|leaf| leaf.number));
-        let mut builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone());
-        let edges = self.group_edges();
+        let (edges, schema) = (self.group_edges(), self.metadata.parquet_schema());
         let (start, end) = pace.slice.map_or((0, edges[edges.len() - 1]), |slice| (slice.start, slice.end));
+        let (mut numbers, mut selection) = (0..edges.len() - 1, None);
         if pace.slice.is_some() {
-            let groups =
+            numbers =
                 edges.partition_point(|&edge| edge <= start) - 1..edges.partition_point(|&edge| edge < end);
-            if start > edges[groups.start] {
-                builder = builder.with_offset((start - edges[groups.start]) as usize);
+            if start > edges[numbers.start] || edges.get(numbers.end) != Some(&end) {
+                let skipped = RowSelector::skip((start - edges[numbers.start]) as usize);
+                selection = Some(vec![skipped, RowSelector::select((end - start) as usize)].into());
             }
-            if edges.get(groups.end) != Some(&end) {
-                builder = builder.with_limit((end - start) as usize);
-            }
-            builder = builder.with_row_groups(groups.collect());
         }
-        let mut reader =
-            guarded(FORMAT, || builder.with_projection(mask).with_batch_size(pace.rows).build())?;
+        let (bytes, metadata) = (Arc::new(self.bytes.clone()), self.metadata.metadata().clone());
+        let rows = pace.rows.min(metadata.file_metadata().num_rows() as usize);
+        let groups = Groups { bytes, metadata, numbers, clock: pace.clock };
+        let mut reader = guarded(FORMAT, || {
+            let mask = ProjectionMask::leaves(schema, leaves.iter().map(|leaf| leaf.number));
+            let levels = parquet_to_arrow_field_levels(schema, mask, Some(self.metadata.schema().fields()))?;
+            ParquetRecordBatchReader::try_new_with_row_groups(&levels, &groups, rows, selection)
+        })?;
         // A column whose pages end early would otherwise pass for a shorter table.
         let (mut left, is_slice, progress) =
             (i128::from(end - start), pace.slice.is_some(), pace.progress.clone());
@@ -186,44 +198,9 @@ impl Columnar for Parquet {
         // Damaged metadata may claim any number of rows.
         let mut edges = self.group_edges();
         edges.dedup();
-        (is_usual && edges[edges.len() - 1] <= self.bytes.len().saturating_mul(MAX_EXPANSION))
+        let is_short = |group: &[u64]| group[1] - group[0] <= GROUP_CELLS / leaves.len() as u64;
+        let is_cheap = leaves.len() <= MANY_COLUMNS || edges.windows(2).all(is_short);
+        (is_usual && is_cheap && edges[edges.len() - 1] <= self.bytes.len().saturating_mul(MAX_EXPANSION))
             .then_some(edges)
-    }
-}
-
-/// A file's bytes, which several threads can read at once.
-#[derive(Clone)]
-enum Stored {
-    Memory(Bytes),
-    File(Handle),
-}
-
-impl Length for Stored {
-    fn len(&self) -> u64 {
-        match self {
-            Self::Memory(bytes) => bytes.len() as u64,
-            Self::File(file) => file.size,
-        }
-    }
-}
-
-impl ChunkReader for Stored {
-    type T = Box<dyn Read>;
-
-    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        Ok(match self {
-            Self::Memory(bytes) => Box::new(bytes.slice(start.min(self.len()) as usize..).reader()),
-            Self::File(file) => Box::new(BufReader::with_capacity(512, file.at(start))),
-        })
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        if start.saturating_add(length as u64) > self.len() {
-            return Err(ParquetError::EOF("a part of it lies past its end".to_owned()));
-        }
-        match self {
-            Self::Memory(bytes) => bytes.get_bytes(start, length),
-            Self::File(file) => Ok(file.at(start).bytes(length)?.into()),
-        }
     }
 }
