@@ -55,6 +55,8 @@ class Bench:
 
     programs: Path
     folder: Path
+    # The folder of an earlier build.
+    against: Path | None = None
 
     def parquet(self, rows: int, jitter: float = 0.0, delta: bool = False) -> Path:
         path = self.folder / f"chirp-{rows}-{jitter}{'-delta' * delta}.parquet"

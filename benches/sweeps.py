@@ -7,11 +7,12 @@ from support import Bench, show
 
 SAMPLES = 100_000
 INNER = "x > $c -> F[0,$w](x < 0.0)"
+SPEC = f'[properties]\nresponse = "G({INNER})"\n[sweep]\nc = "0.01:1:0.01"\nw = "10:1000:10"\n'
 
 
 def sweep(bench: Bench) -> None:
     spec, out = bench.folder / "sweep.toml", bench.folder / "rows.parquet"
-    spec.write_text(f'[properties]\nresponse = "G({INNER})"\n[sweep]\nc = "0.01:1:0.01"\nw = "10:1000:10"\n')
+    spec.write_text(SPEC)
     tried = [
         INNER.replace("$c", c).replace("$w", w) for c, w in [("0.1", "10"), ("0.5", "500"), ("0.9", "1000")]
     ]
