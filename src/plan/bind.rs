@@ -59,9 +59,7 @@ impl Plan {
                 }
             }
             Task::Known(at_end) => Op::Known(at_end),
-            Task::Threshold { param, negated, strict } => {
-                Op::Threshold { threshold: if negated { -point[param.0] } else { point[param.0] }, strict }
-            }
+            Task::Threshold(limit) => Op::Threshold(limit.at(point)),
             Task::Not => Op::Not,
             Task::Connective(extreme) => Op::Connective(extreme),
             Task::Future(extreme, bounds, at_end) => Op::Future(extreme, bounds.window(point), at_end),
@@ -70,6 +68,12 @@ impl Plan {
             Task::Since(bounds, mode) => Op::Since(bounds.window(point), mode),
             Task::Nested(nested, at_end) => Op::Nested(nested, at_end),
             Task::Fold(folded, bounds, at_end) => Op::Fold(folded, bounds.window(point), at_end),
+            Task::FindFronts(extreme, bounds, at_end) => {
+                Op::FindFronts(extreme, bounds.window(point), at_end)
+            }
+            Task::FoldFronts(limit, extreme, bounds, at_end) => {
+                Op::FoldFronts(limit.at(point), extreme, bounds.window(point), at_end)
+            }
         }
     }
 

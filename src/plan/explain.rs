@@ -5,7 +5,7 @@ use std::fmt::Write;
 use tracegate_operators::Time;
 use tracegate_operators::kernels::{Extreme, Folded, History, Measure};
 
-use super::{Atom, Block, NodeId, Plan, Points, Task};
+use super::{Atom, Block, Limit, NodeId, Plan, Points, Task};
 use crate::program::{Bounds, Length};
 
 impl Plan {
@@ -52,6 +52,10 @@ impl Plan {
             length.map_or("so far".into(), |it| format!("of the past {} s", bound(it)))
         };
         let pick = |extreme, min, max| if extreme == Extreme::Min { min } else { max };
+        let threshold = |Limit { param, negated, strict }| {
+            let (relation, sign) = (if strict { ">" } else { ">=" }, if negated { "-" } else { "" });
+            format!("threshold {relation} {sign}${}", program.params[param.0].name)
+        };
         match self.nodes[node].task {
             Task::Signal(signal) => format!("samples of {}", program.signals[signal.0].name.escape_debug()),
             Task::Start(needed) | Task::Samples(needed) => format!("start at sample {needed}"),
@@ -83,9 +87,12 @@ impl Plan {
                 format!("{} {comparison} {}, interpolated", value(a), value(b))
             }
             Task::Known(_) => "known".into(),
-            Task::Threshold { param, negated, strict } => {
-                let (relation, sign) = (if strict { ">" } else { ">=" }, if negated { "-" } else { "" });
-                format!("threshold {relation} {sign}${}", program.params[param.0].name)
+            Task::Threshold(limit) => threshold(limit),
+            Task::FindFronts(extreme, ..) => {
+                format!("instants that can decide {}", pick(extreme, "||", "&&"))
+            }
+            Task::FoldFronts(limit, extreme, bounds, _) => {
+                format!("fold {}{} at {}", pick(extreme, "G", "F"), window(bounds), threshold(limit))
             }
             Task::Not => "!".into(),
             Task::Connective(extreme) => pick(extreme, "&&", "||").into(),

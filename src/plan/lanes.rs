@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{NodeId, Plan};
 use crate::program::ParamId;
@@ -52,10 +52,16 @@ impl Points {
 
     /// For each parameter, whether it differs between the points.
     pub(crate) fn swept(&self) -> Vec<bool> {
-        let differs = |param: usize| {
-            (1..self.count).any(|index| self.get(index)[param].to_bits() != self.values[param].to_bits())
+        self.have(2)
+    }
+
+    /// For each parameter, whether it has at least `count` values.
+    pub(crate) fn have(&self, count: usize) -> Vec<bool> {
+        let has = |param: usize| {
+            let mut seen = HashSet::default();
+            (0..self.count).any(|index| seen.insert(self.get(index)[param].to_bits()) && seen.len() >= count)
         };
-        (0..self.width).map(differs).collect()
+        (0..self.width).map(has).collect()
     }
 }
 

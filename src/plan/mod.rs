@@ -32,6 +32,7 @@ pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use reach::Reach;
 pub(crate) use sites::Site;
 pub(crate) use symbols::Symbols;
+use thresholds::Limit;
 use tracegate_operators::kernels::{Detail, Extreme, Folded, History, Measure, Nested};
 use tracegate_operators::{AtEnd, Comparison, UntilMode};
 pub(crate) use witness::{Leaf, Witness};
@@ -69,11 +70,7 @@ pub(crate) enum Task {
         eager: bool,
     },
     Known(AtEnd),
-    Threshold {
-        param: ParamId,
-        negated: bool,
-        strict: bool,
-    },
+    Threshold(Limit),
     Not,
     Connective(Extreme),
     Future(Extreme, Bounds, AtEnd),
@@ -82,6 +79,8 @@ pub(crate) enum Task {
     Since(Bounds, UntilMode),
     Nested(Nested, AtEnd),
     Fold(Folded, Bounds, AtEnd),
+    FindFronts(Extreme, Bounds, AtEnd),
+    FoldFronts(Limit, Extreme, Bounds, AtEnd),
 }
 
 /// What is asked of values at each instant.
@@ -138,6 +137,8 @@ pub(crate) struct Planner {
     plan: Plan,
     /// For each parameter, whether it differs between the points.
     swept: Vec<bool>,
+    /// And whether it has enough values for [`Task::FindFronts`] to pay.
+    has_many: Vec<bool>,
     ids: HashMap<(Task, Vec<NodeId>), NodeId>,
     /// The distinct settings met so far. The memos below use positions in it.
     settings: Vec<Settings>,
@@ -154,6 +155,7 @@ impl Planner {
         let mut planner = Self {
             shared: values::worth_sharing(&program, &swept),
             plan: Plan { symbols: Symbols::of(&program), program, nodes: Vec::new(), reads: Vec::new() },
+            has_many: points.have(thresholds::MANY),
             swept,
             ids: HashMap::default(),
             settings: Vec::new(),
@@ -241,13 +243,16 @@ impl Task {
             Self::History(_, Some(Length::Param(param)))
             | Self::Measure(_, Some(Length::Param(param)), _)
             | Self::Hold { init: Some(Value::Param(param)), .. }
-            | Self::Threshold { param, .. } => {
+            | Self::Threshold(Limit { param, .. }) => {
                 vec![*param]
             }
+            // Its input reads the window's.
+            Self::FoldFronts(limit, ..) => vec![limit.param],
             Self::Future(_, bounds, _)
             | Self::Past(_, bounds)
             | Self::Until(bounds, ..)
             | Self::Since(bounds, _)
+            | Self::FindFronts(_, bounds, _)
             | Self::Fold(_, bounds, _) => [Some(bounds.from), bounds.to]
                 .into_iter()
                 .filter_map(|bound| if let Some(Length::Param(param)) = bound { Some(param) } else { None })

@@ -26,7 +26,8 @@ impl Plan {
         let mut lanes = Vec::<usize>::new();
         for (id, node) in self.nodes.iter().enumerate() {
             let follows = node.inputs.is_empty() || node.inputs.iter().any(|&input| lanes[input] > 0);
-            let is_dense = follows && !matches!(node.task, Task::Fold(..) | Task::Start(_));
+            let is_dense =
+                follows && !matches!(node.task, Task::Fold(..) | Task::FoldFronts(..) | Task::Start(_));
             lanes.push(if is_dense { block.lanes(id).points.len() } else { 0 });
         }
         lanes

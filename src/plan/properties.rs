@@ -86,6 +86,9 @@ impl Planner {
         if let Some((operand, _)) = self.nested((extreme, bounds, p), &starts, mode) {
             return fold(self, Folded::One(extreme), bounds, &[operand]);
         }
+        if let Some(node) = self.fold_fronts((extreme, bounds, p), &starts, mode) {
+            return node;
+        }
         let operands = match (extreme, self.program().terms[p]) {
             (Extreme::Min, Formula::Implies(p, q)) => vec![self.negation(p, mode), self.formula(q, mode)],
             (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {

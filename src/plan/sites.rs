@@ -23,8 +23,7 @@ impl Site {
         outlets: &[Outlet],
         witnesses: impl Iterator<Item = &'a Witness>,
     ) -> Vec<Self> {
-        let is_fold =
-            |&node: &NodeId| matches!(plan.nodes[node].task, Task::Fold(_, bounds, _) if bounds.to.is_none());
+        let is_fold = |&node: &NodeId| matches!(plan.nodes[node].task, Task::Fold(_, bounds, _) | Task::FoldFronts(_, _, bounds, _) if bounds.to.is_none());
         let mut sites = Vec::from_iter((0..plan.nodes.len()).filter(is_fold).map(Self::Fold));
         let operands =
             outlets.iter().filter_map(|outlet| outlet.operand).filter(|(bounds, _)| bounds.to.is_none());
@@ -35,6 +34,14 @@ impl Site {
             }
         }
         sites
+    }
+
+    /// Whether the kernels of `node` must be told of the stretches that it has summed up.
+    pub(crate) fn patches(self, plan: &Plan, node: NodeId) -> bool {
+        let finds_for = |fold: NodeId| {
+            matches!(plan.nodes[node].task, Task::FindFronts(..)) && plan.nodes[fold].inputs == [node]
+        };
+        matches!(self, Self::Fold(fold) if fold == node || finds_for(fold))
     }
 
     pub(crate) fn node(self) -> NodeId {

@@ -3,11 +3,30 @@
 //! `G(x < $c)` has the robustness c − max x, so the window is slid once, for all values of `$c`.
 
 use tracegate_operators::Comparison;
+use tracegate_operators::kernels::{Extreme, Threshold};
 use tracegate_operators::math::Unary;
 
 use super::formulas::temporal;
 use super::{Atom, Mode, NodeId, Planner, Task};
-use crate::program::{Formula, FormulaId, ParamId, Value, ValueId};
+use crate::program::{Bounds, Formula, FormulaId, ParamId, Value, ValueId};
+
+/// With fewer thresholds, folding each one's own margins is quicker than finding fronts.
+pub(super) const MANY: usize = if cfg!(test) { 3 } else { 8 };
+
+/// A threshold that is a parameter, or its negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Limit {
+    pub(super) param: ParamId,
+    pub(super) negated: bool,
+    pub(super) strict: bool,
+}
+
+impl Limit {
+    pub(super) fn at(self, point: &[f64]) -> Threshold {
+        let value = point[self.param.0];
+        Threshold { threshold: if self.negated { -value } else { value }, strict: self.strict }
+    }
+}
 
 /// A formula as `level > threshold`, or as `level >= threshold` unless it is strict.
 #[derive(Clone, Copy)]
@@ -15,10 +34,7 @@ pub(super) struct Hoist {
     pub(super) level: NodeId,
     /// The level before any operator.
     atom: NodeId,
-    /// The threshold is this parameter, or its negative.
-    param: ParamId,
-    negated: bool,
-    strict: bool,
+    limit: Limit,
 }
 
 impl Planner {
@@ -29,8 +45,47 @@ impl Planner {
         Some(self.apply(hoist))
     }
 
-    pub(super) fn apply(&mut self, Hoist { level, atom, param, negated, strict }: Hoist) -> NodeId {
-        self.node(Task::Threshold { param, negated, strict }, vec![level, atom])
+    pub(super) fn apply(&mut self, Hoist { level, atom, limit }: Hoist) -> NodeId {
+        self.node(Task::Threshold(limit), vec![level, atom])
+    }
+
+    /// The fold of `G(p || q)`, `G(p -> q)` or `F(p && q)`, if one side has a threshold with many values.
+    pub(super) fn fold_fronts(
+        &mut self,
+        (extreme, bounds, operand): (Extreme, Bounds, FormulaId),
+        starts: &[NodeId],
+        mode: Mode,
+    ) -> Option<NodeId> {
+        let (p, q) = match (extreme, self.program().terms[operand]) {
+            (Extreme::Min, Formula::Implies(p, q)) => ((p, true), (q, false)),
+            (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {
+                ((p, false), (q, false))
+            }
+            _ => return None,
+        };
+        let has_many = |id| self.threshold_of(id).is_some_and(|param| self.has_many[param.0]);
+        let ((side, is_negated), other) =
+            [(p, q), (q, p)].into_iter().find(|((side, _), _)| has_many(*side))?;
+        let hoist = self.hoist(side, mode)?;
+        let Hoist { level, atom, limit } = if is_negated { self.negate(hoist) } else { hoist };
+        let other = if other.1 { self.negation(other.0, mode) } else { self.formula(other.0, mode) };
+        let at_end = mode.settings.at_end;
+        let fronts =
+            self.node(Task::FindFronts(extreme, bounds, at_end), [&[level, other, atom], starts].concat());
+        Some(self.node(Task::FoldFronts(limit, extreme, bounds, at_end), vec![fronts]))
+    }
+
+    /// The parameter that [`Self::hoist`] would move out, found without planning anything.
+    fn threshold_of(&self, id: FormulaId) -> Option<ParamId> {
+        match self.program().terms[id] {
+            Formula::Compare(_, a, b) => self.swept_threshold(b).or(self.swept_threshold(a)).map(|it| it.0),
+            Formula::Not(p)
+            | Formula::Always(_, p)
+            | Formula::Eventually(_, p)
+            | Formula::Historically(_, p)
+            | Formula::Once(_, p) => self.threshold_of(p),
+            _ => None,
+        }
     }
 
     /// Plans the level of a formula that is one swept comparison under `!`, `G`, `F`, `H` and `O`.
@@ -50,7 +105,8 @@ impl Planner {
                     on_the_right.or(self.swept_threshold(a).map(|threshold| (b, !above, threshold)))?;
                 let level = self.atom(Atom::Level(value), mode);
                 // `x < c` is `!(x >= c)`.
-                let hoist = Hoist { level, atom: level, param, negated, strict: strict == above };
+                let hoist =
+                    Hoist { level, atom: level, limit: Limit { param, negated, strict: strict == above } };
                 Some(if above { hoist } else { self.negate(hoist) })
             }
             Formula::Not(p) => self.hoist(p, mode).map(|hoist| self.negate(hoist)),
@@ -68,7 +124,8 @@ impl Planner {
     /// `!(x > c)` is `-x >= -c`.
     fn negate(&mut self, hoist: Hoist) -> Hoist {
         let level = self.node(Task::Not, vec![hoist.level]);
-        Hoist { level, negated: !hoist.negated, strict: !hoist.strict, ..hoist }
+        let Limit { param, negated, strict } = hoist.limit;
+        Hoist { level, limit: Limit { param, negated: !negated, strict: !strict }, ..hoist }
     }
 
     fn swept_threshold(&self, id: ValueId) -> Option<(ParamId, bool)> {

@@ -5,9 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use timely::progress::Timestamp;
-use tracegate_operators::Window;
+
 use tracegate_operators::dataflow::{Lane, Parts, Round, weighed_lanes};
-use tracegate_operators::kernels::Op;
 
 use super::memory::Held;
 use crate::plan::{Block, NodeId, Plan, Points, Site, Task};
@@ -81,10 +80,8 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         let begin = move |round: &Round| {
             let (block, Context { plan, points, .. }) = (context.block(round), &context);
             let op = |point| match (plan.bind(id, points.get(point)), round.interior) {
-                (Op::Fold(folded, Window { to: None, .. }, at_end), Some((from, to))) => {
-                    Op::Fold(folded, Window::of_nanos(from, Some(to)), at_end)
-                }
-                (op, _) => op,
+                (op, Some((from, to))) => op.within(from, to),
+                (op, None) => op,
             };
             let lane = |&point: &usize| Lane {
                 kernel: op(point).kernel(),
@@ -97,7 +94,7 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
             };
             block.lanes(id).points.iter().map(lane).collect()
         };
-        let reader = sites.iter().position(|&site| site == Site::Fold(id));
+        let reader = sites.iter().position(|site| site.patches(&self.context.plan, id));
         weighed_lanes(&format!("Node{id}"), inputs, reader, weigh, begin)
     }
 }

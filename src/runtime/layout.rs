@@ -30,6 +30,7 @@ const SLICE_PER_REACH: i64 = 8;
 /// as the rows that are kept of them.
 const PIECE_PER_KEPT: usize = 32;
 const LEAST_PIECE: usize = 1 << 16;
+const MOST_LEAST_PIECES: usize = 16;
 /// Each property that is explained keeps some rows of every slice, so more than these are spread instead.
 const MOST_EXPLAINED: usize = 32;
 
@@ -130,8 +131,10 @@ impl Layout {
         let window_rows = reach
             .zip(pace)
             .map(|(reach, (step, _))| ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples);
+        // Each piece also sets up every lane, and finds its fronts anew.
+        let least_piece = LEAST_PIECE * points.len().min(MOST_LEAST_PIECES);
         let piece_rows =
-            window_rows.map_or(usize::MAX, |rows| (rows * places * PIECE_PER_KEPT).max(LEAST_PIECE));
+            window_rows.map_or(usize::MAX, |rows| (rows * places * PIECE_PER_KEPT).max(least_piece));
         let is_all_cut = largest.is_some()
             && program.scenarios.is_empty()
             && program.metrics.is_empty()

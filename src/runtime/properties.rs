@@ -50,7 +50,7 @@ pub(super) fn judge<'scope>(
         let round = &parts[0].round;
         if let Some((_, p)) = outlet.operand {
             for (point, violations) in block.points.clone().zip(violations.iter_mut()) {
-                let p = &parts[1].lanes[block.lane(p, point)];
+                let p = &*parts[1].lanes[block.lane(p, point)];
                 let p = spliced.as_mut().map_or(Cow::Borrowed(p), |spliced| spliced.step(round, p));
                 violations.step(p.settled.upper(), p.start, round.clock.now);
             }

@@ -145,7 +145,7 @@ impl Rounds {
             texts,
             firsts,
         };
-        Part { round: Rc::new(round), lanes: lanes.into() }
+        Part { round: Rc::new(round), lanes: lanes.into_iter().map(Rc::new).collect() }
     }
 }
 

@@ -53,6 +53,10 @@ fn the_plan_shows_what_is_shared() {
     let arguments = ["sweep", "-f", formula, "--param", "c=1:7:1", "--param", "w=1:5:1", "--explain"];
     let plan = Scratch::with(&[]).run(&arguments).stdout;
     assert!(plan.contains("7  speed <= $c") && plan.contains("(once per w)"), "{plan}");
+
+    let many = arguments.map(|argument| if argument == "c=1:7:1" { "c=1:8:1" } else { argument });
+    let plan = Scratch::with(&[]).run(&many).stdout;
+    assert!(plan.contains("5  instants that can decide ||") && !plan.contains("speed <= $c"), "{plan}");
 }
 
 #[test]

@@ -45,10 +45,13 @@ pub fn weighed_lanes<'scope, T: Timestamp>(
         let mut inputs = Vec::new();
         let mut step = |Lane { kernel, reads }: &mut Lane| {
             inputs.clear();
-            inputs.extend(reads.iter().map(|&(input, lane)| &parts[input].lanes[lane]));
+            inputs.extend(reads.iter().map(|&(input, lane)| &*parts[input].lanes[lane]));
+            if kernel.passes(Inputs::All(&inputs), round.clock) {
+                return parts[reads[0].0].lanes[reads[0].1].clone();
+            }
             let mut chunk = Chunk::default();
             kernel.step(Inputs::All(&inputs), round.clock, &mut chunk);
-            chunk
+            Rc::new(chunk)
         };
         // Closing copies a state, so each is dropped before the next is closed.
         let chunks = match round.clock.closed {

@@ -71,8 +71,8 @@ pub struct Skip {
 pub struct Part {
     /// The round, which all its parts share.
     pub round: Rc<Round>,
-    /// A chunk for each lane.
-    pub lanes: Rc<[Chunk]>,
+    /// A chunk for each lane. An operator that changes nothing passes its input's on.
+    pub lanes: Rc<[Rc<Chunk>]>,
 }
 
 /// The output of an operator.

@@ -77,7 +77,7 @@ impl Conditions {
                 let (operands, later) = self.tracks.split_at_mut(id);
                 return recalled.follow(&operands[recalled.operand], &mut later[0]);
             }
-            Condition::Given((input, lane)) => &parts[input].lanes[lane],
+            Condition::Given((input, lane)) => &*parts[input].lanes[lane],
             Condition::Tested(ref mut predicate, ref places) => {
                 self.tested.clear();
                 predicate.step(Inputs::All(&chunks(places, parts)), parts[0].round.clock, &mut self.tested);
@@ -163,7 +163,7 @@ impl Conditions {
 }
 
 fn chunks<'a>(places: &[LaneAt], parts: &'a [Part]) -> Vec<&'a Chunk> {
-    places.iter().map(|&(input, lane)| &parts[input].lanes[lane]).collect()
+    places.iter().map(|&(input, lane)| &*parts[input].lanes[lane]).collect()
 }
 
 fn negate(truth: Truth) -> Truth {

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::fronts::Fronts;
 use super::ranges::{self, Range};
 use super::{Interval, Margin, Patch, Steps, View};
 
@@ -79,6 +80,8 @@ pub struct Chunk {
     pub settled: Bounds,
     pub(crate) tail: Bounds,
     pub(crate) has_tail: bool,
+    /// In place of bounds, from the kernel that finds them: one for each bound, unless those are equal.
+    pub(crate) fronts: Box<[Fronts]>,
 }
 
 impl Chunk {
@@ -91,6 +94,19 @@ impl Chunk {
 
     pub(crate) fn ranges(&self) -> &[Option<Range>] {
         self.ranges.get_or_init(|| ranges::of_blocks(&self.numbers.values))
+    }
+
+    /// A copy of its numbers and settled bounds after `time`.
+    #[must_use]
+    pub fn after(&self, time: i64) -> Self {
+        fn after<V: Copy>(steps: &Steps<V>, time: i64) -> Steps<V> {
+            let mut rest = steps.view();
+            rest.take(time);
+            Steps { times: rest.times.to_vec(), values: rest.values.to_vec(), through: rest.through }
+        }
+        let Bounds { lower, upper, split } = &self.settled;
+        let settled = Bounds { lower: after(lower, time), upper: after(upper, time), split: *split };
+        Self { start: self.start, numbers: after(&self.numbers, time), settled, ..Self::default() }
     }
 
     /// Empties it for the next round, keeping its room.
@@ -160,6 +176,11 @@ impl<'a> Inputs<'a> {
 pub trait Kernel: Send + Sync {
     /// Takes the next chunk of each input, and fills `out`, which has been cleared.
     fn step(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk);
+
+    /// In place of a step, if that would give just its first input. If it says no, it has not changed.
+    fn passes(&mut self, _: Inputs, _: Clock) -> bool {
+        false
+    }
 
     /// Only for a fold: takes its two bounds over a stretch that was judged elsewhere, moved `later`.
     /// The stretch lies beyond all that has come, and its inputs do not count there.

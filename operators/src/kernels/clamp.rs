@@ -3,6 +3,7 @@
 use multiversion::multiversion;
 
 use super::pair::Pair;
+use super::steps::FEW;
 use super::{Extreme, Margin, Steps, View};
 use crate::UntilMode;
 
@@ -57,6 +58,26 @@ pub(crate) fn extend_to_end(stretches: &mut [Clamp]) {
         rest = stretch.then(rest);
         *stretch = rest;
     }
+}
+
+/// Appends the formula's value at the beginning of each stretch, given its value `after` their end.
+#[inline]
+pub(crate) fn append_values(stretches: View<Clamp>, after: Margin, out: &mut Steps) {
+    if stretches.times.len() > FEW {
+        append_many(stretches, after, out)
+    } else {
+        out.append_map(stretches, value(after))
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn append_many(stretches: View<Clamp>, after: Margin, out: &mut Steps) {
+    out.append_map(stretches, value(after));
+}
+
+#[inline(always)]
+fn value(after: Margin) -> impl Fn(Clamp) -> Margin {
+    move |stretch| stretch.apply(after)
 }
 
 /// Appends the stretches of `p` and `q`, as far as both are known.

@@ -1,12 +1,11 @@
 //! An outermost operator, whose value is needed only where a property is judged.
 
-use std::collections::VecDeque;
-
 use multiversion::multiversion;
 
 use super::bounds::{Context, Monotone};
 use super::clamp::Clamp;
-use super::pair::{Pair, Piece, merge};
+use super::pair::{Piece, merge};
+use super::zones::{Stretch, Zones};
 use super::{Extreme, FOREVER, Margin, NEVER, Steps, View};
 use crate::{AtEnd, UntilMode, Window};
 
@@ -37,52 +36,20 @@ impl Folded {
 #[derive(Clone, Debug)]
 pub(crate) struct Fold {
     folded: Folded,
-    window: Window,
-    at_end: AtEnd,
-    pair: Pair,
-    /// What is in the first window only, in both, and in the second only.
-    zones: [Clamp; 3],
-    through: i64,
-    /// The stretches ahead that were folded elsewhere: their first and last instants, and their values.
-    patches: VecDeque<(i64, i64, Margin)>,
+    zones: Zones,
+    /// By zone.
+    found: [Clamp; 3],
 }
 
 impl Fold {
     pub(crate) fn new(folded: Folded, window: Window, at_end: AtEnd) -> Self {
-        Self {
-            folded,
-            window,
-            at_end,
-            pair: Pair::default(),
-            zones: [Clamp::EMPTY; 3],
-            through: -1,
-            patches: VecDeque::new(),
-        }
-    }
-
-    fn ends_with_trace(&self) -> bool {
-        self.window.to.is_none() && self.at_end == AtEnd::Unknown
-    }
-
-    /// The first and last instants of the zones.
-    fn limits(&self, context: Context) -> [(i64, i64); 3] {
-        let (from, start) = (self.window.from, context.start);
-        let (first_end, second_end) = match self.window.to {
-            Some(to) => (to, start.saturating_add(to)),
-            None if self.ends_with_trace() => (context.clock.now, context.clock.now),
-            None => (FOREVER - 1, FOREVER - 1),
-        };
-        if start == NEVER {
-            return [(from, first_end), (1, 0), (1, 0)];
-        }
-        let second = start + from;
-        [(from, first_end.min(second - 1)), (second, first_end), (second.max(first_end + 1), second_end)]
+        Self { folded, zones: Zones::new(window, at_end), found: [Clamp::EMPTY; 3] }
     }
 
     fn value(&self, at: i64, stretch: Clamp, context: Context) -> Margin {
         let turn = |margin: Margin| !margin.turn(self.folded.extreme());
-        match self.ends_with_trace() {
-            true if at + self.window.from > context.clock.now => context.unknown,
+        match self.zones.ends_with_trace() {
+            true if at + self.zones.window.from > context.clock.now => context.unknown,
             true if context.provisional => turn(stretch.apply(turn(context.unknown))),
             _ => turn(stretch.witness),
         }
@@ -95,40 +62,16 @@ impl Monotone for Fold {
     }
 
     fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
-        let (limits, folded) = (self.limits(context), self.folded);
-        let (zones, done, patches) = (&mut self.zones, &mut self.through, &mut self.patches);
-        let mut add = |mut p: Piece, mut q: Piece| {
-            while *done < p.steps.through {
-                let (end, patch) = match patches.front() {
-                    Some(&(from, to, value)) if from <= *done + 1 => (to, Some(value)),
-                    next => (next.map_or(FOREVER, |&(from, ..)| from - 1), None),
-                };
-                let end = end.min(p.steps.through);
-                for (zone, (first, last)) in zones.iter_mut().zip(limits) {
-                    let (first, last) = (first.max(*done + 1), last.min(end));
-                    match patch {
-                        _ if first > last => {}
-                        Some(value) => *zone = zone.then(Clamp::alone(value, folded.extreme())),
-                        None => {
-                            p.take(first);
-                            q.take(first);
-                            *zone = fold(*zone, folded, p.take(last), q.take(last));
-                        }
-                    }
-                }
-                patches.pop_front_if(|&mut (_, to, _)| to <= end);
-                *done = end;
+        let (found, folded) = (&mut self.found, self.folded);
+        let through = self.zones.feed(p, q, context, |zone, stretch| {
+            found[zone] = match stretch {
+                Stretch::Patched(value) => found[zone].then(Clamp::alone(value, folded.extreme())),
+                Stretch::Own(_, p, q) => fold(found[zone], folded, p, q),
             }
-        };
-        let through = self.pair.feed(p, q, &mut add);
-        // The time since the last step counts too.
-        let nothing = View { times: &[], values: &[], through };
-        let [p, q] = self.pair.current().map(|before| Piece { before, steps: nothing });
-        add(p, q);
-
+        });
         out.through = -1;
         if through == FOREVER {
-            let [first, both, second] = self.zones;
+            let [first, both, second] = self.found;
             out.push(0, self.value(0, first.then(both), context));
             if context.start > 0 && context.start != NEVER {
                 out.push(context.start, self.value(context.start, both.then(second), context));
@@ -138,11 +81,11 @@ impl Monotone for Fold {
     }
 
     fn patch(&mut self, patch: (i64, i64, Margin)) {
-        self.patches.push_back(patch);
+        self.zones.patch(patch);
     }
 
     fn held(&self) -> usize {
-        self.pair.held()
+        self.zones.held()
     }
 }
 

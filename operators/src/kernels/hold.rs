@@ -71,6 +71,20 @@ impl Hold {
 }
 
 impl Kernel for Hold {
+    /// A signal that has a sample at the first instant, and is never stale, is its own value.
+    fn passes(&mut self, inputs: Inputs, clock: Clock) -> bool {
+        let input = inputs.get(0);
+        let is_plain = self.holding.stale_after.is_none() && input.first_sample == 0;
+        if !is_plain || clock.closed || input.numbers.through > clock.now {
+            return false;
+        }
+        if input.numbers.times.first() == Some(&0) && self.start.missing <= 1 {
+            (self.first_sample, self.begun) = (0, true);
+            self.start.step(input);
+        }
+        self.first_sample == 0 && self.start.missing == 0 && self.start.time <= input.start
+    }
+
     fn step(&mut self, inputs: Inputs, clock: Clock, chunk: &mut Chunk) {
         let input = inputs.get(0);
         if self.first_sample == NEVER || self.holding.stale_after.is_some() || clock.closed {

@@ -4,6 +4,7 @@ use super::bounds::BothBounds;
 use super::connective::Connective;
 use super::expression::Compute;
 use super::fold::Fold;
+use super::fronts::{FindFronts, FoldFronts};
 use super::future::Future;
 use super::hold::{Hold, Samples, Start};
 use super::linear::Linear;
@@ -58,12 +59,7 @@ pub enum Op {
     Known(AtEnd),
     /// A [`Test::Level`] to whether it is above a finite number, or at it unless that is strict.
     /// The second input is the test itself, which tells whether the level is a 32-bit float.
-    Threshold {
-        /// The number.
-        threshold: f64,
-        /// `>` and not `>=`.
-        strict: bool,
-    },
+    Threshold(Threshold),
     /// `!p`.
     Not,
     /// `p && q` or `p || q`.
@@ -81,9 +77,26 @@ pub enum Op {
     /// An outermost operator, at the first instant and the start only. Inputs after its operands
     /// make its start later.
     Fold(Folded, Window, AtEnd),
+    /// For a [`Folded::Two`] whose first operand is a threshold: its level, the other operand, the level's
+    /// test and any starts, to the few instants that can matter at some threshold.
+    FindFronts(Extreme, Window, AtEnd),
+    /// Those to the fold at one threshold.
+    FoldFronts(Threshold, Extreme, Window, AtEnd),
 }
 
 impl Op {
+    /// The same, but if it folds an unbounded window, only from `first` to `last`.
+    #[must_use]
+    pub fn within(mut self, first: i64, last: i64) -> Self {
+        if let Self::Fold(_, window, _) | Self::FindFronts(_, window, _) | Self::FoldFronts(_, _, window, _) =
+            &mut self
+            && window.to.is_none()
+        {
+            *window = Window::of_nanos(first, Some(last));
+        }
+        self
+    }
+
     /// Its state at the beginning of a trace.
     pub fn kernel(self) -> Box<dyn Kernel> {
         match self {
@@ -100,7 +113,7 @@ impl Op {
                 Box::new(Linear::new(expression, comparison, sides, &runs, eager))
             }
             Self::Known(at_end) => BothBounds::boxed(Mask::outside_life(at_end)),
-            Self::Threshold { threshold, strict } => Box::new(Threshold { threshold, strict }),
+            Self::Threshold(threshold) => Box::new(threshold),
             Self::Not => Box::new(Not),
             Self::Connective(extreme) => BothBounds::boxed(Connective::new(extreme)),
             Self::Future(extreme, Window { from, to, .. }, at_end) => match to {
@@ -112,6 +125,10 @@ impl Op {
             Self::Since(window, mode) => BothBounds::boxed(Since::new(window, mode)),
             Self::Nested(nested, at_end) => BothBounds::boxed(Unbounded::nested(nested, at_end)),
             Self::Fold(folded, window, at_end) => BothBounds::boxed(Fold::new(folded, window, at_end)),
+            Self::FindFronts(extreme, window, at_end) => Box::new(FindFronts::new(extreme, window, at_end)),
+            Self::FoldFronts(threshold, extreme, window, at_end) => {
+                Box::new(FoldFronts::new(threshold, extreme, window, at_end))
+            }
         }
     }
 }

@@ -27,9 +27,22 @@ fn negate(p: View, out: &mut Steps) {
 
 /// Compares a [`Test::Level`](super::Test::Level), or its extremes over any windows, with a finite
 /// threshold. Subtracting is monotone, even when it rounds, so it commutes with min and max.
-pub(crate) struct Threshold {
-    pub(crate) threshold: f64,
-    pub(crate) strict: bool,
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold {
+    /// The number.
+    pub threshold: f64,
+    /// `>` and not `>=`.
+    pub strict: bool,
+}
+
+impl Threshold {
+    #[inline(always)]
+    pub(crate) fn apply(self, level: Margin, is_float32: bool) -> Margin {
+        // `x > c` is `!(-x >= -c)`.
+        let (sign, turn) = if self.strict { (-1.0, Extreme::Max) } else { (1.0, Extreme::Min) };
+        let (a, b) = (sign * level.value(), sign * self.threshold);
+        Margin::new(if is_float32 { Binary::SubtractRounded.apply(a, b) } else { at_least(a, b) }).turn(turn)
+    }
 }
 
 impl Kernel for Threshold {
@@ -46,16 +59,11 @@ impl Kernel for Threshold {
 
 #[multiversion(targets = "simd")]
 fn exceed(level: View, test: &Threshold, is_float32: bool, out: &mut Steps) {
-    let Threshold { threshold, strict } = *test;
-    // `x > c` is `!(-x >= -c)`.
-    let (sign, turn) = if strict { (-1.0, Extreme::Max) } else { (1.0, Extreme::Min) };
-    let margin = |level: Margin, subtract: fn(f64, f64) -> f64| {
-        Margin::new(subtract(sign * level.value(), sign * threshold)).turn(turn)
-    };
+    let test = *test;
     if is_float32 {
-        out.append_map(level, |level| margin(level, |a, b| Binary::SubtractRounded.apply(a, b)));
+        out.append_map(level, |level| test.apply(level, true));
     } else {
-        out.append_map(level, |level| margin(level, at_least));
+        out.append_map(level, |level| test.apply(level, false));
     }
 }
 

@@ -5,19 +5,19 @@
 //! the oldest step of the back is due to leave, one pass turns the back into a front. Every step is
 //! looked at twice, whatever the width and the spacing.
 //!
-//! On a regular grid the turns come every so many samples, and the same idea runs as plain loops
-//! over blocks (van Herk's algorithm), whose output stays on the grid.
+//! On a regular grid, a narrow window is slid by vector loops instead, whose output stays on the grid:
+//! the extreme of 2 neighbours, then of 4 from two of those, and so on.
 
 use multiversion::multiversion;
 
-use super::steps::{CROWD, FEW, count_through};
+use super::steps::{CROWD, FEW, count_through, fill};
 use super::{Extreme, FOREVER, Margin, Steps, View};
 
 /// How many steps one vector test can pass over.
 const BLOCK: usize = 16;
 /// On a grid, wider windows than this many samples go by the two stacks all the same. Their extreme
 /// changes seldom, so most blocks are passed over, and the few steps that come out are cheap to use.
-const WIDEST_BY_BLOCKS: usize = 256;
+const WIDEST_BY_DOUBLING: usize = 256;
 
 /// At t, the extreme of its input over [t − width, t], cut at the input's first step.
 ///
@@ -118,23 +118,44 @@ impl Trailing {
     #[inline(always)]
     fn slide(&mut self, mut input: View, out: &mut Steps) {
         out.through = input.through;
+        // Once the back begins at a step of the input, it is read where it lies.
+        let (whole, mut begins) = (input, None::<usize>);
         loop {
-            let due = self.due(input);
+            let due = match begins {
+                Some(first) => {
+                    whole.times.get(first + 1).map_or(FOREVER, |time| time.saturating_add(self.width))
+                }
+                None => self.due(input),
+            };
+            let since = |to: usize| {
+                let steps = begins.unwrap_or(0)..to;
+                View { times: &whole.times[steps.clone()], values: &whole.values[steps], ..whole }
+            };
             if due > input.through || due == FOREVER {
+                if self.width != FOREVER {
+                    self.back.append(since(whole.times.len()));
+                }
                 return self.absorb(input, out);
             }
             self.absorb(input.take(due - 1), out);
-            self.back.append(input.take(due));
-            self.turn_over(due, out);
+            input.take(due);
+            let taken = whole.times.len() - input.times.len();
+            if begins.is_some() {
+                self.make_front(since(taken), due, out);
+            } else {
+                self.back.append(since(taken));
+                self.turn_over(due, out);
+            }
+            if taken > 0 {
+                self.back.clear();
+                begins = Some(taken - 1);
+            }
         }
     }
 
-    /// Takes in steps during which nothing leaves the back.
+    /// Takes in steps during which nothing leaves the back. The caller adds them to that.
     #[inline(always)]
     fn absorb(&mut self, input: View, out: &mut Steps) {
-        if self.width != FOREVER {
-            self.back.append(input);
-        }
         let (extreme, mut rest) = (self.extreme, input);
         // While the front holds the minimum, it changes only when a step leaves.
         while let Some(&(leaves, _)) = self.front.last() {
@@ -186,10 +207,16 @@ impl Trailing {
     /// Makes a front of the back, less its oldest step, which leaves `now`, and its open one.
     #[inline(always)]
     fn turn_over(&mut self, now: i64, out: &mut Steps) {
-        let Steps { times, values, .. } = &self.back;
+        let mut back = std::mem::take(&mut self.back);
+        self.make_front(back.view(), now, out);
+        back.drop_first(back.times.len() - 1);
+        self.back = back;
+    }
+
+    #[inline(always)]
+    fn make_front(&mut self, View { times, values, .. }: View, now: i64, out: &mut Steps) {
         let open = times.len() - 1;
-        let (time, value) = (times[open], values[open]);
-        self.least = value.turn(self.extreme);
+        self.least = values[open].turn(self.extreme);
 
         self.front.clear();
         let (mut least, extreme, width) = (self.least, self.extreme, self.width);
@@ -209,8 +236,6 @@ impl Trailing {
             self.front.truncate(kept);
         }
 
-        self.back.clear();
-        self.back.push(time, value);
         self.give(now, out);
     }
 }
@@ -250,7 +275,10 @@ fn step_many(window: &mut Trailing, mut input: View, out: &mut Steps) {
         let whole = input;
         window.slide(input.take(whole.times[span] - 1), out);
         out.times.extend_from_slice(input.times);
-        by_blocks(whole.values, span + 1, window.extreme, &mut out.values);
+        match window.extreme {
+            Extreme::Min => by_doubling(whole.values, span + 1, Margin::min, &mut out.values),
+            Extreme::Max => by_doubling(whole.values, span + 1, Margin::max, &mut out.values),
+        }
 
         // The state is the last window, as if all of it had come since the last turn.
         let mut last = whole;
@@ -270,31 +298,35 @@ fn step_many(window: &mut Trailing, mut input: View, out: &mut Steps) {
 #[inline(always)]
 fn samples_per_window(times: &[i64], width: i64) -> Option<usize> {
     let period = times[1] - times[0];
-    let span =
-        usize::try_from(width / period).ok().filter(|&span| span <= WIDEST_BY_BLOCKS.min(times.len() / 3))?;
+    let span = usize::try_from(width / period)
+        .ok()
+        .filter(|&span| span <= WIDEST_BY_DOUBLING.min(times.len() / 3))?;
     let plausible = width % period == 0 && count_through(times, times[0].saturating_add(width)) == span + 1;
     let uneven = || times.iter().zip(&times[1..]).fold(0, |uneven, (a, b)| uneven | ((b - a) ^ period));
     (plausible && uneven() == 0).then_some(span)
 }
 
-/// Appends the extreme of every `size` neighbouring values. Such a window is the end of one block of
-/// that size and the beginning of the next.
+/// Appends the extreme of every `size` neighbouring values, where `size` is at least 2.
 #[inline(always)]
-fn by_blocks(values: &[Margin], size: usize, extreme: Extreme, out: &mut Vec<Margin>) {
-    let (first, windows) = (out.len(), values.len() + 1 - size);
-    out.resize(first + windows, Margin::NONE);
-    for (block, out) in out[first..].chunks_mut(size).enumerate() {
-        let (own, next) = values[block * size..].split_at(size);
-        let mut end = extreme.least(&own[out.len()..]);
-        for (out, value) in out.iter_mut().zip(own).rev() {
-            end = end.min(value.turn(extreme));
-            *out = end;
+fn by_doubling(
+    values: &[Margin],
+    size: usize,
+    extreme: impl Fn(Margin, Margin) -> Margin,
+    out: &mut Vec<Margin>,
+) {
+    /// So many windows at a time, with what they need, stay in the nearest cache.
+    const WINDOWS: usize = 1024;
+    let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+    out.reserve(values.len() + 1 - size);
+    for first in (0..=values.len() - size).step_by(WINDOWS) {
+        // Each of these is the extreme of `reach` values.
+        let (mut extremes, mut reach) = (&values[first..values.len().min(first + WINDOWS + size - 1)], 1);
+        while 2 * reach < size {
+            wide.clear();
+            fill(&mut wide, extremes.iter().zip(&extremes[reach..]).map(|(&a, &b)| extreme(a, b)));
+            std::mem::swap(&mut narrow, &mut wide);
+            (extremes, reach) = (&narrow, 2 * reach);
         }
-        let mut beginning = Margin::TRUE;
-        out[0] = out[0].turn(extreme);
-        for (out, value) in out[1..].iter_mut().zip(next) {
-            beginning = beginning.min(value.turn(extreme));
-            *out = beginning.min(*out).turn(extreme);
-        }
+        fill(out, extremes.iter().zip(&extremes[size - reach..]).map(|(&a, &b)| extreme(a, b)));
     }
 }

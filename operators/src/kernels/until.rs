@@ -10,7 +10,7 @@
 //! the witness of the first will do. So how far the second looks makes no difference.
 
 use super::bounds::{Context, Monotone};
-use super::clamp::{Clamp, extend_to_end, zip_clamps};
+use super::clamp::{Clamp, append_values, extend_to_end, zip_clamps};
 use super::connective::Connective;
 use super::future::Future;
 use super::mask::Mask;
@@ -205,7 +205,7 @@ impl Reach {
             let first = usize::from(times.get(1) == Some(&from));
             out.change(from, values[first].apply(self.rest.witness), &mut self.given);
             let later = View { times: &times[first + 1..due], values: &values[first + 1..due], through };
-            out.append_map(later, |stretch| stretch.apply(self.rest.witness));
+            append_values(later, self.rest.witness, out);
             self.given = out.view().last_or(self.given);
             self.stretches.pop(due - 1);
             (self.extended, self.through) = (self.extended - (due - 1), through);

@@ -12,7 +12,11 @@ use crate::testing::{Table, config, entity_trace, properties, scenarios, trace};
 const TICK: Time = Time::from_millis(100);
 
 /// Shapes that the plan treats specially: hoisted thresholds, fused folds and shared arithmetic.
-const SPECIAL: [&str; 9] = [
+const SPECIAL: [&str; 13] = [
+    "G[0.2,2](x > $level -> F[0,$wait](y < 0)) && F(y < 1)",
+    "G(O[0,$wait](y > 0) -> G[0,0.2](x <= -$level))",
+    "F[$wait,inf](y < $level && x > $level)",
+    "G(x < $level || x > y)",
     "G(mean(past(x, $span)) < $level || duration(y > $level, $span) < $wait)",
     "G(x < $level)",
     "!F[0,$wait](-$level >= x) && G[0,1] O[0,$wait](y > $level)",

@@ -20,7 +20,7 @@ pub(super) struct History {
 impl History {
     pub(super) fn push(&mut self, parts: &[Part]) {
         self.before.resize(parts.len(), Before::NOTHING);
-        self.add(Page::Shared(parts.iter().map(|part| part.lanes.clone()).collect()));
+        self.add(Page::Shared(parts.iter().map(|part| part.lanes[0].clone()).collect()));
     }
 
     fn add(&mut self, page: Page) {
@@ -33,7 +33,7 @@ impl History {
         let Some(Page::Shared(round)) = self.pages.back() else {
             unreachable!("a round has just been pushed")
         };
-        &round[slot][0]
+        &round[slot]
     }
 
     /// Copies the latest round if it is small, as those of a live run are.

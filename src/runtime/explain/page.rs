@@ -68,8 +68,8 @@ impl Before {
 }
 
 pub(super) enum Page {
-    /// A chunk for each slot, shared with the dataflow.
-    Shared(Vec<Rc<[Chunk]>>),
+    /// A chunk for each slot, shared with the dataflow until it is cut.
+    Shared(Vec<Rc<Chunk>>),
     /// The steps of each line are in order. By slot, `reaches` has the last instant that it covers.
     Copied { steps: Vec<Step>, reaches: Vec<i64> },
 }
@@ -79,7 +79,7 @@ fn reach(chunk: &Chunk) -> i64 {
 }
 
 /// How many of a round's steps lie after `time`.
-fn count_after(round: &[Rc<[Chunk]>], time: i64) -> usize {
+fn count_after(round: &[Rc<Chunk>], time: i64) -> usize {
     // Old steps are not in the cache, and most calls need no look at them.
     let count = |times: &[i64]| match time {
         ..0 => times.len(),
@@ -90,11 +90,11 @@ fn count_after(round: &[Rc<[Chunk]>], time: i64) -> usize {
         let of_upper = if settled.is_split() { count(settled.upper().times) } else { 0 };
         count(&numbers.times) + count(settled.lower().times) + of_upper
     };
-    round.iter().map(|lanes| of_chunk(&lanes[0])).sum()
+    round.iter().map(|chunk| of_chunk(chunk)).sum()
 }
 
 /// Appends those steps.
-fn copy_after(round: &[Rc<[Chunk]>], time: i64, steps: &mut Vec<Step>) {
+fn copy_after(round: &[Rc<Chunk>], time: i64, steps: &mut Vec<Step>) {
     fn copy<V: Copy>(mut view: View<V>, after: i64, tag: u32, value: fn(V) -> f64, steps: &mut Vec<Step>) {
         view.take(after);
         steps.extend(view.times.iter().zip(view.values).map(|(&time, &it)| Step {
@@ -103,7 +103,7 @@ fn copy_after(round: &[Rc<[Chunk]>], time: i64, steps: &mut Vec<Step>) {
             tag,
         }));
     }
-    for (slot, Chunk { numbers, settled, .. }) in round.iter().map(|lanes| &lanes[0]).enumerate() {
+    for (slot, Chunk { numbers, settled, .. }) in round.iter().map(Rc::as_ref).enumerate() {
         let tag = |line: Line| (slot as u32) << LINE_BITS | line as u32;
         copy(numbers.view(), time, tag(Line::Numbers), std::convert::identity, steps);
         if settled.is_split() {
@@ -143,7 +143,7 @@ impl Page {
 
     pub(super) fn ends_before(&self, time: i64) -> bool {
         match self {
-            Self::Shared(round) => round.iter().all(|lanes| reach(&lanes[0]) < time),
+            Self::Shared(round) => round.iter().all(|chunk| reach(chunk) < time),
             Self::Copied { reaches, .. } => reaches.iter().all(|&reach| reach < time),
         }
     }
@@ -162,30 +162,35 @@ impl Page {
         steps.reserve_exact(needed.next_power_of_two().min(PAGE_STEPS).max(needed) - steps.len());
         copy_after(round, -1, steps);
         reaches.clear();
-        reaches.extend(round.iter().map(|lanes| reach(&lanes[0])));
+        reaches.extend(round.iter().map(|chunk| reach(chunk)));
     }
 
     /// Lets go of the steps up to `time`, which `before` then stands for. It must be the oldest page.
     pub(super) fn cut(&mut self, time: i64, before: &mut [Before]) {
         match self {
             Self::Shared(round) => {
-                for (before, chunk) in before.iter_mut().zip(round.iter().map(|lanes| &lanes[0])) {
+                for (before, chunk) in before.iter_mut().zip(&*round) {
                     before.interval = chunk.settled.at(time, before.interval);
                     before.number = chunk.numbers.view().take(time).last_or(before.number);
+                    before.time = before.time.max(reach(chunk).min(time));
                 }
-                let mut steps = Vec::with_capacity(count_after(round, time));
-                copy_after(round, time, &mut steps);
-                *self = Self::Copied { steps, reaches: round.iter().map(|lanes| reach(&lanes[0])).collect() };
+                let count = count_after(round, time);
+                if count > 2 * OVERHEAD * round.len() {
+                    round.iter_mut().for_each(|chunk| *chunk = Rc::new(chunk.after(time)));
+                } else {
+                    let mut steps = Vec::with_capacity(count);
+                    copy_after(round, time, &mut steps);
+                    *self = Self::Copied { steps, reaches: round.iter().map(|chunk| reach(chunk)).collect() };
+                }
             }
-            Self::Copied { steps, .. } => {
+            Self::Copied { steps, reaches } => {
+                for (before, &reach) in before.iter_mut().zip(&*reaches) {
+                    before.time = before.time.max(reach.min(time));
+                }
                 steps.extract_if(.., |step| { step.time } <= time).for_each(|it| before[it.slot()].pass(it));
                 // An allocator may leave a buffer that shrinks as large as it was.
                 *steps = steps.clone();
             }
-        }
-        let Self::Copied { reaches, .. } = self else { unreachable!("it has just been copied") };
-        for (before, &reach) in before.iter_mut().zip(&*reaches) {
-            before.time = before.time.max(reach.min(time));
         }
     }
 
@@ -200,14 +205,10 @@ impl Page {
         }
         match (self, line) {
             (Self::Shared(round), Line::Numbers) => {
-                read(round[slot][0].numbers.view(), to, std::convert::identity, out)
+                read(round[slot].numbers.view(), to, std::convert::identity, out)
             }
-            (Self::Shared(round), Line::Lower) => {
-                read(round[slot][0].settled.lower(), to, Margin::signed, out)
-            }
-            (Self::Shared(round), Line::Upper) => {
-                read(round[slot][0].settled.upper(), to, Margin::signed, out)
-            }
+            (Self::Shared(round), Line::Lower) => read(round[slot].settled.lower(), to, Margin::signed, out),
+            (Self::Shared(round), Line::Upper) => read(round[slot].settled.upper(), to, Margin::signed, out),
             (Self::Copied { steps, .. }, _) => {
                 for &Step { time, value, .. } in steps.iter().filter(|it| it.slot() == slot && it.is_in(line))
                 {

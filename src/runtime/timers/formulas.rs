@@ -81,7 +81,7 @@ impl State {
     /// Takes a round, and gives the next instant at which the formulas may say something new.
     fn step(&mut self, rule: &Rule, parts: &[Part]) -> i64 {
         let (now, (comparisons, parts)) = (parts[0].round.clock.now, parts.split_at(rule.is_linear.len()));
-        let comparisons = || comparisons.iter().map(|part| &part.lanes[0]);
+        let comparisons = || comparisons.iter().map(|part| &*part.lanes[0]);
         self.note_changes(comparisons());
 
         let start = comparisons().map(|chunk| chunk.start).max().unwrap_or(0);

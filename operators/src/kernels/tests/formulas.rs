@@ -1,7 +1,7 @@
 //! The operators on formulas.
 
 use super::*;
-use crate::kernels::{Extreme, Folded, Op};
+use crate::kernels::{Extreme, Folded, Op, Threshold};
 use crate::{AtEnd, UntilMode};
 
 /// One bound of the operands, as far as a round knows them. The last value holds for ever.
@@ -200,7 +200,8 @@ fn negation_and_thresholds() {
         let (last, strict, is_float32) = (dice.last(), dice.one_in(2), dice.one_in(2));
         let (times, threshold) = (dice.times(last), dice.pick(&[0.0, 1.0, -2.0, 1.0 + 1e-12]));
         let (operand, negates) = (Operand::new(dice, times, last), dice.one_in(2));
-        let mut kernel = if negates { Op::Not } else { Op::Threshold { threshold, strict } }.kernel();
+        let mut kernel =
+            if negates { Op::Not } else { Op::Threshold(Threshold { threshold, strict }) }.kernel();
         let (mut inputs, mut out) = (vec![Chunk::default(); 2], Chunk::default());
         let mut settled = <[Steps; 2]>::default();
         inputs[1].is_float32 = is_float32;

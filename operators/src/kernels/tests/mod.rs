@@ -4,6 +4,7 @@
 
 mod blocks;
 mod formulas;
+mod fronts;
 mod nested;
 mod readers;
 mod samples;

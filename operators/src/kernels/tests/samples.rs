@@ -18,7 +18,11 @@ fn run(dice: &mut Dice, op: Op, signal: &Steps<f64>, last: i64, is_float32: bool
     for clock in dice.rounds(last) {
         next_piece(signal, reached(clock, lag), &mut input[0].numbers);
         (input[0].is_every_row, input[0].is_float32) = (dice.one_in(2), is_float32);
-        step(&mut *kernel, &input, clock, &mut out);
+        if dice.one_in(2) && kernel.passes(Inputs::All(&[&input[0]]), clock) {
+            out = input[0].clone();
+        } else {
+            step(&mut *kernel, &input, clock, &mut out);
+        }
         gather(&mut whole, out.numbers.view());
         assert!(matches!(op, Op::Start(_)) || whole.through == input[0].numbers.through);
         assert!(out.start <= clock.now || out.start == NEVER);
