@@ -67,12 +67,12 @@ impl Semantics {
         self,
         steps: View<impl Copy + Into<Interval>>,
     ) -> impl DoubleEndedIterator<Item = (i64, Answer)> {
-        let answers = steps
-            .values
-            .iter()
-            .map(|&value| value.into())
-            .map(move |value| self.answer(value.truth(), value.robustness()));
-        steps.times.iter().copied().zip(answers)
+        steps.times.iter().copied().zip(steps.values.iter().map(move |&value| self.read(value.into())))
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(self, value: Interval) -> Answer {
+        self.answer(value.truth(), value.robustness())
     }
 
     pub(crate) fn read_naive(

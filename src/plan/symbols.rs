@@ -78,6 +78,11 @@ impl Symbols {
         }
     }
 
+    /// Whether it must be [passed](Self::pass) the samples.
+    pub(crate) fn may_forget(&self) -> bool {
+        self.depth.is_some()
+    }
+
     fn forget(&mut self, signals: &[Chunk], depth: usize) {
         self.recent.resize(signals.len(), VecDeque::new());
         for (recent, signal) in self.recent.iter_mut().zip(signals) {

@@ -140,23 +140,22 @@ impl<O: Outlet> Releaser<O> {
         }
     }
 
-    /// Lists the value from after what is final up to the latest instant, if it goes on with `steps`.
-    pub(crate) fn peek(&self, steps: impl Iterator<Item = (i64, Answer)>, open: &mut Vec<Step>) {
-        let first = self.start.max(self.through + 1);
-        if first > self.now {
-            return;
-        }
-        let mut steps = self.waiting.iter().copied().chain(steps).peekable();
-        let mut current = self.current;
-        while let Some((_, answer)) = steps.next_if(|&(time, _)| time <= first) {
-            current = Some(answer);
-        }
-        open.extend(current.map(|answer| self.step(first, answer)));
-        for (time, answer) in steps.take_while(|&(time, _)| time <= self.now) {
-            if current.replace(answer) != Some(answer) {
-                open.push(self.step(time, answer));
+    /// Lists in `open`, which is empty, the value from after what is final up to the latest instant.
+    /// What it gives takes the steps that the value goes on with.
+    #[inline(always)]
+    pub(crate) fn peek(&self, open: &mut Vec<Step>) -> impl FnMut(i64, Answer) {
+        let (first, now, origin) = (self.start.max(self.through + 1), self.now, self.origin);
+        let mut add = move |time: i64, answer| {
+            if time <= first {
+                open.clear();
             }
-        }
+            if time.max(first) <= now && open.last().is_none_or(|last| last.answer != answer) {
+                open.push(Step { time: Time::from_nanos(origin + time.max(first)), answer });
+            }
+        };
+        self.current.into_iter().for_each(|answer| add(first, answer));
+        self.waiting.iter().for_each(|&(time, answer)| add(time, answer));
+        add
     }
 
     #[inline(always)]
@@ -173,11 +172,6 @@ impl<O: Outlet> Releaser<O> {
     fn give(&mut self, time: i64) {
         let answer = self.current.expect("a step function has a value from its first instant");
         self.given = Some(time);
-        self.out.add(self.step(time, answer));
-    }
-
-    #[inline]
-    fn step(&self, time: i64, answer: Answer) -> Step {
-        Step { time: Time::from_nanos(self.origin + time), answer }
+        self.out.add(Step { time: Time::from_nanos(self.origin + time), answer });
     }
 }

@@ -1,6 +1,7 @@
 //! Makes a kernel of the logic for one bound.
 
-use super::{Bounds, Chunk, Clock, Inputs, Kernel, Margin, Patch, Steps, View};
+use super::tick::BoundTick;
+use super::{Bounds, Chunk, Clock, Inputs, Interval, Kernel, Margin, Patch, Steps, Tick, Ticks, View};
 
 /// A monotone operator on one bound of one or two formulas.
 pub(crate) trait Monotone: Clone + Send + Sync + 'static {
@@ -20,9 +21,19 @@ pub(crate) trait Monotone: Clone + Send + Sync + 'static {
     /// Appends to `out` all that `p` and `q` settle. With one operand, `q` is `p`.
     fn step(&mut self, p: View, q: View, context: Context, out: &mut Steps);
 
-    /// What a step would give, with no change to the state.
-    fn foresee(&self, p: View, q: View, context: Context, out: &mut Steps) {
-        self.clone().step(p, q, context, out);
+    /// If it can tick on operands that come this far: how far its output then comes.
+    fn fits(&self, _p: i64, _q: i64) -> Option<i64> {
+        None
+    }
+
+    /// In place of a step, on operands that [fit](Self::fits).
+    fn tick(&mut self, _p: BoundTick, _q: BoundTick) -> BoundTick {
+        unreachable!("nothing fits")
+    }
+
+    /// What a step would give on tails. It changes nothing that later steps give.
+    fn foresee(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        step_copy(self, p, q, context, out);
     }
 
     /// Whether its next step may give an unknown although its operands have none.
@@ -35,6 +46,12 @@ pub(crate) trait Monotone: Clone + Send + Sync + 'static {
 
     /// See [`Kernel::held`].
     fn held(&self) -> usize;
+}
+
+/// The way to foresee that suits any operator.
+#[inline(never)]
+pub(crate) fn step_copy(operator: &impl Monotone, p: View, q: View, context: Context, out: &mut Steps) {
+    operator.clone().step(p, q, context, out);
 }
 
 /// What an operator may need to know besides its operands.
@@ -57,8 +74,12 @@ pub(crate) struct BothBounds<M> {
 }
 
 impl<M: Monotone> BothBounds<M> {
+    pub(crate) fn new(operator: M) -> Self {
+        Self { lower: operator, upper: None }
+    }
+
     pub(crate) fn boxed(operator: M) -> Box<dyn Kernel> {
-        Box::new(Self { lower: operator, upper: None })
+        Box::new(Self::new(operator))
     }
 
     #[inline(never)]
@@ -69,16 +90,15 @@ impl<M: Monotone> BothBounds<M> {
     }
 
     #[inline(never)]
-    fn foresee(&self, p: &Bounds, q: &Bounds, context: Context, out: &mut Chunk) {
-        self.lower.foresee(p.lower(), q.lower(), context, &mut out.tail.lower);
-        let upper = self.upper.as_ref().unwrap_or(&self.lower);
-        upper.foresee(
-            p.upper(),
-            q.upper(),
-            Context { unknown: Margin::TRUE, ..context },
-            &mut out.tail.upper,
-        );
-        (out.tail.split, out.has_tail) = (true, true);
+    fn tick_both(&mut self, p: &Tick, q: &Tick, out: &mut Tick) -> bool {
+        let (lower, Some(upper)) = (&mut self.lower, &mut self.upper) else { return false };
+        let Some(through) = lower.fits(p.through, q.through) else { return false };
+        if upper.fits(p.through, q.through) != Some(through) {
+            return false;
+        }
+        let (lower, upper) = (lower.tick(p.lower(), q.lower()), upper.tick(p.upper(), q.upper()));
+        (out.through, out.bounds) = (through, Interval { lower: lower.value, upper: upper.value });
+        true
     }
 }
 
@@ -101,9 +121,34 @@ impl<M: Monotone> Kernel for BothBounds<M> {
             self.step_upper(&p.settled, &q.settled, context, &mut out.settled);
         }
 
-        if let (Some(p), Some(q)) = (p.tail(), q.tail()) {
-            self.foresee(p, q, Context { provisional: true, ..context }, out);
+        if p.has_tail {
+            self.foresee(inputs, clock, out);
         }
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, inputs: Ticks, out: &mut Tick) -> bool {
+        let (p, q) = (inputs.get(0), inputs.get(usize::from(self.lower.binary())));
+        if self.upper.is_some() || p.is_split() || q.is_split() {
+            return self.tick_both(p, q, out);
+        }
+        if self.lower.fits(p.through, q.through).is_none() {
+            return false;
+        }
+        let both = self.lower.tick(p.lower(), q.lower());
+        (out.through, out.bounds) = (both.through, both.value.into());
+        true
+    }
+
+    #[inline(never)]
+    fn foresee(&mut self, inputs: Inputs, clock: Clock, out: &mut Chunk) {
+        let (p, q) = (inputs.get(0), inputs.get(usize::from(self.lower.binary())));
+        let (Some(p), Some(q)) = (p.tail(), q.tail()) else { return };
+        let context = |unknown| Context { clock, start: out.start, unknown, provisional: true };
+        self.lower.foresee(p.lower(), q.lower(), context(Margin::FALSE), &mut out.tail.lower);
+        let upper = self.upper.as_mut().unwrap_or(&mut self.lower);
+        upper.foresee(p.upper(), q.upper(), context(Margin::TRUE), &mut out.tail.upper);
+        (out.tail.split, out.has_tail) = (true, true);
     }
 
     fn patch(&mut self, patches: &[Patch; 2], later: i64) {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::fronts::Fronts;
 use super::ranges::{self, Range};
-use super::{Interval, Margin, Patch, Steps, View};
+use super::{Interval, Margin, Patch, Steps, Tick, Ticks, View};
 
 /// How far a trace has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,7 @@ impl Chunk {
     }
 
     /// Gives it a tail that has one value throughout.
+    #[inline]
     pub(crate) fn add_tail(&mut self, value: Interval) {
         let from = self.settled.lower.through + 1;
         for (bound, value) in [(&mut self.tail.lower, value.lower), (&mut self.tail.upper, value.upper)] {
@@ -181,6 +182,15 @@ pub trait Kernel: Send + Sync {
     fn passes(&mut self, _: Inputs, _: Clock) -> bool {
         false
     }
+
+    /// In place of a step, while the trace is open and once all starts have come. If what it would
+    /// give may not be a tick, it changes nothing and says so, and must then be given the step.
+    fn tick(&mut self, _: Ticks, _out: &mut Tick) -> bool {
+        false
+    }
+
+    /// After a tick that has been written to `out`: adds the tail, if a step would have.
+    fn foresee(&mut self, _: Inputs, _: Clock, _out: &mut Chunk) {}
 
     /// Only for a fold: takes its two bounds over a stretch that was judged elsewhere, moved `later`.
     /// The stretch lies beyond all that has come, and its inputs do not count there.

@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use super::ranges;
 use super::rows::{Rows, Table};
-use super::{Chunk, Clock, Inputs, Kernel};
+use super::{Chunk, Clock, Inputs, Kernel, Tick, Ticks};
 use crate::Region;
 use crate::math::{self, Binary, Unary};
 
@@ -300,6 +300,14 @@ impl Kernel for Compute {
             out.numbers.values.extend_from_slice(terms(last));
         }
         (out.start, out.numbers.through) = (inputs.start(), table.through);
+    }
+
+    fn tick(&mut self, inputs: Ticks, out: &mut Tick) -> bool {
+        let Some((through, row)) = self.rows.tick(inputs) else { return false };
+        let last = self.expression.terms.len() - 1;
+        (out.through, out.number) =
+            (through, row.map(|row| self.expression.evaluate_row(|at| row[at])(last)));
+        true
     }
 
     fn held(&self) -> usize {

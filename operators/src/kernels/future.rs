@@ -1,7 +1,8 @@
 //! `G[a,b]` and `F[a,b]`.
 
-use super::bounds::{Context, Monotone};
+use super::bounds::{Context, Monotone, step_copy};
 use super::shift::Advance;
+use super::tick::BoundTick;
 use super::trailing::Trailing;
 use super::{Extreme, Steps, View};
 
@@ -30,14 +31,25 @@ impl Monotone for Future {
         self.through = p.through;
     }
 
-    fn foresee(&self, p: View, q: View, context: Context, out: &mut Steps) {
-        // In one of the two bounds, an unknown future hides all that the window holds.
-        if p.times == [self.through + 1] && p.values == [self.window.absorbing()] {
-            out.append(p);
-            self.advance.clone().step(out);
-        } else {
-            self.clone().step(p, q, context, out);
+    #[inline(always)]
+    fn fits(&self, p: i64, _: i64) -> Option<i64> {
+        self.advance.fits(p).filter(|_| self.window.fits(p))
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, p: BoundTick, _: BoundTick) -> BoundTick {
+        let out = self.advance.tick(self.window.tick(p));
+        self.through = p.through;
+        out
+    }
+
+    #[inline(always)]
+    fn foresee(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        if p.times != [self.through + 1] {
+            return step_copy(self, p, q, context, out);
         }
+        self.window.foresee(self.through + 1, p.values[0], out);
+        self.advance.clone().step(out);
     }
 
     fn held(&self) -> usize {

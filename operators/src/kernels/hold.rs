@@ -1,6 +1,8 @@
 //! From a signal's samples to its value at every instant.
 
-use super::{Chunk, Clock, FOREVER, Inputs, Kernel, NEVER, View};
+mod tick;
+
+use super::{Chunk, Clock, FOREVER, Inputs, Kernel, NEVER, Tick, Ticks, View};
 use crate::AtEnd;
 
 /// What a signal is where it has no sample.
@@ -93,6 +95,11 @@ impl Kernel for Hold {
         (chunk.start, chunk.first_sample) = (self.start.step(input), self.first_sample);
         (chunk.is_float32, chunk.is_every_row) = (input.is_float32, input.is_every_row);
         chunk.numbers.append(View { through: input.numbers.through.min(clock.now), ..input.numbers.view() });
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, inputs: Ticks, out: &mut Tick) -> bool {
+        self.tick_held(inputs.get(0), out)
     }
 }
 

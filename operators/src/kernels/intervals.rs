@@ -1,7 +1,8 @@
 //! Reads a formula's two bounds as one step function of intervals.
 
 use super::pair::Pair;
-use super::{Bounds, Interval, Steps, View};
+use super::predicate::NOTHING_GIVEN;
+use super::{Bounds, Interval, Margin, Steps, Tick, View};
 
 /// Holds back the bound that is ahead of the other.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,32 @@ impl Intervals {
                 self.pair.zip(bounds.lower(), bounds.upper(), |lower, upper| Interval { lower, upper }, out)
             }
         }
+    }
+
+    /// In place of [`Self::step`], if the two bounds are one: the tick's step, if it has one.
+    #[inline(always)]
+    pub fn tick(&mut self, tick: &Tick) -> Option<Option<Margin>> {
+        let both = (!tick.is_split() && self.pair.held() == 0).then(|| tick.lower().step())?;
+        self.pair.pass(View { times: &[], values: both.as_slice(), through: tick.through });
+        Some(both)
+    }
+
+    /// Gives `each` the changes up to `last` that follow if the formula goes on with `tail`.
+    #[inline(always)]
+    pub fn foresee(&self, tail: &Bounds, last: i64, mut each: impl FnMut(i64, Interval)) {
+        let mut given = NOTHING_GIVEN;
+        self.pair.foresee(
+            tail.lower(),
+            tail.upper(),
+            last,
+            #[inline(always)]
+            |time, lower, upper| {
+                if given != (Interval { lower, upper }) {
+                    given = Interval { lower, upper };
+                    each(time, given);
+                }
+            },
+        );
     }
 
     /// In place of [`Self::step`], if the two bounds are one.

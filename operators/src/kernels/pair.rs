@@ -1,5 +1,7 @@
 //! Brings two step functions onto one time axis.
 
+mod tick;
+
 use super::steps::{FEW, Queue, count_through, fill};
 use super::{Extreme, Margin, Steps, View};
 
@@ -120,16 +122,6 @@ impl Pair {
         of_p.pop(i);
         of_q.pop(j);
         true
-    }
-
-    /// Takes the pieces if they are one step at one instant, as is usual in a `Monitor`.
-    #[inline(always)]
-    pub(crate) fn lone(&mut self, p: View, q: View) -> Option<(i64, Margin, Margin)> {
-        let (&[time], &[other]) = (p.times, q.times) else { return None };
-        (time == other && p.through == q.through && self.held() == 0).then(|| {
-            self.current = [p.values[0], q.values[0]];
-            (time, p.values[0], q.values[0])
-        })
     }
 
     /// Notes a piece that both have in common, while neither is ahead.

@@ -2,6 +2,7 @@
 
 use super::bounds::{Context, Monotone};
 use super::shift::Delay;
+use super::tick::BoundTick;
 use super::trailing::Trailing;
 use super::{Extreme, FOREVER, NEVER, Steps, View};
 use crate::Window;
@@ -84,6 +85,16 @@ impl LooksBack for Past {
 impl Monotone for Cut<Past> {
     fn step(&mut self, p: View, _: View, context: Context, out: &mut Steps) {
         Cut::step(self, p, context, out);
+    }
+
+    #[inline(always)]
+    fn fits(&self, p: i64, _: i64) -> Option<i64> {
+        (self.unused.is_none() && self.operator.delay.fits(p) && self.operator.window.fits(p)).then_some(p)
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, p: BoundTick, _: BoundTick) -> BoundTick {
+        self.operator.window.tick(self.operator.delay.tick(p))
     }
 
     fn held(&self) -> usize {

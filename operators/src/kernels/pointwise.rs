@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::predicate::at_least;
-use super::{Bounds, Chunk, Clock, Extreme, Inputs, Kernel, Margin, Steps, View};
+use super::{Bounds, Chunk, Clock, Extreme, Inputs, Interval, Kernel, Margin, Steps, Tick, Ticks, View};
 use crate::math::Binary;
 
 /// `!p`.
@@ -11,12 +11,25 @@ pub(crate) struct Not;
 
 impl Kernel for Not {
     fn step(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
-        map_chunk(inputs.get(0), out, |p, out| {
-            negate(p.upper(), &mut out.lower);
-            if p.split {
-                negate(p.lower(), &mut out.upper);
-            }
-        });
+        map_chunk(inputs.get(0), out, negate_both);
+    }
+
+    fn tick(&mut self, inputs: Ticks, out: &mut Tick) -> bool {
+        let p = inputs.get(0);
+        let [lower, upper] = [p.upper(), p.lower()].map(|bound| bound.step().map_or(Margin::NONE, |it| !it));
+        (out.through, out.bounds) = (p.through, Interval { lower, upper });
+        true
+    }
+
+    fn foresee(&mut self, inputs: Inputs, _: Clock, out: &mut Chunk) {
+        map_tail(inputs.get(0), out, negate_both);
+    }
+}
+
+fn negate_both(p: &Bounds, out: &mut Bounds) {
+    negate(p.upper(), &mut out.lower);
+    if p.split {
+        negate(p.lower(), &mut out.upper);
     }
 }
 
@@ -70,6 +83,10 @@ fn exceed(level: View, test: &Threshold, is_float32: bool, out: &mut Steps) {
 fn map_chunk(p: &Chunk, out: &mut Chunk, map: impl Fn(&Bounds, &mut Bounds)) {
     map(&p.settled, &mut out.settled);
     (out.start, out.settled.split) = (p.start, p.settled.split);
+    map_tail(p, out, map);
+}
+
+fn map_tail(p: &Chunk, out: &mut Chunk, map: impl Fn(&Bounds, &mut Bounds)) {
     if let Some(tail) = p.tail() {
         map(tail, &mut out.tail);
         (out.has_tail, out.tail.split) = (true, tail.split);

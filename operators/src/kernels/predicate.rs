@@ -1,11 +1,15 @@
 //! From values to a formula.
 
+mod tick;
+
 use multiversion::multiversion;
 
 use super::expression::BLOCK;
 use super::rows::Rows;
 use super::steps::fill;
-use super::{Bounds, Chunk, Clock, Expression, Extreme, Inputs, Interval, Kernel, Margin, Symbol};
+use super::{
+    Bounds, Chunk, Clock, Expression, Extreme, Inputs, Interval, Kernel, Margin, Symbol, Tick, Ticks,
+};
 use crate::Comparison;
 
 /// What is asked of the terms of an [`Expression`], given by their positions.
@@ -182,6 +186,16 @@ impl Kernel for Predicate {
             return finish(*start, numbers.through, self.tail, clock, out);
         }
         self.step_rows(inputs, clock, out);
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, inputs: Ticks, out: &mut Tick) -> bool {
+        self.tick_row(inputs, out)
+    }
+
+    #[inline]
+    fn foresee(&mut self, _: Inputs, _: Clock, out: &mut Chunk) {
+        self.tail.into_iter().for_each(|tail| out.add_tail(tail));
     }
 
     fn held(&self) -> usize {

@@ -1,5 +1,7 @@
 //! Brings any number of values onto one time axis.
 
+mod tick;
+
 use super::ranges::Range;
 use super::steps::Queue;
 use super::{Chunk, Clock, FOREVER, Inputs, Kernel};

@@ -1,6 +1,7 @@
 //! Moves a step function along the time axis.
 
 use super::steps::{Queue, count_through, fill};
+use super::tick::BoundTick;
 use super::{FOREVER, Margin, Steps, View};
 
 /// At t, its input at t + `by`. It holds one value.
@@ -29,6 +30,21 @@ impl Advance {
         if steps.through != FOREVER {
             steps.through = (steps.through - self.by).max(-1);
         }
+    }
+
+    /// How far its output comes, unless this is where that begins.
+    #[inline(always)]
+    pub(crate) fn fits(&self, through: i64) -> Option<i64> {
+        (self.early.is_none() || through < self.by).then_some((through - self.by).max(-1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn tick(&mut self, input: BoundTick) -> BoundTick {
+        let Some(early) = &mut self.early else {
+            return BoundTick { through: input.through - self.by, ..input };
+        };
+        *early = input.step().unwrap_or(*early);
+        BoundTick::new(-1, None)
     }
 
     #[cold]
@@ -75,6 +91,18 @@ impl Delay {
         let due = self.waiting.view().take(input.through);
         out.append(due);
         self.waiting.pop(due.times.len());
+    }
+
+    #[inline(always)]
+    pub(crate) fn fits(&self, through: i64) -> bool {
+        self.by == 0 || (self.empty.is_none() && self.waiting.waits_until(through))
+    }
+
+    #[inline(always)]
+    pub(crate) fn tick(&mut self, input: BoundTick) -> BoundTick {
+        let mut out = BoundTick::new(input.through, None);
+        self.waiting.tick(input.through.saturating_add(self.by), input.step(), input.through, &mut out.value);
+        out
     }
 
     pub(crate) fn held(&self) -> usize {

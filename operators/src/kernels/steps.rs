@@ -211,6 +211,33 @@ impl<V: Copy> Queue<V> {
         &mut self.steps
     }
 
+    /// Whether none of its steps lies before `time`.
+    #[inline(always)]
+    pub(crate) fn waits_until(&self, time: i64) -> bool {
+        self.steps.times.get(self.head).is_none_or(|&first| first >= time)
+    }
+
+    /// Takes a step at `time`, if there is one. Then says whether it has one at `due`, and moves that
+    /// to `current`. None lies before `due`.
+    #[inline(always)]
+    pub(crate) fn tick(&mut self, time: i64, step: Option<V>, due: i64, current: &mut V) -> bool {
+        self.steps.through = time;
+        match step {
+            Some(value) if time == due => {
+                *current = value;
+                return true;
+            }
+            Some(value) => self.steps.push(time, value),
+            None => {}
+        }
+        let is_due = self.steps.times.get(self.head) == Some(&due);
+        if is_due {
+            *current = self.steps.values[self.head];
+            self.pop(1);
+        }
+        is_due
+    }
+
     /// Lets the first `count` steps go. Their room is reused once it is a third of all.
     #[inline(always)]
     pub(crate) fn pop(&mut self, count: usize) {

@@ -8,6 +8,8 @@
 //! On a regular grid, a narrow window is slid by vector loops instead, whose output stays on the grid:
 //! the extreme of 2 neighbours, then of 4 from two of those, and so on.
 
+mod tick;
+
 use multiversion::multiversion;
 
 use super::steps::{CROWD, FEW, count_through, fill};
@@ -69,11 +71,6 @@ impl Trailing {
             prune(&mut self.back, self.extreme);
             self.room = CROWD.max(2 * self.back.times.len());
         }
-    }
-
-    /// The value that is the extreme of any window that has it.
-    pub(crate) fn absorbing(&self) -> Margin {
-        !self.extreme.identity()
     }
 
     pub(crate) fn held(&self) -> usize {

@@ -9,6 +9,8 @@
 //! If the witness of the second lies beyond the window, then `p` holds all through the window, and
 //! the witness of the first will do. So how far the second looks makes no difference.
 
+mod tick;
+
 use super::bounds::{Context, Monotone};
 use super::clamp::{Clamp, append_values, extend_to_end, zip_clamps};
 use super::connective::Connective;
@@ -17,6 +19,7 @@ use super::mask::Mask;
 use super::pair::Pair;
 use super::shift::Advance;
 use super::steps::{CROWD, Queue, count_through};
+use super::tick::BoundTick;
 use super::unbounded::Unbounded;
 use super::{Extreme, FOREVER, Margin, Steps, View};
 use crate::{AtEnd, UntilMode, Window};
@@ -93,6 +96,16 @@ impl Monotone for Until {
             mask.step(first.view(), first.view(), context, out);
         }
         self.scratch.iter_mut().for_each(Steps::clear);
+    }
+
+    #[inline(always)]
+    fn fits(&self, p: i64, q: i64) -> Option<i64> {
+        self.parts_fit(p, q)
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, p: BoundTick, q: BoundTick) -> BoundTick {
+        self.tick_parts(p, q)
     }
 
     fn held(&self) -> usize {

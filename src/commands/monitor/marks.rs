@@ -39,36 +39,52 @@ impl Marks {
             Some(step) => Some(Time::from_nanos(step.time.nanos() - 1)),
             None => Some(now),
         };
-        let fresh = verdicts.settled.iter().chain(certain).filter(|step| Some(step.time) > self.through);
         self.settled.clear();
-        let count = self.waiting.iter().take_while(|&&time| Some(time) <= through).count();
-        merge(fresh, self.waiting.drain(..count), &mut self.current, &mut self.settled);
-        self.through = through.max(self.through);
+        if let Some(through) = through {
+            let fresh = verdicts.settled.iter().chain(certain).filter(|step| Some(step.time) > self.through);
+            let marks = |limit| self.waiting.pop_front_if(|time| *time <= limit);
+            merge(fresh, marks, through, &mut self.current, &mut self.settled);
+            self.through = Some(through).max(self.through);
+        }
 
         self.open.clear();
         if !doubtful.is_empty() {
-            merge(doubtful.iter(), self.waiting.iter().copied(), &mut self.current.clone(), &mut self.open);
+            let mut waiting = self.waiting.iter().copied().peekable();
+            let marks = |limit| waiting.next_if(|&time| time <= limit);
+            merge(doubtful.iter(), marks, now, &mut self.current.clone(), &mut self.open);
         }
         Verdicts { settled: &self.settled, through: self.through, open: &self.open }
     }
 }
 
-/// A step for each change and each mark. Marks before the formula's start have none.
-#[inline]
+/// A step for each change and each mark up to `last`. Marks before the formula's start have none.
+///
+/// `marks` gives the next one, unless that is after the instant asked for.
+#[inline(always)]
 fn merge<'a>(
     steps: impl Iterator<Item = &'a Step>,
-    marks: impl Iterator<Item = Time>,
+    mut marks: impl FnMut(Time) -> Option<Time>,
+    last: Time,
     current: &mut Option<Answer>,
     out: &mut Vec<Step>,
 ) {
-    let mut marks = marks.peekable();
-    for step in steps {
-        while let Some(time) = marks.next_if(|&time| time < step.time) {
-            out.extend(current.map(|answer| Step { time, answer }));
+    let repeat = |time, current: &Option<Answer>, out: &mut Vec<Step>| {
+        if let Some(answer) = *current {
+            out.push(Step { time, answer });
         }
-        if marks.next_if_eq(&step.time).is_some() | (current.replace(step.answer) != Some(step.answer)) {
+    };
+    for step in steps {
+        let mut mark = marks(step.time);
+        while let Some(time) = mark.filter(|&time| time < step.time) {
+            repeat(time, current, out);
+            mark = marks(step.time);
+        }
+        if mark.is_some() || *current != Some(step.answer) {
             out.push(*step);
         }
+        *current = Some(step.answer);
     }
-    out.extend(marks.filter_map(|time| current.map(|answer| Step { time, answer })));
+    while let Some(time) = marks(last) {
+        repeat(time, current, out);
+    }
 }

@@ -77,8 +77,8 @@ impl Monitor {
         value: impl Into<Sample<'a>>,
         time: Time,
     ) -> Result<Verdicts<'_>, MonitorError> {
-        self.take(signal, value.into(), time)?;
-        Ok(self.evaluate())
+        self.update_signal(self.find(signal)?, value.into(), time)?;
+        Ok(self.verdicts())
     }
 
     /// Takes many samples, and evaluates once, which is much faster.
@@ -91,8 +91,11 @@ impl Monitor {
         &mut self,
         samples: impl IntoIterator<Item = (&'a str, S, Time)>,
     ) -> Result<Verdicts<'_>, MonitorError> {
-        samples.into_iter().try_for_each(|(signal, value, time)| self.take(signal, value.into(), time))?;
-        Ok(self.evaluate())
+        for (signal, value, time) in samples {
+            self.push(self.find(signal)?, value.into(), time)?;
+        }
+        self.evaluate();
+        Ok(self.verdicts())
     }
 
     /// Declares that no signal has any further sample up to and at `time`, so that a silent signal
@@ -107,7 +110,8 @@ impl Monitor {
             self.marks.iter_mut().for_each(|marks| marks.add(time));
             self.state.known.iter_mut().for_each(|known| *known = Some(time.nanos()).max(*known));
         }
-        Ok(self.evaluate())
+        self.evaluate();
+        Ok(self.verdicts())
     }
 
     /// Ends the trace at its latest instant, and gives the remaining verdicts.
@@ -155,6 +159,7 @@ impl Monitor {
     }
 
     /// The signals that the formula reads.
+    #[inline]
     pub fn signals(&self) -> impl Iterator<Item = &str> {
         let own = self.program.signals.len() - self.followers.len();
         self.program.signals[..own].iter().map(|signal| signal.name.as_str())
@@ -187,9 +192,40 @@ impl Monitor {
         }
     }
 
-    fn take(&mut self, name: &str, sample: Sample, time: Time) -> Result<(), MonitorError> {
-        let signal = self.signals().position(|signal| signal == name);
-        let signal = signal.ok_or_else(|| MonitorError::UnknownSignal(name.into()))?;
+    /// It is inlined, since the caller mostly knows the name.
+    #[inline(always)]
+    fn find(&self, name: &str) -> Result<usize, MonitorError> {
+        self.signals()
+            .position(|signal| signal == name)
+            .ok_or_else(|| MonitorError::UnknownSignal(name.into()))
+    }
+
+    fn update_signal(&mut self, signal: usize, sample: Sample, time: Time) -> Result<(), MonitorError> {
+        if self.state.is_steady() {
+            self.take(signal, sample, time, State::push_tick)?;
+            self.state.tick(time.nanos());
+        } else {
+            self.push(signal, sample, time)?;
+            self.evaluate();
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn push(&mut self, signal: usize, sample: Sample, time: Time) -> Result<(), MonitorError> {
+        self.take(signal, sample, time, State::push)
+    }
+
+    /// Checks a sample, and hands it and its followers' to `push`.
+    #[inline(always)]
+    fn take(
+        &mut self,
+        signal: usize,
+        sample: Sample,
+        time: Time,
+        push: impl Fn(&mut State, usize, Sample, i64),
+    ) -> Result<(), MonitorError> {
+        let name = &self.program.signals[signal].name;
         match (self.program.signals[signal].kind, sample) {
             (Kind::Any, _) | (Kind::Text, Sample::Text(_)) => {}
             (kind, Sample::Number(number)) if kind != Kind::Text || number.is_nan() => {}
@@ -204,17 +240,17 @@ impl Monitor {
             });
         }
         state.include(time)?;
-        state.push(signal, sample, time.nanos());
+        push(state, signal, sample, time.nanos());
         self.marks.iter_mut().for_each(|marks| marks.add(time));
         for follower in self.followers.iter().filter(|follower| follower.leaders.contains(&signal)) {
             if state.known[follower.signal] < Some(time.nanos()) {
-                state.push(follower.signal, Sample::Number(self.point[follower.param]), time.nanos());
+                push(state, follower.signal, Sample::Number(self.point[follower.param]), time.nanos());
             }
         }
         Ok(())
     }
 
-    fn evaluate(&mut self) -> Verdicts<'_> {
+    fn evaluate(&mut self) {
         let state = &mut self.state;
         state.releaser.out.clear();
         state.open.clear();
@@ -230,7 +266,6 @@ impl Monitor {
                 state.step(first, Clock { now: last - first, closed: false });
             }
         }
-        self.verdicts()
     }
 }
 

@@ -88,7 +88,8 @@ impl Slow {
         releaser.start = series.start.unwrap_or(NEVER);
         releaser.release(fresh.clone().take_while(|&(time, _)| time <= through), through);
         if !self.semantics.is_delayed() {
-            releaser.peek(fresh.skip_while(|&(time, _)| time <= through), open);
+            let mut add = releaser.peek(open);
+            fresh.skip_while(|&(time, _)| time <= through).for_each(|(time, answer)| add(time, answer));
         }
         self.through = through;
     }

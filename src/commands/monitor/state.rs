@@ -91,6 +91,30 @@ impl State {
         }
     }
 
+    /// Whether the next sample may be evaluated with [`Self::push_tick`] and [`Self::tick`].
+    #[inline(always)]
+    pub(super) fn is_steady(&self) -> bool {
+        matches!(&self.evaluator, Evaluator::Incremental(it) if it.is_steady)
+    }
+
+    #[inline(always)]
+    pub(super) fn push_tick(&mut self, signal: usize, sample: Sample, time: i64) {
+        self.known[signal] = Some(time);
+        if let Evaluator::Incremental(it) = &mut self.evaluator {
+            it.push_tick(signal, sample, time - self.releaser.origin);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn tick(&mut self, time: i64) {
+        self.releaser.out.clear();
+        self.open.clear();
+        self.releaser.now = self.releaser.now.max(time - self.releaser.origin);
+        if let Evaluator::Incremental(it) = &mut self.evaluator {
+            it.tick(&mut self.releaser, &mut self.open);
+        }
+    }
+
     #[inline]
     pub(super) fn step(&mut self, origin: i64, clock: Clock) {
         (self.releaser.origin, self.releaser.now) = (origin, clock.now);

@@ -46,9 +46,15 @@ enum Call<'a> {
     Advance(Time),
 }
 
-/// The samples of a table's first rows, with each signal `lags` rows late, and now and then an advance.
-fn calls<'a>(table: &'a Table, signals: &[String], lags: [usize; 4]) -> Vec<Call<'a>> {
-    let mut rows: Vec<_> = table.rows.iter().take(30).collect();
+/// The samples of a table's first rows, with each signal `lags` rows late, and an advance after so many.
+fn calls<'a>(
+    table: &'a Table,
+    rows: usize,
+    signals: &[String],
+    lags: [usize; 4],
+    between: usize,
+) -> Vec<Call<'a>> {
+    let mut rows: Vec<_> = table.rows.iter().take(rows).collect();
     rows.dedup_by_key(|(time, _)| *time);
     let (mut calls, longest) = (Vec::new(), lags.into_iter().max().unwrap_or(0));
     for turn in 0..rows.len() + longest {
@@ -64,10 +70,26 @@ fn calls<'a>(table: &'a Table, signals: &[String], lags: [usize; 4]) -> Vec<Call
             }
         }
         calls.extend(
-            turn.checked_sub(longest).filter(|row| row % 4 == 3).map(|row| Call::Advance(rows[row].0)),
+            turn.checked_sub(longest)
+                .filter(|row| (row + 1) % between == 0)
+                .map(|row| Call::Advance(rows[row].0)),
         );
     }
     calls
+}
+
+/// Linear interpolation has no robustness, so with that it is eager and qualitative.
+fn builder(
+    formula: &str,
+    settings: &str,
+    semantics: Semantics,
+    table: &Table,
+    started: bool,
+) -> MonitorBuilder {
+    let semantics = if settings.contains("linear") { Semantics::EagerQualitative } else { semantics };
+    let spec = Spec::from_toml(&format!("[settings]\n{settings}")).unwrap().with_formula(formula);
+    let builder = MonitorBuilder::from_spec(spec).semantics(semantics);
+    if started || settings.contains("init") { builder.start_at(table.rows[0].0) } else { builder }
 }
 
 fn narrows(from: Answer, to: Answer) -> bool {
@@ -97,25 +119,20 @@ proptest! {
         semantics in select(SEMANTICS.to_vec()),
         started in any::<bool>(),
     ) {
-        let semantics = if settings.contains("linear") { Semantics::EagerQualitative } else { semantics };
-        let spec = Spec::from_toml(&format!("[settings]\n{settings}"))?.with_formula(&formula);
-        let mut builder = MonitorBuilder::from_spec(spec).semantics(semantics);
-        if started || settings.contains("init") {
-            builder = builder.start_at(table.rows[0].0);
-        }
+        let builder = builder(&formula, &settings, semantics, &table, started);
         let [mut fast, mut slow] = [Algorithm::Incremental, Algorithm::Naive].map(|algorithm| {
             Followed { monitor: builder.clone().algorithm(algorithm).build().unwrap(), settled: vec![], view: vec![] }
         });
         let signals: Vec<_> = fast.monitor.signals().map(String::from).collect();
         let mut views = Vec::new();
-        for call in calls(&table, &signals, lags) {
+        for call in calls(&table, 30, &signals, lags, 4) {
             for followed in [&mut fast, &mut slow] {
                 followed.call(|monitor| match call {
                     Call::Update(signal, sample, time) => monitor.update(signal, sample, time).unwrap(),
                     Call::Advance(time) => monitor.advance_to(time).unwrap(),
                 });
             }
-            if !semantics.is_delayed() {
+            if !fast.monitor.semantics().is_delayed() {
                 prop_assert_eq!(&fast.view, &slow.view, "after call {}", views.len());
                 views.push((fast.view.clone(), fast.monitor.state.span.map(|(_, last)| Time::from_nanos(last))));
             }
@@ -131,6 +148,31 @@ proptest! {
                 prop_assert!(from.is_none_or(|from| to.is_some_and(|to| narrows(from, to))), "at {time}: {from:?}, then {to:?}");
             }
         }
+    }
+
+    /// `update` takes a sample as a tick where it can, and `update_batch` never does.
+    #[test]
+    fn ticks_give_what_steps_give_at_every_call(
+        formula in prop_oneof![bounded_formula(TICK), formula(TICK)],
+        settings in prop_oneof![Just(String::new()), settings(TICK)],
+        table in trace(TICK),
+        lags in prop::array::uniform4(select(vec![0usize, 0, 0, 1, 5])),
+        semantics in select(SEMANTICS.to_vec()),
+        started in any::<bool>(),
+    ) {
+        let builder = builder(&formula, &settings, semantics, &table, started);
+        let [mut ticking, mut stepping] = [(); 2].map(|()| builder.clone().build().unwrap());
+        let signals: Vec<_> = ticking.signals().map(String::from).collect();
+        for (position, call) in calls(&table, 300, &signals, lags, 37).into_iter().enumerate() {
+            let (ticked, stepped) = match call {
+                Call::Update(signal, sample, time) => {
+                    (ticking.update(signal, sample, time), stepping.update_batch([(signal, sample, time)]))
+                }
+                Call::Advance(time) => (ticking.advance_to(time), stepping.advance_to(time)),
+            };
+            prop_assert_eq!(ticked?, stepped?, "at call {}", position);
+        }
+        prop_assert_eq!(ticking.finish(), stepping.finish());
     }
 
     #[test]

@@ -14,7 +14,9 @@ mod values;
 
 use std::fmt::Debug;
 
-use super::{Bounds, Chunk, Clock, FOREVER, Inputs, Interval, Kernel, Margin, NEVER, Steps, View};
+use super::{
+    Bounds, Chunk, Clock, FOREVER, Inputs, Interval, Kernel, Margin, NEVER, Steps, Tick, Ticks, View,
+};
 use crate::Window;
 
 /// The choices that a seed stands for.
@@ -83,11 +85,11 @@ impl Dice {
 
     /// The clock of each round. It may stand still, and the last closes the trace.
     fn rounds(&mut self, last: i64) -> Vec<Clock> {
-        let stride = self.pick(&[2, 3, 10, last + 1, 4 * last + 1]).max(last / 40);
+        let stride = self.pick(&[1, 1, 2, 3, 10, last + 1, 4 * last + 1]).max(last / 100);
         let (mut rounds, mut now) = (Vec::new(), self.below(stride));
         while now <= last {
             rounds.push(Clock { now, closed: false });
-            now += self.below(stride + 1);
+            now += if stride == 1 { i64::from(!self.one_in(9)) } else { self.below(stride + 1) };
         }
         rounds.push(Clock { now: last, closed: true });
         rounds
@@ -147,12 +149,31 @@ fn same(a: f64, b: f64) -> bool {
     a == b || (a.is_nan() && b.is_nan() && super::Symbol::number(a) == super::Symbol::number(b))
 }
 
+/// What a chunk is as a tick, if it can be one.
+fn as_tick(Chunk { numbers, settled, is_float32, .. }: &Chunk) -> Option<Tick> {
+    let (through, [lower, upper]) =
+        (numbers.through.max(settled.lower.through), [settled.lower(), settled.upper()]);
+    let bounds = Interval { lower: lower.last_or(Margin::NONE), upper: upper.last_or(Margin::NONE) };
+    let is_one = [&numbers.times, lower.times, upper.times].concat().iter().all(|&time| time == through);
+    let tick = Tick { through, number: numbers.values.first().copied(), bounds };
+    (is_one && lower.through == upper.through && !is_float32).then_some(tick)
+}
+
+/// A round, by a tick in most of those that allow it.
 fn step(kernel: &mut dyn Kernel, inputs: &[Chunk], clock: Clock, out: &mut Chunk) {
     out.clear();
-    if clock.now % 2 == 0 {
+    let (all, mut tick) = (Vec::from_iter(0..inputs.len()), Tick::default());
+    let has_started = out.start != NEVER && out.start == Inputs::Picked(inputs, &all).start();
+    if let Some(ticks) = inputs.iter().map(as_tick).collect::<Option<Vec<_>>>()
+        && (has_started && !clock.closed && clock.now % 7 != 6)
+        && kernel.tick(Ticks(&ticks, &all), &mut tick)
+    {
+        tick.write(out);
+        kernel.foresee(Inputs::Picked(inputs, &all), clock, out);
+    } else if clock.now % 2 == 0 {
         kernel.step(Inputs::All(&Vec::from_iter(inputs)), clock, out);
     } else {
-        kernel.step(Inputs::Picked(inputs, &Vec::from_iter(0..inputs.len())), clock, out);
+        kernel.step(Inputs::Picked(inputs, &all), clock, out);
     }
 }
 

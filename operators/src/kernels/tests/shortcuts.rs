@@ -2,7 +2,6 @@
 //! with a definition can tell.
 
 use super::*;
-use crate::kernels::pair::Pair;
 use crate::kernels::ranges::Range;
 use crate::kernels::rows::Rows;
 use crate::kernels::trailing::Trailing;
@@ -82,5 +81,4 @@ fn bounds_that_are_one_are_read_as_one() {
     step(&mut *Op::Known(AtEnd::Unknown).kernel(), &inputs, Clock { now: 3, closed: false }, &mut out);
     let both = Intervals::default().exact(&out.settled).map(|both| (both.times, both.values, both.through));
     assert_eq!(both, Some((&[0][..], &[Margin::TRUE][..], 3)));
-    assert_eq!(Pair::default().lone(lower.view(), lower.view()), Some((0, Margin::TRUE, Margin::TRUE)));
 }
