@@ -12,13 +12,16 @@ from support import FORMULAS, RUNS, Bench, chirp, in_turn, show, table
 SAMPLES = 200_000
 # mstlo's RoSI takes milliseconds a sample. This fills the longest window three times.
 ROSI_SAMPLES = 3_300
+# On these it takes seconds even so, and runs once.
+SLOW_IN_ROSI = ("φ2", "φ3")
 
 
 def monitor(bench: Bench) -> None:
     rows = []
     for name, formula in FORMULAS.items():
         row: list[object] = [name]
-        for semantics, count, runs in [("robustness", SAMPLES, 10), ("rosi", ROSI_SAMPLES, 1)]:
+        rosi_runs = 1 if name in SLOW_IN_ROSI else 10
+        for semantics, count, runs in [("robustness", SAMPLES, 10), ("rosi", ROSI_SAMPLES, rosi_runs)]:
             works = (partial(bench.updates, it, semantics, formula, count, 1) for it in ("mstlo", "monitor"))
             theirs, ours = in_turn(list(works), runs)
             row += [theirs, ours, theirs / ours]

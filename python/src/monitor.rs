@@ -9,7 +9,7 @@ use pyo3::types::PyString;
 use tracegate::{Algorithm, Interpolation, Semantics, Time};
 
 use crate::formula::Formula;
-use crate::output::MonitorOutput;
+use crate::output::{MonitorOutput, Outputs};
 use crate::variables::Variables;
 use crate::{error, time};
 
@@ -44,6 +44,7 @@ pub(crate) struct Monitor {
     variables: Py<Variables>,
     /// The formula's variables, each with the value that the monitor has.
     params: Vec<(String, Option<f64>)>,
+    outputs: Outputs,
     text: String,
     /// The names of the semantics, the algorithm and the interpolation.
     words: [&'static str; 3],
@@ -123,14 +124,21 @@ impl Monitor {
             inner: builder.build().map_err(error)?,
             variables,
             params,
+            outputs: Outputs::default(),
             text: formula.to_string(),
             words,
         })
     }
 
     /// Takes a sample. One of a signal that the formula does not read is ignored.
-    fn update(&mut self, signal: Bound<PyString>, value: f64, timestamp: f64) -> PyResult<MonitorOutput> {
-        self.follow_variables(signal.py())?;
+    fn update<'py>(
+        &mut self,
+        signal: Bound<'py, PyString>,
+        value: f64,
+        timestamp: f64,
+    ) -> PyResult<Bound<'py, MonitorOutput>> {
+        let py = signal.py();
+        self.follow_variables(py)?;
         let (name, time, semantics) = (signal.to_str()?, time(timestamp)?, self.inner.semantics());
         let verdicts = if self.reads(name) {
             self.inner.update(name, value, time)
@@ -139,7 +147,9 @@ impl Monitor {
         } else {
             self.inner.update_batch::<f64>([])
         };
-        Ok(MonitorOutput::new(Some((signal.unbind(), value, timestamp)), verdicts.map_err(error)?, semantics))
+        let (verdicts, output) = (verdicts.map_err(error)?, self.outputs.spare(py)?);
+        output.try_borrow_mut()?.fill(Some((signal.unbind(), value, timestamp)), verdicts, semantics);
+        Ok(output.clone())
     }
 
     /// Takes `{signal: [(value, timestamp), ...]}`, in order of time.
@@ -160,10 +170,9 @@ impl Monitor {
             .last()
             .map(|&(name, value, time)| (PyString::new(py, name).unbind(), value, time.seconds()));
         let (inner, semantics) = (&mut self.inner, choice(SEMANTICS, self.words[0])?.1);
-        py.detach(|| {
-            inner.update_batch(samples).map(|verdicts| MonitorOutput::new(last, verdicts, semantics))
-        })
-        .map_err(error)
+        let (verdicts, mut output) = (py.detach(|| inner.update_batch(samples)), MonitorOutput::default());
+        output.fill(last, verdicts.map_err(error)?, semantics);
+        Ok(output)
     }
 
     /// Forgets the samples. Variables keep their values.

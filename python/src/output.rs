@@ -9,20 +9,50 @@ use tracegate::{Answer, Semantics, Step, Truth, Verdicts};
 pub(crate) type Given = (Py<PyString>, f64, f64);
 
 /// The verdicts that one call has added or, in RoSI, refined.
-#[pyclass(frozen, module = "tracegate")]
+#[pyclass(module = "tracegate")]
+#[derive(Default)]
 pub(crate) struct MonitorOutput {
     input: Option<Given>,
-    /// The first is apart, because most calls give exactly one.
-    steps: (Option<Step>, Vec<Step>),
+    steps: Vec<Step>,
     is_interval: bool,
+}
+
+/// A monitor's latest outputs. One that the caller has let go of is filled again, which is much
+/// quicker than making an object. There are two, as a loop's variable keeps one during the next call.
+#[derive(Default)]
+pub(crate) struct Outputs([Option<Py<MonitorOutput>>; 2]);
+
+impl Outputs {
+    /// One that nobody else has.
+    #[inline]
+    pub(crate) fn spare<'a, 'py>(&'a mut self, py: Python<'py>) -> PyResult<&'a Bound<'py, MonitorOutput>> {
+        // SAFETY: the object is alive, and the thread is attached.
+        let is_spare = |output: &Py<_>| unsafe { pyo3::ffi::Py_REFCNT(output.as_ptr()) } == 1;
+        if !self.0[0].as_ref().is_some_and(is_spare) {
+            self.0.swap(0, 1);
+            self.0[0].take_if(|output| !is_spare(output));
+        }
+        match &mut self.0[0] {
+            Some(output) => Ok(output.bind(py)),
+            none => Ok(none.insert(Py::new(py, MonitorOutput::default())?).bind(py)),
+        }
+    }
 }
 
 impl MonitorOutput {
     #[inline]
-    pub(crate) fn new(input: Option<Given>, verdicts: Verdicts, semantics: Semantics) -> Self {
-        let is_interval = semantics == Semantics::Rosi;
-        let mut steps = verdicts.settled.iter().chain(if is_interval { verdicts.open } else { &[] }).copied();
-        Self { input, steps: (steps.next(), steps.collect()), is_interval }
+    pub(crate) fn fill(&mut self, input: Option<Given>, verdicts: Verdicts, semantics: Semantics) {
+        (self.input, self.is_interval) = (input, semantics == Semantics::Rosi);
+        self.steps.clear();
+        let open = if self.is_interval { verdicts.open } else { &[] };
+        match (verdicts.settled, open) {
+            // Most calls give one, and a list of outputs should not hold room for more.
+            ([step], []) => {
+                self.steps.reserve_exact(1);
+                self.steps.push(*step);
+            }
+            (settled, open) => self.steps.extend(settled.iter().chain(open)),
+        }
     }
 
     fn value(&self, py: Python, answer: Answer) -> PyResult<Py<PyAny>> {
@@ -38,8 +68,7 @@ impl MonitorOutput {
 impl MonitorOutput {
     /// Each time, with the formula's value from then on.
     fn verdicts(&self, py: Python) -> PyResult<Vec<(f64, Py<PyAny>)>> {
-        let steps = self.steps.0.iter().chain(&self.steps.1);
-        steps.map(|step| Ok((step.time.seconds(), self.value(py, step.answer)?))).collect()
+        self.steps.iter().map(|step| Ok((step.time.seconds(), self.value(py, step.answer)?))).collect()
     }
 
     fn finalize(&self, py: Python) -> PyResult<Vec<(f64, Py<PyAny>)>> {
@@ -80,7 +109,7 @@ impl MonitorOutput {
     }
 
     fn total_outputs(&self) -> usize {
-        usize::from(self.steps.0.is_some()) + self.steps.1.len()
+        self.steps.len()
     }
 
     fn total_raw_outputs(&self) -> usize {
@@ -88,7 +117,7 @@ impl MonitorOutput {
     }
 
     fn has_verdicts(&self) -> bool {
-        self.steps.0.is_some()
+        !self.steps.is_empty()
     }
 
     fn has_outputs(&self) -> bool {

@@ -22,6 +22,18 @@ def test_there_is_a_verdict_at_each_sample():
     assert batch.verdicts() == [(0, 2), (1, 2), (2, 2)]
 
 
+@pytest.mark.parametrize("every", [1, 2, 3, 7])
+def test_an_output_that_is_kept_never_changes(every):
+    monitor, kept = Monitor(parse_formula("x > 0")), {}
+    for time in range(30):
+        output = monitor.update("x", time + 1, time)
+        assert output.verdicts() == [(time, time + 1)]
+        if time % every == 0:
+            kept[time] = output
+    for time, output in kept.items():
+        assert (output.input_timestamp, output.verdicts()) == (time, [(time, time + 1)])
+
+
 def test_rosi_narrows():
     monitor = Monitor(parse_formula("G[0,1](x > 0)"), semantics="Rosi")
     assert monitor.update("x", 2.0, 0).verdicts() == [(0, (-float("inf"), 2))]
