@@ -24,7 +24,7 @@ fn error(error: impl ToString) -> PyErr {
 }
 
 /// A float is read as its shortest decimal, as in a table.
-#[inline]
+#[inline(always)]
 fn time(seconds: f64) -> PyResult<Time> {
     let nanos = tracegate_traces::float_nanos(seconds, 1_000_000_000);
     nanos.map(Time::from_nanos).ok_or_else(|| error(format!("{seconds} is not a time in seconds")))

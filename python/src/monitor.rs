@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use tracegate::{Algorithm, Interpolation, Semantics, Time};
+use tracegate::{Algorithm, Interpolation, MonitorError, Semantics, Time};
 
 use crate::formula::Formula;
 use crate::output::{MonitorOutput, Outputs};
@@ -51,7 +51,7 @@ pub(crate) struct Monitor {
 }
 
 impl Monitor {
-    #[inline]
+    #[inline(always)]
     fn follow_variables(&mut self, py: Python) -> PyResult<()> {
         for (name, known) in &mut self.params {
             let value = self.variables.try_borrow(py)?.0.get(name).copied();
@@ -65,7 +65,6 @@ impl Monitor {
         Ok(())
     }
 
-    #[inline]
     fn reads(&self, signal: &str) -> bool {
         self.inner.signals().any(|name| name == signal)
     }
@@ -133,22 +132,24 @@ impl Monitor {
     /// Takes a sample. One of a signal that the formula does not read is ignored.
     fn update<'py>(
         &mut self,
-        signal: Bound<'py, PyString>,
+        signal: &Bound<'py, PyString>,
         value: f64,
         timestamp: f64,
     ) -> PyResult<Bound<'py, MonitorOutput>> {
         let py = signal.py();
         self.follow_variables(py)?;
         let (name, time, semantics) = (signal.to_str()?, time(timestamp)?, self.inner.semantics());
-        let verdicts = if self.reads(name) {
-            self.inner.update(name, value, time)
-        } else if self.inner.signals().next().is_none() {
-            self.inner.advance_to(time)
-        } else {
-            self.inner.update_batch::<f64>([])
+        let verdicts = match self.inner.update(name, value, time) {
+            Err(MonitorError::UnknownSignal(_)) => match self.inner.signals().count() {
+                0 => self.inner.advance_to(time),
+                _ => self.inner.update_batch::<f64>([]),
+            },
+            result => result,
         };
         let (verdicts, output) = (verdicts.map_err(error)?, self.outputs.spare(py)?);
-        output.try_borrow_mut()?.fill(Some((signal.unbind(), value, timestamp)), verdicts, semantics);
+        let mut filled = output.try_borrow_mut()?;
+        filled.set_input(signal, value, timestamp);
+        filled.set_verdicts(verdicts, semantics);
         Ok(output.clone())
     }
 
@@ -166,12 +167,12 @@ impl Monitor {
                 .try_for_each(|&(value, at)| time(at).map(|at| samples.push((name.as_str(), value, at))))?;
         }
         samples.sort_by_key(|&(.., time)| time);
-        let last = samples
-            .last()
-            .map(|&(name, value, time)| (PyString::new(py, name).unbind(), value, time.seconds()));
-        let (inner, semantics) = (&mut self.inner, choice(SEMANTICS, self.words[0])?.1);
-        let (verdicts, mut output) = (py.detach(|| inner.update_batch(samples)), MonitorOutput::default());
-        output.fill(last, verdicts.map_err(error)?, semantics);
+        let mut output = MonitorOutput::default();
+        if let Some(&(name, value, time)) = samples.last() {
+            output.set_input(&PyString::new(py, name), value, time.seconds());
+        }
+        let (semantics, inner) = (self.inner.semantics(), &mut self.inner);
+        output.set_verdicts(py.detach(|| inner.update_batch(samples)).map_err(error)?, semantics);
         Ok(output)
     }
 

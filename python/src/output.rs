@@ -5,14 +5,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use tracegate::{Answer, Semantics, Step, Truth, Verdicts};
 
-/// A signal, a value and a time.
-pub(crate) type Given = (Py<PyString>, f64, f64);
-
 /// The verdicts that one call has added or, in RoSI, refined.
 #[pyclass(module = "tracegate")]
 #[derive(Default)]
 pub(crate) struct MonitorOutput {
-    input: Option<Given>,
+    /// A signal, a value and a time.
+    input: Option<(Py<PyString>, f64, f64)>,
     steps: Vec<Step>,
     is_interval: bool,
 }
@@ -40,9 +38,17 @@ impl Outputs {
 }
 
 impl MonitorOutput {
-    #[inline]
-    pub(crate) fn fill(&mut self, input: Option<Given>, verdicts: Verdicts, semantics: Semantics) {
-        (self.input, self.is_interval) = (input, semantics == Semantics::Rosi);
+    #[inline(always)]
+    pub(crate) fn set_input(&mut self, signal: &Bound<PyString>, value: f64, time: f64) {
+        match &mut self.input {
+            Some(input) if input.0.is(signal) => (input.1, input.2) = (value, time),
+            input => *input = Some((signal.clone().unbind(), value, time)),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_verdicts(&mut self, verdicts: Verdicts, semantics: Semantics) {
+        self.is_interval = semantics == Semantics::Rosi;
         self.steps.clear();
         let open = if self.is_interval { verdicts.open } else { &[] };
         match (verdicts.settled, open) {

@@ -164,13 +164,17 @@ impl<O: Outlet> Releaser<O> {
             self.give(self.start);
         }
         if self.current.replace(answer) != Some(answer) && self.given.is_some() {
-            self.give(time);
+            self.give_answer(time, answer);
         }
     }
 
     #[inline(always)]
     fn give(&mut self, time: i64) {
-        let answer = self.current.expect("a step function has a value from its first instant");
+        self.give_answer(time, self.current.expect("a step function has a value from its first instant"));
+    }
+
+    #[inline(always)]
+    fn give_answer(&mut self, time: i64, answer: Answer) {
         self.given = Some(time);
         self.out.add(Step { time: Time::from_nanos(self.origin + time), answer });
     }

@@ -30,8 +30,20 @@ impl Marks {
     }
 
     /// `now` is the trace's latest instant.
-    #[inline]
-    pub(super) fn apply(&mut self, verdicts: Verdicts, now: Time) -> Verdicts<'_> {
+    #[inline(always)]
+    pub(super) fn apply<'a>(&'a mut self, verdicts: Verdicts<'a>, now: Time) -> Verdicts<'a> {
+        // A change at the only mark that is due needs nothing added.
+        if let Verdicts { settled: [step], through, open: [] } = verdicts
+            && through == Some(step.time)
+            && self.waiting.pop_front_if(|time| *time == step.time).is_some()
+        {
+            (self.through, self.current) = (through, Some(step.answer));
+            return verdicts;
+        }
+        self.add_steps(verdicts, now)
+    }
+
+    fn add_steps(&mut self, verdicts: Verdicts, now: Time) -> Verdicts<'_> {
         let is_certain = |step: &&Step| matches!(step.answer, Answer::Truth(Truth::True | Truth::False));
         let (certain, doubtful) = verdicts.open.split_at(verdicts.open.iter().take_while(is_certain).count());
         let through = match doubtful.first() {

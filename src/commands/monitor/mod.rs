@@ -172,6 +172,7 @@ impl Monitor {
     }
 
     /// How the formula is read.
+    #[inline]
     pub fn semantics(&self) -> Semantics {
         self.semantics
     }

@@ -46,6 +46,15 @@ enum Call<'a> {
     Advance(Time),
 }
 
+impl Call<'_> {
+    fn make<'a>(&self, monitor: &'a mut Monitor) -> Verdicts<'a> {
+        match *self {
+            Self::Update(signal, sample, time) => monitor.update(signal, sample, time).unwrap(),
+            Self::Advance(time) => monitor.advance_to(time).unwrap(),
+        }
+    }
+}
+
 /// The samples of a table's first rows, with each signal `lags` rows late, and an advance after so many.
 fn calls<'a>(
     table: &'a Table,
@@ -127,10 +136,7 @@ proptest! {
         let mut views = Vec::new();
         for call in calls(&table, 30, &signals, lags, 4) {
             for followed in [&mut fast, &mut slow] {
-                followed.call(|monitor| match call {
-                    Call::Update(signal, sample, time) => monitor.update(signal, sample, time).unwrap(),
-                    Call::Advance(time) => monitor.advance_to(time).unwrap(),
-                });
+                followed.call(|monitor| call.make(monitor));
             }
             if !fast.monitor.semantics().is_delayed() {
                 prop_assert_eq!(&fast.view, &slow.view, "after call {}", views.len());
@@ -164,15 +170,37 @@ proptest! {
         let [mut ticking, mut stepping] = [(); 2].map(|()| builder.clone().build().unwrap());
         let signals: Vec<_> = ticking.signals().map(String::from).collect();
         for (position, call) in calls(&table, 300, &signals, lags, 37).into_iter().enumerate() {
-            let (ticked, stepped) = match call {
-                Call::Update(signal, sample, time) => {
-                    (ticking.update(signal, sample, time), stepping.update_batch([(signal, sample, time)]))
-                }
-                Call::Advance(time) => (ticking.advance_to(time), stepping.advance_to(time)),
+            let stepped = match call {
+                Call::Update(signal, sample, time) => stepping.update_batch([(signal, sample, time)])?,
+                Call::Advance(_) => call.make(&mut stepping),
             };
-            prop_assert_eq!(ticked?, stepped?, "at call {}", position);
+            prop_assert_eq!(call.make(&mut ticking), stepped, "at call {}", position);
         }
         prop_assert_eq!(ticking.finish(), stepping.finish());
+    }
+
+    #[test]
+    fn at_each_sample_it_gives_the_same_value_and_a_step_at_every_sample(
+        formula in bounded_formula(TICK),
+        table in trace(TICK),
+        semantics in select(SEMANTICS.to_vec()),
+    ) {
+        let builder = builder(&formula, "", semantics, &table, true);
+        let [mut plain, mut marked] = [builder.clone(), builder.at_each_sample()]
+            .map(|builder| Followed { monitor: builder.build().unwrap(), settled: vec![], view: vec![] });
+        let (signals, mut times) = (Vec::from_iter(plain.monitor.signals().map(String::from)), Vec::new());
+        for call in calls(&table, 60, &signals, [0; 4], 37) {
+            let (Call::Update(.., time) | Call::Advance(time)) = call;
+            times.push(time);
+            plain.call(|monitor| call.make(monitor));
+            marked.call(|monitor| call.make(monitor));
+            prop_assert_eq!(&plain.view, &marked.view);
+        }
+        let (given, due) = (&marked.settled, marked.monitor.advance_to(table.rows[0].0)?.through);
+        prop_assert!(given.is_sorted_by(|a, b| a.time < b.time));
+        for time in times.into_iter().filter(|&time| at(given, time).is_some() && Some(time) <= due) {
+            prop_assert!(given.iter().any(|step| step.time == time), "none at {time}");
+        }
     }
 
     #[test]
