@@ -1,7 +1,7 @@
 //! Reads a formula's two bounds as one step function of intervals.
 
 use super::pair::Pair;
-use super::predicate::NOTHING_GIVEN;
+
 use super::{Bounds, Interval, Margin, Steps, Tick, View};
 
 /// Holds back the bound that is ahead of the other.
@@ -30,21 +30,15 @@ impl Intervals {
         Some(both)
     }
 
-    /// Gives `each` the changes up to `last` that follow if the formula goes on with `tail`.
+    /// Gives `each` the steps up to `last` that follow if the formula goes on with `tail`.
     #[inline(always)]
     pub fn foresee(&self, tail: &Bounds, last: i64, mut each: impl FnMut(i64, Interval)) {
-        let mut given = NOTHING_GIVEN;
         self.pair.foresee(
             tail.lower(),
             tail.upper(),
             last,
             #[inline(always)]
-            |time, lower, upper| {
-                if given != (Interval { lower, upper }) {
-                    given = Interval { lower, upper };
-                    each(time, given);
-                }
-            },
+            |time, lower, upper| each(time, Interval { lower, upper }),
         );
     }
 

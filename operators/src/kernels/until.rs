@@ -108,6 +108,10 @@ impl Monotone for Until {
         self.tick_parts(p, q)
     }
 
+    fn foresee(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        self.foresee_parts(p, q, context, out);
+    }
+
     fn held(&self) -> usize {
         let lead = self.lead.as_ref().map_or(0, |(lead, and)| lead.held() + and.held());
         lead + match &self.search {

@@ -1,10 +1,10 @@
-//! A bounded until, a sample at a time.
+//! A bounded until, a sample at a time, and what follows if its operands go on with their tails.
 
 use super::{Reach, Search, Until};
-use crate::kernels::Margin;
-use crate::kernels::bounds::Monotone;
+use crate::kernels::bounds::{Context, Monotone, step_copy};
 use crate::kernels::clamp::{Clamp, extend_to_end};
 use crate::kernels::tick::BoundTick;
+use crate::kernels::{FOREVER, Margin, Steps, View};
 
 impl Until {
     #[inline(always)]
@@ -30,6 +30,25 @@ impl Until {
             Some((lead, and)) => and.tick(found, lead.tick(p, p)),
             None => found,
         }
+    }
+
+    pub(super) fn foresee_parts(&mut self, p: View, q: View, context: Context, out: &mut Steps) {
+        let (reach, witness, and) = match &mut self.search {
+            Search::Within(parts) if parts.1.waived.is_none() => &mut **parts,
+            _ => return step_copy(self, p, q, context, out),
+        };
+        let [first, second] = &mut self.scratch;
+        reach.foresee(p, q, first);
+        witness.window.foresee(q, q, context, second);
+        and.foresee(first.view(), second.view(), context, out);
+        if let Some((lead, and)) = &mut self.lead {
+            first.clear();
+            second.clear();
+            std::mem::swap(first, out);
+            lead.foresee(p, p, context, second);
+            and.foresee(first.view(), second.view(), context, out);
+        }
+        self.scratch.iter_mut().for_each(Steps::clear);
     }
 }
 
@@ -67,5 +86,29 @@ impl Reach {
             self.extended -= ended;
         }
         self.advance.tick(BoundTick::new(self.through, step))
+    }
+
+    /// Goes back from the end of the tails, and notes the changes in `out`, which is empty.
+    fn foresee(&self, p: View, q: View, out: &mut Steps) {
+        let mut later = Steps::default();
+        self.pair.foresee(p, q, FOREVER, |time, p, q| later.push(time, Clamp::new(p, q, self.mode)));
+        let (from, mut since, mut value) = (self.through + 1, FOREVER, Margin::FALSE);
+        for View { times, values, .. } in [later.view(), self.stretches.view()] {
+            for (&time, stretch) in times.iter().zip(values).rev() {
+                if since <= from {
+                    break;
+                }
+                let earlier = stretch.apply(value);
+                if earlier != value && since != FOREVER {
+                    out.push(since, value);
+                }
+                (since, value) = (time, earlier);
+            }
+        }
+        out.push(from, value);
+        out.times.reverse();
+        out.values.reverse();
+        out.through = FOREVER;
+        self.advance.clone().step(out);
     }
 }
