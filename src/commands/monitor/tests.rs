@@ -264,6 +264,17 @@ fn a_window_with_no_end_holds_only_what_is_undecided() {
 }
 
 #[test]
+fn a_crowded_window_lets_go_of_lone_samples_too() {
+    for formula in ["G[0,1000h](x > 0)", "x > 0 U[0,1000h] x < 0"] {
+        let mut monitor = Monitor::builder(formula).build().unwrap();
+        for row in 0..20_000 {
+            monitor.update("x", (row as f64).sin(), second(row)).unwrap();
+        }
+        assert!(monitor.held() < 10_000, "{formula} held {}", monitor.held());
+    }
+}
+
+#[test]
 fn a_refused_sample_changes_nothing() {
     let mut monitor = Monitor::builder("x > 0 && mode == 'auto'").build().unwrap();
     monitor.update("x", 2.0, second(5)).unwrap();

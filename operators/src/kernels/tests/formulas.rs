@@ -94,10 +94,14 @@ fn agrees(seeds: u64, draw: impl Fn(Choices) -> (Op, usize)) {
         let (extreme, window) = (dice.pick(&[Extreme::Min, Extreme::Max]), dice.window(last));
         let mode = dice.pick(&[UntilMode::Inclusive, UntilMode::Exclusive]);
         let (op, count) = draw(Choices(extreme, window, mode, dice.pick(&[AtEnd::Unknown, AtEnd::Hold])));
-        let (shared, is_eager) = (dice.times(last), last < 30 && dice.one_in(2));
+        let is_bounded =
+            window.to.is_some() && matches!(op, Op::Connective(_) | Op::Future(..) | Op::Until(..));
+        let (shared, is_eager) =
+            (dice.times(last), last < if is_bounded { 120 } else { 30 } && dice.one_in(2));
         let operands = Vec::from_iter((0..count).map(|_| {
             let times = if dice.one_in(2) { shared.clone() } else { dice.times(last) };
-            Operand::new(dice, times, last)
+            let later = if is_bounded && dice.one_in(3) { [-1.0, 1.0].map(Margin::new) } else { UNKNOWN };
+            Operand { later, ..Operand::new(dice, times, last) }
         }));
         let (reach, is_fold) = (window.to.unwrap_or(window.from), matches!(op, Op::Fold(..)));
         // How late it is, if that is fixed.
@@ -135,7 +139,7 @@ fn agrees(seeds: u64, draw: impl Fn(Choices) -> (Op, usize)) {
                         if time <= reached(clock, it.lags[bound]) {
                             at(&it.bounds[bound], time)
                         } else {
-                            unknown
+                            it.later[bound]
                         }
                     };
                     (0..=clock.now + 1).map(value).collect()

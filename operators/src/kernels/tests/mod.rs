@@ -197,6 +197,8 @@ fn at_once(op: super::Op, inputs: &[Steps<f64>], last: i64) -> Steps {
 struct Operand {
     bounds: [Steps; 2],
     lags: [i64; 2],
+    /// What it is certain to be where it has not come.
+    later: [Margin; 2],
     start: i64,
 }
 
@@ -217,11 +219,12 @@ impl Operand {
         Self {
             bounds: [0, 1].map(|bound| steps(times.clone(), values.iter().map(|it| it[bound]).collect())),
             lags: [lag, if dice.one_in(8) { dice.below(4) } else { lag }],
+            later: UNKNOWN,
             start: dice.start(last),
         }
     }
 
-    /// Its next chunk. If it is eager, all that has not come is unknown.
+    /// Its next chunk. If it is eager, it has a tail.
     fn advance(&self, clock: Clock, is_eager: bool, chunk: &mut Chunk) {
         let Bounds { lower, upper, split } = &mut chunk.settled;
         next_piece(&self.bounds[0], reached(clock, self.lags[0]), lower);
@@ -230,7 +233,7 @@ impl Operand {
         chunk.start = if self.start <= clock.now { self.start } else { NEVER };
         chunk.has_tail = is_eager && !clock.closed;
         if chunk.has_tail {
-            let Interval { lower: low, upper: high } = Interval::UNKNOWN;
+            let [low, high] = self.later;
             let (lower, upper) =
                 (steps(vec![lower.through + 1], vec![low]), steps(vec![upper.through + 1], vec![high]));
             chunk.tail = Bounds { lower, upper, split: true };
