@@ -55,8 +55,11 @@ impl Stage {
     /// Ticks one stage after another, and gives the position of the first that cannot, or else the
     /// number of nodes. `ticks` has the signals' and then one for each stage.
     pub fn tick_all(stages: &mut [Self], ticks: &mut [Tick]) -> usize {
-        let mut node = ticks.len() - stages.len();
-        for Self { kind, inputs } in stages {
+        let (mut node, nodes) = (ticks.len() - stages.len(), ticks.len());
+        let mut stages = stages.iter_mut();
+        while node < nodes
+            && let Some(Self { kind, inputs }) = stages.next()
+        {
             let (earlier, rest) = ticks.split_at_mut(node);
             if !with_kernel!(kind, kernel => kernel.tick(Ticks(earlier, inputs), &mut rest[0])) {
                 break;

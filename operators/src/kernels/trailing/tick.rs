@@ -29,11 +29,11 @@ impl Trailing {
     #[inline(always)]
     pub(crate) fn tick(&mut self, input: BoundTick) -> BoundTick {
         let BoundTick { through, value } = input;
-        if self.width == 0 {
-            return input;
-        }
-        let (slack, (leaves, mut of_front)) = (self.slack(through), self.oldest());
+        let (slack, (leaves, _)) = (self.slack(through), self.oldest());
         if input.step().is_some() {
+            if self.width == 0 {
+                return input;
+            }
             self.least = self.least.min(value.turn(self.extreme));
             if self.width != FOREVER {
                 self.back.push(through, value);
@@ -44,8 +44,10 @@ impl Trailing {
         }
         if leaves == through {
             self.front.pop();
-            of_front = self.oldest().1;
+        } else if !self.least.below(self.given) {
+            return BoundTick::new(through, None);
         }
+        let of_front = self.oldest().1;
         if !of_front.below(self.least) {
             self.front.clear();
         }
