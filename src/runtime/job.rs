@@ -106,8 +106,7 @@ impl<'a> Job<'a> {
         let (JobPlan { plan, points, purpose, first_samples, .. }, options) = (&*self.planned, self.options);
         let mut request = super::request(&plan.program);
         let layout = Layout::new(&self.planned, (self.inputs, self.reading, &request), options, workers);
-        request.batch_rows =
-            options.batch_size.map_or(request.batch_rows.min(layout.batch_rows), usize::from);
+        request.batch_rows = options.batch_size.map_or(layout.batch_rows, usize::from);
         request.piece_rows = layout.piece_rows;
         request.spare_threads = (options.workers() / layout.units.len().max(1)).saturating_sub(1);
         let groups = layout.groups.iter().map(|group| {

@@ -20,6 +20,9 @@ const MOST_POINTS: usize = 16_384;
 const MOST_LANES: usize = 1024;
 /// The most steps of one round that all lanes together hold at once.
 const MOST_STEPS: usize = 1 << 21;
+/// With so few lanes, the fixed cost of a round shows, and its batch is twice as long.
+const FEW_LANES: usize = 12;
+
 /// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_SHARD: usize = 4;
 /// An input of fewer bytes is not worth sharing.
@@ -61,7 +64,7 @@ pub(super) struct Layout {
     pub(super) has_keys: bool,
     pub(super) groups: Vec<Group>,
     pub(super) grain: Grain,
-    /// The rows in a batch that keep all its lanes within bounds.
+    /// The rows in a batch, which keep all its lanes within bounds.
     pub(super) batch_rows: usize,
     pub(super) piece_rows: usize,
 }
@@ -181,7 +184,10 @@ impl Layout {
         let is_grouped = !has_keys && ways.iter().any(|&way| way != Way::Whole);
         Self {
             groups: if is_grouped { Group::all(program, &reaches, all) } else { Vec::new() },
-            batch_rows: (MOST_STEPS / at_once.max(1)).max(256),
+            batch_rows: match at_once {
+                ..=FEW_LANES => 2 * request.batch_rows,
+                _ => (MOST_STEPS / at_once).clamp(256, request.batch_rows),
+            },
             points: points.len(),
             block_size,
             blocks,

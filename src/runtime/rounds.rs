@@ -145,7 +145,7 @@ impl Rounds {
             texts,
             firsts,
         };
-        Part { round: Rc::new(round), lanes: lanes.into_iter().map(Rc::new).collect() }
+        Part { round: Rc::new(round), lanes: lanes.into_iter().map(Arc::new).collect() }
     }
 }
 

@@ -46,12 +46,8 @@ pub fn weighed_lanes<'scope, T: Timestamp>(
         let mut step = |Lane { kernel, reads }: &mut Lane| {
             inputs.clear();
             inputs.extend(reads.iter().map(|&(input, lane)| &*parts[input].lanes[lane]));
-            if kernel.passes(Inputs::All(&inputs), round.clock) {
-                return parts[reads[0].0].lanes[reads[0].1].clone();
-            }
-            let mut chunk = Chunk::default();
-            kernel.step(Inputs::All(&inputs), round.clock, &mut chunk);
-            Rc::new(chunk)
+            let first = reads.first().map(|&(input, lane)| &parts[input].lanes[lane]);
+            Chunk::next(&mut **kernel, Inputs::All(&inputs), first, round.clock)
         };
         // Closing copies a state, so each is dropped before the next is closed.
         let chunks = match round.clock.closed {

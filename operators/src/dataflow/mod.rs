@@ -15,6 +15,7 @@ mod lanes;
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use epochs::by_epoch;
 pub use keyed::{keyed, keyed_parts};
@@ -72,7 +73,7 @@ pub struct Part {
     /// The round, which all its parts share.
     pub round: Rc<Round>,
     /// A chunk for each lane. An operator that changes nothing passes its input's on.
-    pub lanes: Rc<[Rc<Chunk>]>,
+    pub lanes: Rc<[Arc<Chunk>]>,
 }
 
 /// The output of an operator.

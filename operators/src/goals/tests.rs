@@ -79,8 +79,8 @@ impl Bench {
             texts: Vec::new(),
             firsts: Vec::new(),
         });
-        let parts =
-            [source, given].map(|chunk| Part { round: round.clone(), lanes: [Rc::new(chunk)].into() });
+        let parts = [source, given]
+            .map(|chunk| Part { round: round.clone(), lanes: [std::sync::Arc::new(chunk)].into() });
         self.court.step(&parts).into_iter().map(|(_, event)| event).collect()
     }
 

@@ -1,6 +1,6 @@
 //! What kernels pass to one another.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::fronts::Fronts;
 use super::ranges::{self, Range};
@@ -23,19 +23,30 @@ pub struct Bounds {
     /// In use only if `split`. Otherwise the upper bound is the lower.
     pub(crate) upper: Steps,
     pub(crate) split: bool,
+    /// If present, its numbers' times are those of both bounds, which then have only values.
+    axis: Option<Arc<Chunk>>,
 }
 
 impl Bounds {
+    pub(crate) fn apart(lower: Steps, upper: Steps) -> Self {
+        Self { lower, upper, split: true, axis: None }
+    }
+
+    #[inline(always)]
+    fn view<'a>(&'a self, bound: &'a Steps) -> View<'a> {
+        View { times: self.axis.as_ref().map_or(&bound.times, |axis| &axis.numbers.times), ..bound.view() }
+    }
+
     /// The lower bound.
     #[inline(always)]
     pub fn lower(&self) -> View<'_> {
-        self.lower.view()
+        self.view(&self.lower)
     }
 
     /// The upper bound.
     #[inline(always)]
     pub fn upper(&self) -> View<'_> {
-        if self.split { self.upper.view() } else { self.lower.view() }
+        self.view(if self.split { &self.upper } else { &self.lower })
     }
 
     /// Whether the two may differ in this piece.
@@ -80,11 +91,31 @@ pub struct Chunk {
     pub settled: Bounds,
     pub(crate) tail: Bounds,
     pub(crate) has_tail: bool,
+    /// Whether the kernel that fills it may leave out its bounds' times, where they are those of its
+    /// first input's numbers. Such a chunk is filled only once.
+    pub(crate) may_borrow: bool,
     /// In place of bounds, from the kernel that finds them: one for each bound, unless those are equal.
     pub(crate) fronts: Box<[Fronts]>,
 }
 
 impl Chunk {
+    /// The next chunk of a kernel, whose first input is `first`. It shares what it can with that.
+    pub(crate) fn next(
+        kernel: &mut dyn Kernel,
+        inputs: Inputs,
+        first: Option<&Arc<Self>>,
+        clock: Clock,
+    ) -> Arc<Self> {
+        if let Some(first) = first.filter(|_| kernel.passes(inputs, clock)) {
+            return first.clone();
+        }
+        let mut chunk = Self { may_borrow: first.is_some(), ..Self::default() };
+        kernel.step(inputs, clock, &mut chunk);
+        let Bounds { lower, axis, .. } = &mut chunk.settled;
+        *axis = first.filter(|_| lower.times.len() < lower.values.len()).cloned();
+        Arc::new(chunk)
+    }
+
     /// If the formula is evaluated eagerly and the trace is open: what is certain so far of all the
     /// time after the settled part. The next round's tail replaces it.
     #[inline(always)]
@@ -99,14 +130,14 @@ impl Chunk {
     /// A copy of its numbers and settled bounds after `time`.
     #[must_use]
     pub fn after(&self, time: i64) -> Self {
-        fn after<V: Copy>(steps: &Steps<V>, time: i64) -> Steps<V> {
-            let mut rest = steps.view();
+        fn after<V: Copy>(mut rest: View<V>, time: i64) -> Steps<V> {
             rest.take(time);
             Steps { times: rest.times.to_vec(), values: rest.values.to_vec(), through: rest.through }
         }
-        let Bounds { lower, upper, split } = &self.settled;
-        let settled = Bounds { lower: after(lower, time), upper: after(upper, time), split: *split };
-        Self { start: self.start, numbers: after(&self.numbers, time), settled, ..Self::default() }
+        let (lower, split) = (after(self.settled.lower(), time), self.settled.split);
+        let upper = if split { after(self.settled.upper(), time) } else { Steps::default() };
+        let settled = Bounds { lower, upper, split, axis: None };
+        Self { start: self.start, numbers: after(self.numbers.view(), time), settled, ..Self::default() }
     }
 
     /// Empties it for the next round, keeping its room.

@@ -146,8 +146,10 @@ impl Predicate {
             let terms = self.expression.evaluate_row(|index| table.column(index)[0]);
             give_row(time, self.test.apply(terms(a), terms(b)), self.detail, &mut self.given, bounds);
         } else {
+            let is_borrowed = out.may_borrow && std::ptr::eq(table.times, &*inputs.get(0).numbers.times);
+            let own_times = if is_borrowed { &[] } else { table.times };
             if self.detail.robustness {
-                bounds.lower.times.extend_from_slice(table.times);
+                bounds.lower.times.extend_from_slice(own_times);
                 bounds.lower.values.reserve(table.times.len());
             }
             for from in (0..table.times.len()).step_by(BLOCK) {
@@ -162,7 +164,7 @@ impl Predicate {
                 }
                 let terms = self.expression.evaluate(table, rows.clone());
                 if self.detail.robustness {
-                    give_margins(self.test, terms(a), terms(b), table.times, bounds);
+                    give_margins(self.test, terms(a), terms(b), own_times, bounds);
                 } else {
                     self.signed.clear();
                     test(self.test, terms(a), terms(b), &mut self.signed);

@@ -67,8 +67,7 @@ impl Splice {
         }
         let mut spliced = Chunk::default();
         spliced.start = chunk.start;
-        spliced.settled =
-            Bounds { lower: lower.apply(given.lower()), upper: upper.apply(given.upper()), split: true };
+        spliced.settled = Bounds::apart(lower.apply(given.lower()), upper.apply(given.upper()));
         Cow::Owned(spliced)
     }
 }

@@ -165,7 +165,7 @@ impl Open {
                 lane.numbers.push(time, sent.numbers.values.pop().expect("each time has a value"));
             }
             sent.numbers.through = now;
-            Rc::new(sent)
+            sent.into()
         };
         let round = Round {
             key,

@@ -1,6 +1,6 @@
 //! A stretch of the [history](super::history): one large round as it came, or small ones copied together.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tracegate_operators::kernels::{Chunk, FOREVER, Interval, Margin, View};
 
@@ -69,7 +69,7 @@ impl Before {
 
 pub(super) enum Page {
     /// A chunk for each slot, shared with the dataflow until it is cut.
-    Shared(Vec<Rc<Chunk>>),
+    Shared(Vec<Arc<Chunk>>),
     /// The steps of each line are in order. By slot, `reaches` has the last instant that it covers.
     Copied { steps: Vec<Step>, reaches: Vec<i64> },
 }
@@ -79,7 +79,7 @@ fn reach(chunk: &Chunk) -> i64 {
 }
 
 /// How many of a round's steps lie after `time`.
-fn count_after(round: &[Rc<Chunk>], time: i64) -> usize {
+fn count_after(round: &[Arc<Chunk>], time: i64) -> usize {
     // Old steps are not in the cache, and most calls need no look at them.
     let count = |times: &[i64]| match time {
         ..0 => times.len(),
@@ -94,7 +94,7 @@ fn count_after(round: &[Rc<Chunk>], time: i64) -> usize {
 }
 
 /// Appends those steps.
-fn copy_after(round: &[Rc<Chunk>], time: i64, steps: &mut Vec<Step>) {
+fn copy_after(round: &[Arc<Chunk>], time: i64, steps: &mut Vec<Step>) {
     fn copy<V: Copy>(mut view: View<V>, after: i64, tag: u32, value: fn(V) -> f64, steps: &mut Vec<Step>) {
         view.take(after);
         steps.extend(view.times.iter().zip(view.values).map(|(&time, &it)| Step {
@@ -103,7 +103,7 @@ fn copy_after(round: &[Rc<Chunk>], time: i64, steps: &mut Vec<Step>) {
             tag,
         }));
     }
-    for (slot, Chunk { numbers, settled, .. }) in round.iter().map(Rc::as_ref).enumerate() {
+    for (slot, Chunk { numbers, settled, .. }) in round.iter().map(Arc::as_ref).enumerate() {
         let tag = |line: Line| (slot as u32) << LINE_BITS | line as u32;
         copy(numbers.view(), time, tag(Line::Numbers), std::convert::identity, steps);
         if settled.is_split() {
@@ -176,7 +176,7 @@ impl Page {
                 }
                 let count = count_after(round, time);
                 if count > 2 * OVERHEAD * round.len() {
-                    round.iter_mut().for_each(|chunk| *chunk = Rc::new(chunk.after(time)));
+                    round.iter_mut().for_each(|chunk| *chunk = Arc::new(chunk.after(time)));
                 } else {
                     let mut steps = Vec::with_capacity(count);
                     copy_after(round, time, &mut steps);

@@ -16,18 +16,21 @@ pub(crate) struct Extent {
     pub(crate) edges: Vec<u64>,
     /// What a row usually takes, in the unit of the edges.
     pub(crate) per_row: u64,
-    /// The columns that are read.
-    pub(crate) columns: usize,
+    /// The most rows in a slice, unless the caller names a number.
+    pub(crate) most_rows: u64,
 }
 
 impl Extent {
+    /// Of an input of which so many columns are read.
+    pub(crate) fn new(edges: Vec<u64>, per_row: u64, columns: usize) -> Self {
+        Self { edges, per_row, most_rows: MOST_ROWS.min(MOST_CELLS / columns.max(1) as u64) }
+    }
+
     pub(super) fn rows(&self, grain: Grain) -> u64 {
         let all = (self.edges[self.edges.len() - 1] - self.edges[0]) / self.per_row;
         match grain {
             Grain::Rows(rows) => rows as u64,
-            Grain::For(workers) => (all / (4 * workers as u64))
-                .clamp(LEAST_ROWS, MOST_ROWS)
-                .min(MOST_CELLS / self.columns.max(1) as u64),
+            Grain::For(workers) => (all / (4 * workers as u64)).max(LEAST_ROWS).min(self.most_rows),
         }
         .max(1)
     }

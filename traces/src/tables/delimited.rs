@@ -99,11 +99,7 @@ impl Table for Delimited {
     fn extent(&self, columns: &[usize]) -> Option<Extent> {
         let (start, end) = self.text.plain_bytes().filter(|_| !self.dialect.is_annotated)?;
         let start = start + self.dialect.above.0 as u64;
-        (start < end).then(|| Extent {
-            edges: vec![start, end],
-            per_row: self.line_bytes,
-            columns: columns.len(),
-        })
+        (start < end).then(|| Extent::new(vec![start, end], self.line_bytes, columns.len()))
     }
 
     fn decimal_mark(&self) -> DecimalMark {

@@ -53,10 +53,16 @@ pub(crate) fn cut(table: Box<dyn Table>, options: &Options, request: &Request) -
     if traces.clock.is_adjusted() || !traces.selection.watches.is_empty() {
         return None;
     }
-    let extent = traces.search.as_ref()?.table.extent(&traces.selection.columns)?;
+    let mut extent = traces.search.as_ref()?.table.extent(&traces.selection.columns)?;
     let first = traces.chunks.take()?.next()?.ok()?;
     let times = traces.clock.instants(&first.columns[0], None).ok()?;
     let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
+    // Runs that follow one another need no long slices, and every slice on its way is held whole.
+    if let Some(name) = &traces.selection.key
+        && is_consecutive(&Numbers::default().of_rows(name, &first.columns[1]).ok()?)
+    {
+        extent.most_rows = extent.most_rows.min(2 * KEYED_PIECE_ROWS);
+    }
     let piece_rows =
         if traces.selection.key.is_some() { KEYED_PIECE_ROWS } else { request.piece_rows as u64 };
     Some(Box::new(Sliced { traces, extent, step, piece_rows, ranks: Vec::new(), is_closed: false }))

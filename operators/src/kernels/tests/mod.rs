@@ -226,7 +226,7 @@ impl Operand {
 
     /// Its next chunk. If it is eager, it has a tail.
     fn advance(&self, clock: Clock, is_eager: bool, chunk: &mut Chunk) {
-        let Bounds { lower, upper, split } = &mut chunk.settled;
+        let Bounds { lower, upper, split, .. } = &mut chunk.settled;
         next_piece(&self.bounds[0], reached(clock, self.lags[0]), lower);
         next_piece(&self.bounds[1], reached(clock, self.lags[1]), upper);
         *split = self.lags[0] != self.lags[1] || lower != upper;
@@ -236,7 +236,7 @@ impl Operand {
             let [low, high] = self.later;
             let (lower, upper) =
                 (steps(vec![lower.through + 1], vec![low]), steps(vec![upper.through + 1], vec![high]));
-            chunk.tail = Bounds { lower, upper, split: true };
+            chunk.tail = Bounds::apart(lower, upper);
         }
     }
 }

@@ -63,7 +63,7 @@ impl Recording {
             checksums.push(stated.and_then(|pair| pair.value.clone()));
         }
         (edges.last() > Some(&0)).then_some(())?;
-        let extent = Extent { edges, per_row: 1, columns: 1 };
+        let extent = Extent::new(edges, 1, 1);
         Some(Box::new(Sliced {
             recording: self,
             extent,

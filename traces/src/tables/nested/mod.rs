@@ -225,7 +225,7 @@ impl<C: Columnar> Table for Nested<C> {
             if let Origin::Path(path) = &self.origins[column] { Some(path.leaf) } else { None }
         };
         let edges = self.source.edges(&columns.iter().map(leaf).collect::<Option<Vec<_>>>()?)?;
-        (edges.last() > Some(&0)).then_some(Extent { edges, per_row: 1, columns: columns.len() })
+        (edges.last() > Some(&0)).then_some(Extent::new(edges, 1, columns.len()))
     }
 
     fn scan(&mut self, columns: &[usize], pace: &Pace) -> Result<Chunks> {

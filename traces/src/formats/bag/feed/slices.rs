@@ -50,7 +50,7 @@ pub(in crate::formats) fn cut(
     }
     let edges = (0..survey.starts.len() as u64).map(|stretch| stretch * survey.weight).collect();
     Some(Box::new(Sliced {
-        extent: Extent { edges, per_row: 1, columns: request.signals.len() },
+        extent: Extent::new(edges, 1, request.signals.len()),
         feed: Feed::new(Vec::new(), catalog, Vec::new(), false, Progress::default()),
         options: options.clone(),
         request: request.clone(),
