@@ -80,6 +80,9 @@ impl Pair {
         combine: impl Fn(Margin, Margin) -> V,
         out: &mut Steps<V>,
     ) {
+        // Growing would copy all that has been written. Times are mostly shared, or mostly one side's.
+        let (fewer, more) = (p.times.len().min(q.times.len()), p.times.len().max(q.times.len()));
+        out.reserve(more + fewer.min(more / 8) + self.held().min(more));
         out.through = self.feed(
             p,
             q,

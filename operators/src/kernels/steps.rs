@@ -42,6 +42,12 @@ impl<V: Copy> Steps<V> {
         self.values.push(value);
     }
 
+    /// Makes room for so many more.
+    pub(crate) fn reserve(&mut self, steps: usize) {
+        self.times.reserve(steps);
+        self.values.reserve(steps);
+    }
+
     /// Drops the steps and keeps their room.
     #[inline(always)]
     pub fn clear(&mut self) {

@@ -95,7 +95,10 @@ impl Monotone for Until {
             std::mem::swap(first, out);
             mask.step(first.view(), first.view(), context, out);
         }
-        self.scratch.iter_mut().for_each(Steps::clear);
+        // The room of a large round is better used by the next kernel, while it is in the cache.
+        self.scratch
+            .iter_mut()
+            .for_each(|it| if it.times.len() > CROWD { *it = Steps::default() } else { it.clear() });
     }
 
     #[inline(always)]
@@ -220,6 +223,7 @@ impl Reach {
             let View { times, values, .. } = self.stretches.view();
             let (from, due) = (self.through + 1, count_through(times, through));
             let first = usize::from(times.get(1) == Some(&from));
+            out.reserve(due - first);
             out.change(from, values[first].apply(self.rest.witness), &mut self.given);
             let later = View { times: &times[first + 1..due], values: &values[first + 1..due], through };
             append_values(later, self.rest.witness, out);

@@ -7,6 +7,8 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 
+use crc32fast::Hasher;
+
 use super::Record;
 
 const HEADER_BYTES: usize = 30;
@@ -31,7 +33,8 @@ pub(super) fn encode(record: &Record<'_>, bytes: &mut Vec<u8>) {
 /// A checksum of records, which is that of their journal. Parquet's own are not written.
 #[derive(Default)]
 pub(super) struct Checksum {
-    crc: flate2::Crc,
+    crc: Hasher,
+    bytes: u64,
     /// The latest records, which have yet to be summed. That is much quicker for many bytes at a time.
     pending: Vec<u8>,
 }
@@ -49,6 +52,7 @@ impl Checksum {
 
     fn sum_up(&mut self) {
         self.crc.update(&self.pending);
+        self.bytes += self.pending.len() as u64;
         self.pending.clear();
     }
 
@@ -58,7 +62,7 @@ impl Checksum {
 
     pub(super) fn partial(&mut self) -> Partial {
         self.sum_up();
-        Partial { sum: self.crc.sum(), bytes: self.crc.amount() }
+        Partial { sum: self.crc.clone().finalize(), bytes: self.bytes }
     }
 }
 
@@ -66,22 +70,14 @@ impl Checksum {
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Partial {
     sum: u32,
-    bytes: u32,
+    bytes: u64,
 }
 
 impl Partial {
-    /// A CRC is a polynomial, with its constant term in the top bit. Each later byte multiplies it by x^8.
     pub(super) fn append(&mut self, later: Self) {
-        let times_x = |a: u32| (a >> 1) ^ ((a & 1) * 0xedb8_8320);
-        let product = |a: u32, b: u32| (0..32).fold(0, |sum, bit| times_x(sum) ^ (((a >> bit) & 1) * b));
-        let mut power = 1 << (31 - 8);
-        for bit in 0..32 {
-            if (later.bytes >> bit) & 1 == 1 {
-                self.sum = product(self.sum, power);
-            }
-            power = product(power, power);
-        }
-        *self = Self { sum: self.sum ^ later.sum, bytes: self.bytes.wrapping_add(later.bytes) };
+        let [mut both, rest] = [*self, later].map(|it| Hasher::new_with_initial_len(it.sum, it.bytes));
+        both.combine(&rest);
+        *self = Self { sum: both.finalize(), bytes: self.bytes + later.bytes };
     }
 
     pub(super) fn text(self) -> String {

@@ -75,12 +75,12 @@ impl Window {
 
     /// The CRC-32 of the bytes from `at` to `end`.
     pub(crate) fn checksum(&mut self, mut at: u64, end: u64) -> io::Result<u32> {
-        let mut crc = flate2::Crc::new();
+        let mut crc = crc32fast::Hasher::new();
         while at < end {
             let length = (end - at).min(MOST_BYTES as u64);
             crc.update(self.get(at, length as usize)?);
             at += length;
         }
-        Ok(crc.sum())
+        Ok(crc.finalize())
     }
 }
