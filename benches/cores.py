@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from large_inputs import BAG_ENTITY, FLEET_ENTITY, fleet_recording, large_bag
+from large_inputs import BAG_ENTITY, FLEET_ENTITY, fleet_recording, large_bag, large_sqlite_bag
 from support import FORMULAS, RUNS, Bench, chirp, cpu_of_children, in_turn, show, table
 
 ROWS = 20_000_000
@@ -69,7 +69,13 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
             keyed(bench, 200, ROWS // 200, True),
         ],
         "The same on a CSV file of 6M rows": [*check, csv],
-        "The same on a bag of 3M messages": ["check", "-s", of_bag, bag],
+        "The same on an MCAP bag of 3M messages": ["check", "-s", of_bag, bag],
+        "The same on a SQLite bag": [
+            "check",
+            "-s",
+            of_bag,
+            large_sqlite_bag(bench.folder / "large.db3", 3_000_000),
+        ],
         "The same on a recording of 200 robots, 3M messages": ["check", "-s", of_fleet, fleet],
         "A sweep of 20 × 20 on the Parquet file": [
             "sweep",

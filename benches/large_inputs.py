@@ -1,8 +1,11 @@
-"""A large bag and a fleet's recording, each with one signal that follows the chirp at 1 Hz."""
+"""Large bags and a fleet's recording, each with one signal that follows the chirp at 1 Hz."""
 
 import json
+import sqlite3
 import struct
 import zlib
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,6 +22,11 @@ BAG_ENTITY = '[entities.robot]\ntopic = "position"\n'
 FLEET_ENTITY = '[entities.robot]\ntopic = "robots.{id}.position"\n'
 
 
+def _points(messages: int) -> Iterator[tuple[int, bytes]]:
+    for index, x in enumerate(chirp(messages).tolist()):
+        yield START + index * SECOND, b"\0\1\0\0" + struct.pack("<3d", x, -x, 0)
+
+
 def large_bag(path: Path, messages: int) -> Path:
     """An MCAP file of points in CDR, in zstd chunks."""
     if path.exists():
@@ -29,10 +37,23 @@ def large_bag(path: Path, messages: int) -> Path:
         definition = b"float64 x\nfloat64 y\nfloat64 z"
         schema = writer.register_schema("geometry_msgs/msg/Point", "ros2msg", definition)
         channel = writer.register_channel("/position", "cdr", schema)
-        for index, x in enumerate(chirp(messages).tolist()):
-            nanos = START + index * SECOND
-            writer.add_message(channel, nanos, b"\0\1\0\0" + struct.pack("<3d", x, -x, 0), nanos)
+        for nanos, point in _points(messages):
+            writer.add_message(channel, nanos, point, nanos)
         writer.finish()
+    return path
+
+
+def large_sqlite_bag(path: Path, messages: int) -> Path:
+    """The same messages in a `.db3` file."""
+    if path.exists():
+        return path
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript("""
+            CREATE TABLE topics(id INTEGER PRIMARY KEY, name TEXT, type TEXT, serialization_format TEXT);
+            CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id INTEGER, timestamp INTEGER, data BLOB);
+            INSERT INTO topics VALUES (1, '/position', 'geometry_msgs/msg/Point', 'cdr');
+        """)
+        database.executemany("INSERT INTO messages VALUES (NULL, 1, ?, ?)", _points(messages))
     return path
 
 

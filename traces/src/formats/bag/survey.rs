@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::feed::USUAL_OVERLAP;
 use super::{Catalog, Channel, Container, Description, Part, Span, are_in_order, scan};
 use crate::formats::schemas::Library;
-use crate::formats::{mcap, ros1};
+use crate::formats::{mcap, ros1, rosbag2};
 use crate::input::Location;
 use crate::limits::MAX_SPAN_NANOS;
 
@@ -46,7 +46,7 @@ pub(super) struct Survey {
 
 impl Survey {
     /// With the container of each part. There is none of a bag that is unfinished, compressed as a
-    /// whole, in SQLite, or far out of order.
+    /// whole, or far out of order.
     pub(super) fn new(
         files: Vec<Location>,
         warnings: Vec<String>,
@@ -55,7 +55,10 @@ impl Survey {
         for location in files {
             let file = location.open().ok()?;
             let magic = file.magic().ok()?;
-            (mcap::MAGIC == magic || ros1::MAGIC.starts_with(&magic)).then_some(())?;
+            [mcap::MAGIC, ros1::MAGIC, rosbag2::SQLITE_MAGIC]
+                .iter()
+                .any(|it| it.starts_with(&magic))
+                .then_some(())?;
             bytes += file.size;
             scanned.push(Part { scan: scan(&location, &mut catalog).ok()?.1, location });
         }

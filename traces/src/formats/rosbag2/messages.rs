@@ -78,6 +78,7 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
     };
     let channels: HashMap<_, _> = topics.iter().map(channel).collect();
     let (mut places, mut stretches, mut bytes) = (Vec::<Leaves>::new(), Vec::<Stretch>::new(), 0);
+    let mut counts = vec![0; channels.values().max().map_or(0, |last| last + 1)];
     match root(&tables, &MESSAGES).filter(|_| root(&tables, &TOPICS).is_some()) {
         Some(root) => database.leaves(file, root, |leaf, cells| {
             if bytes >= STRETCH_BYTES || !places.last_mut().is_some_and(|last| last.extend(&leaf)) {
@@ -95,6 +96,7 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
                     present.insert(place, channel);
                 }
                 bytes += cell.size;
+                counts[channel] += 1;
             }
             Ok(())
         })?,
@@ -104,7 +106,8 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
     let cut = (database.is_cut() || database.is_unfinished || tables.is_empty()).then_some(file.size);
     database.close();
     let container = Box::new(Messages { database, channels, stretches: places });
-    Ok(Scan { format: FORMAT, container, stretches, counts: Vec::new(), cut })
+    let counts = counts.into_iter().enumerate().filter(|&(_, count)| count > 0).collect();
+    Ok(Scan { format: FORMAT, container, stretches, counts, cut })
 }
 
 impl Container for Messages {
@@ -114,5 +117,10 @@ impl Container for Messages {
             let message = Message { channel, log_time: Some(time), publish_time: None, offset: cell.offset };
             sink.put_with(message, data.end - data.start, |payloads| rest.append(cell, data, payloads))
         })
+    }
+
+    fn copy(&self) -> Option<Box<dyn Container>> {
+        let (channels, stretches) = (self.channels.clone(), self.stretches.clone());
+        Some(Box::new(Self { database: self.database.copy()?, channels, stretches }))
     }
 }

@@ -54,7 +54,10 @@ impl super::Format for Rosbag2 {
     }
 
     fn cut(&self, log: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
-        log.path.is_dir().then(|| bag::cut(log, || parts(&log.path).ok(), options, request))?
+        if !log.path.is_dir() {
+            return bag::cut_file(log, options, request);
+        }
+        bag::cut(log, || parts(&log.path).ok(), options, request)
     }
 }
 

@@ -107,6 +107,25 @@ fn ros_1_bags_and_bags_in_parts_are_cut_too() {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn so_are_those_in_sqlite(
+        steps in prop::collection::vec((0..3u64, 0..3u64), 1..1500),
+        rows in 20..400usize,
+        changes in prop::option::of(changes()),
+    ) {
+        let seconds = steps.iter().scan(10, |now, (pause, behind)| {
+            *now += pause;
+            Some(*now - behind)
+        });
+        let mut bytes = sqlite::db3(seconds);
+        change(&mut bytes, changes.as_deref().unwrap_or_default());
+        prop_assert!(is_cut_exactly(file(bytes).path(), &Options::default(), rows) || changes.is_some());
+    }
+}
+
 #[test]
 fn what_depends_on_earlier_messages_is_read_from_the_start() {
     let is_cut = |bytes: &[u8], options: &Options| is_cut_exactly(file(bytes).path(), options, 1);

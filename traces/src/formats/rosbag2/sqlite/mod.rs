@@ -43,6 +43,7 @@ pub(super) struct Database {
 }
 
 /// Neighbouring leaves, by their parent page and their places in it. A lone leaf is its own parent.
+#[derive(Clone)]
 pub(super) struct Leaves(u32, Range<usize>);
 
 impl Leaves {
@@ -111,6 +112,11 @@ impl Database {
             is_unfinished: log.is_some() || beside("-journal".as_ref()).is_some_and(|path| is_there(&path)),
             log,
         })
+    }
+
+    /// Another reader of the same file, unless that has a write-ahead log beside it.
+    pub(super) fn copy(&self) -> Option<Self> {
+        self.log.is_none().then_some(Self { log: None, ..*self })
     }
 
     /// Whether it lacks pages at its end.
