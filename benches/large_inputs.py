@@ -62,7 +62,7 @@ def fleet_recording(path: Path, robots: int, messages: int) -> Path:
     if path.exists():
         return path
     path.mkdir()
-    (path / "_recording.json").write_text(json.dumps({"version": 2, "lateness_ns": 0}))
+    (path / "_recording.json").write_text(json.dumps({"version": 1, "lateness_ns": 0}))
     values, stop = chirp(robots * messages).tolist(), robots * messages + 1
 
     def entry(row: int) -> tuple[int, str, str, bytes]:

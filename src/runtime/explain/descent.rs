@@ -231,9 +231,12 @@ impl Scene<'_> {
         let [p, q] = [0, 1].map(|operand| self.over(formula.operands()[operand], false, reach));
         // The window's near end is made a step, so that every step is wholly in or out.
         let near = if formula.future().is_some() { from } else { to + 1 };
-        let edges = [(reach.0, ()), (near.max(reach.0), ())];
-        let edges = &edges[..if near > reach.0 && near <= reach.1 { 2 } else { 1 }];
-        let mut steps = zip(&zip(&p, &q, |p, q| (p, q)), edges, |both, ()| both);
+
+        let mut steps = zip(&p, &q, |p, q| (p, q));
+        let after = steps.partition_point(|&(time, _)| time <= near);
+        if after > 0 && near > steps[after - 1].0 && near <= reach.1 {
+            steps.insert(after, (near, steps[after - 1].1));
+        }
         if formula.past().is_some() {
             steps.reverse();
         }

@@ -111,10 +111,16 @@ pub(crate) fn zip<A: Copy, B: Copy, C>(
     b: &[(i64, B)],
     join: impl Fn(A, B) -> C,
 ) -> Vec<(i64, C)> {
-    let (mut steps, mut i, mut j) = (Vec::with_capacity(a.len().max(b.len())), 0, 0);
-    while let Some(time) = a.get(i).map(|step| step.0).into_iter().chain(b.get(j).map(|step| step.0)).min() {
-        i += usize::from(a.get(i).is_some_and(|step| step.0 == time));
-        j += usize::from(b.get(j).is_some_and(|step| step.0 == time));
+    // Mostly they are on one already.
+    if a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0) {
+        return a.iter().zip(b).map(|(a, b)| (a.0, join(a.1, b.1))).collect();
+    }
+    let (mut steps, mut i, mut j) = (Vec::with_capacity(a.len().max(b.len()) + 1), 0, 0);
+    while i < a.len() || j < b.len() {
+        let [in_a, in_b] = [a.get(i).map(|step| step.0), b.get(j).map(|step| step.0)];
+        let time = in_a.unwrap_or(i64::MAX).min(in_b.unwrap_or(i64::MAX));
+        i += usize::from(in_a == Some(time));
+        j += usize::from(in_b == Some(time));
         if i > 0 && j > 0 {
             steps.push((time, join(a[i - 1].1, b[j - 1].1)));
         }

@@ -95,7 +95,13 @@ fn count_after(round: &[Arc<Chunk>], time: i64) -> usize {
 
 /// Appends those steps.
 fn copy_after(round: &[Arc<Chunk>], time: i64, steps: &mut Vec<Step>) {
-    fn copy<V: Copy>(mut view: View<V>, after: i64, tag: u32, value: fn(V) -> f64, steps: &mut Vec<Step>) {
+    fn copy<V: Copy>(
+        mut view: View<V>,
+        after: i64,
+        tag: u32,
+        value: impl Fn(V) -> f64,
+        steps: &mut Vec<Step>,
+    ) {
         view.take(after);
         steps.extend(view.times.iter().zip(view.values).map(|(&time, &it)| Step {
             time,
@@ -197,7 +203,12 @@ impl Page {
     /// Adds a line's steps up to `to`, and says whether there can be more. The first of `out` is the
     /// value at an instant, and takes in the steps up to there.
     pub(super) fn read(&self, slot: usize, line: Line, to: i64, out: &mut Vec<(i64, f64)>) -> bool {
-        fn read<V: Copy>(mut view: View<V>, to: i64, value: fn(V) -> f64, out: &mut Vec<(i64, f64)>) -> bool {
+        fn read<V: Copy>(
+            mut view: View<V>,
+            to: i64,
+            value: impl Fn(V) -> f64,
+            out: &mut Vec<(i64, f64)>,
+        ) -> bool {
             out[0].1 = view.take(out[0].0).values.last().map_or(out[0].1, |&last| value(last));
             let within = view.take(to);
             out.extend(within.times.iter().zip(within.values).map(|(&time, &it)| (time, value(it))));

@@ -94,7 +94,15 @@ pub(super) struct Columns {
     pub(super) shapes: Shapes,
     pub(super) labels: Vec<Label>,
     names: HashMap<Box<str>, usize>,
+    /// The [`hint`]s of those, which spare most unwanted fields a look-up.
+    hints: u64,
     prefixes: Vec<String>,
+}
+
+/// One bit, chosen by a path's length and its last byte.
+#[inline]
+fn hint(path: &str) -> u64 {
+    1 << ((path.len() * 7 + usize::from(path.bytes().last().unwrap_or(0))) % 64)
 }
 
 /// Each path that `name` is a part of, with the rest of the name.
@@ -117,6 +125,7 @@ impl Columns {
             shapes: Shapes::default(),
             labels: Vec::new(),
             names: HashMap::default(),
+            hints: 0,
             prefixes: request.prefixes.clone(),
         };
         for wanted in &request.signals {
@@ -157,6 +166,7 @@ impl Columns {
         for (path, rest) in ancestors(path).chain([(path, "")]) {
             node = self.at(path).unwrap_or_else(|| {
                 self.names.insert(path.into(), self.nodes.len());
+                self.hints |= hint(path);
                 self.nodes.push(Node::default());
                 self.nodes.len() - 1
             });
@@ -221,7 +231,7 @@ impl Columns {
     /// The node of a path, even if it only leads to a label.
     #[inline]
     pub(super) fn at(&self, path: &str) -> Option<usize> {
-        self.names.get(path).copied()
+        if self.hints & hint(path) == 0 { None } else { self.names.get(path).copied() }
     }
 
     /// Whether everything at and under `name` is wanted.
