@@ -176,9 +176,10 @@ enum Source {
 
 impl Source {
     fn of(location: &Location, options: &Options) -> Result<Self> {
-        if Recording::is_at(&location.path) {
-            return Ok(Self::Recording);
-        } else if location.path.is_dir() {
+        if location.path.is_dir() {
+            if Recording::is_at(&location.path) {
+                return Ok(Self::Recording);
+            }
             let cause = "is a directory; name one file, or use --join to read its files as one table";
             let format =
                 formats::of_directory(&location.path).ok_or_else(|| Problem::Unsupported(cause.into()))?;

@@ -33,6 +33,9 @@ const END_ROWS: usize = 128;
 /// Its beginning weighs this many, so that memory is looked at again before very many keys are new.
 const BEGINNING_ROWS: usize = 32;
 
+/// Short events are evaluated once they weigh this many. More would leave the cache.
+const TOGETHER_ROWS: usize = 8192;
+
 /// Where the parts of a plan's taps wait for the caller.
 pub(super) type Taps = Rc<RefCell<Vec<(NodeId, Part)>>>;
 
@@ -184,7 +187,11 @@ impl Evaluator {
     /// Takes an event. Short ones wait to be evaluated together, until [`Self::settle`] at the latest.
     pub(super) async fn feed(&mut self, source: Source, event: Event) -> Result<()> {
         self.take(source, event)?;
-        if self.pending * 2 > self.batch_rows { self.settle_for(source).await } else { Ok(()) }
+        if self.pending > TOGETHER_ROWS.min(self.batch_rows / 2) {
+            self.settle_for(source).await
+        } else {
+            Ok(())
+        }
     }
 
     /// As [`Self::settle`], and fails if there is too little memory to go on with `source`.

@@ -123,3 +123,8 @@ fn unreadable(cells: &ArrayRef, name: &str) -> Fault {
 pub(super) fn bad_cell(row: usize, cell: &[u8], column: &str, reason: &'static str) -> Fault {
     (row, Problem::Cell { cell: quote(cell), column: quote(column), reason })
 }
+
+/// Whether two columns of one row and one type say the same.
+pub(super) fn is_same_cell(a: &ArrayRef, b: &ArrayRef) -> bool {
+    if a.data_type().is_primitive() { a == b } else { cell_text(a, 0) == cell_text(b, 0) }
+}

@@ -101,7 +101,7 @@ fn settle_clock(
 ) -> Result<(Clock, Vec<Chunk>)> {
     let (mut first, mut sample, mut sampled) = (Vec::new(), Vec::<ArrayRef>::new(), 0);
     // A step needs two instants, and a long table may take many rows to reach its second.
-    let (mut start, mut has_step) = (None, false);
+    let (mut start, mut has_step) = (None::<ArrayRef>, false);
     while (sampled < Clock::SAMPLE_ROWS || !has_step && sampled < CHUNK_ROWS)
         && let Some(chunk) = chunks.next().transpose()?
     {
@@ -109,9 +109,9 @@ fn settle_clock(
         let mut rows = whole.min(Clock::SAMPLE_ROWS.saturating_sub(sampled));
         let searched = if has_step { 0 } else { whole.min(CHUNK_ROWS - sampled) };
         for row in 0..searched {
-            let time = convert::cell_text(&chunk.columns[0], row);
+            let time = chunk.columns[0].slice(row, 1);
             rows = rows.max(row + 1);
-            if *start.get_or_insert_with(|| time.clone()) != time {
+            if !convert::is_same_cell(start.get_or_insert_with(|| time.clone()), &time) {
                 has_step = true;
                 break;
             }

@@ -42,8 +42,7 @@ fn bounds_may_part_and_meet_again() {
     let piece = |time, value, through| Steps { through, ..steps(vec![time], vec![Margin::new(value)]) };
     let both = |lower| Bounds { lower, ..Bounds::default() };
     // Only the lower bound moves, and it is ahead when they meet.
-    let apart =
-        Bounds { lower: piece(3, -1.0, 4), upper: Steps { through: 2, ..Steps::default() }, split: true };
+    let apart = Bounds::apart(piece(3, -1.0, 4), Steps { through: 2, ..Steps::default() });
     let (mut intervals, mut whole) = (Intervals::default(), Steps::default());
     for bounds in [both(piece(0, 2.0, 1)), apart, both(piece(6, 5.0, 7))] {
         intervals.step(&bounds, &mut whole);

@@ -65,7 +65,7 @@ fn both_bounds_are_counted_once_they_differ() {
         through: 4,
         ..steps(Vec::from_iter(0..5), (0..5).map(|it| Margin::new(it.into())).collect())
     };
-    chunk.settled = Bounds { lower: rising.clone(), upper: rising, split: true };
+    chunk.settled = Bounds::apart(rising.clone(), rising);
     step(&mut *kernel, &[chunk], Clock { now: 4, closed: false }, &mut Chunk::default());
     assert_eq!(kernel.held(), 10);
 }
