@@ -24,7 +24,7 @@ pub struct Bounds {
     pub(crate) upper: Steps,
     pub(crate) split: bool,
     /// If present, its numbers' times are those of both bounds, which then have only values.
-    axis: Option<Arc<Chunk>>,
+    pub(crate) axis: Option<Arc<Chunk>>,
 }
 
 impl Bounds {
