@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,14 @@ def busiest_share(bench: Bench, *arguments: object) -> float:
                     nanos[thread.name] = int((thread / "schedstat").read_text().split()[0])
             time.sleep(0.003)
     return max(nanos.values()) / 1e9 / (cpu_of_children() - spent)
+
+
+def run_alone(bench: Bench, job: list[object], name: str) -> None:
+    """On one worker, with an output of its own."""
+    own = [bench.folder / f"{name}.parquet" if it == bench.folder / "rows.parquet" else it for it in job]
+    command = map(str, [bench.programs / "tracegate", *own, "--workers", 1])
+    ran = subprocess.run(list(command), capture_output=True, check=False)
+    assert ran.returncode in (0, 1, 3), ran.stderr
 
 
 def keyed(bench: Bench, keys: int, rows: int, interleaved: bool) -> Path:
@@ -93,13 +102,22 @@ def cores(bench: Bench) -> None:
             cost = bench.tracegate(*job, workers=workers, runs=1)
             return cost.cpu_seconds if of_cpu else cost.seconds
 
+        def apart() -> float:
+            """The seconds for each of two separate runs that go on at once: the most that the cores give."""
+            began = time.perf_counter()
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(partial(run_alone, bench, job), ["one", "other"]))
+            return (time.perf_counter() - began) / 2
+
         ways = [(1, True), (MANY, True), (1, False), (2, False)]
-        cpu, cpu_of_many, one, two = in_turn([partial(seconds, *way) for way in ways], RUNS - 2)
+        cpu, cpu_of_many, one, two, both = in_turn(
+            [*(partial(seconds, *way) for way in ways), apart], RUNS - 2
+        )
         share = sorted(busiest_share(bench, *job) for _ in range(3))[1]
-        return [name, cpu, f"{share:.0%}", cpu_of_many / cpu, one / two]
+        return [name, cpu, f"{share:.0%}", cpu_of_many / cpu, one / two, one / both]
 
     header = ["Job", "1 worker, CPU s", "Busiest of 8", "CPU of 8, times", "2 workers, times as fast"]
-    show(header, (row(name, job) for name, job in jobs(bench).items()))
+    show([*header, "2 separate runs"], (row(name, job) for name, job in jobs(bench).items()))
 
 
 def keys(bench: Bench) -> None:

@@ -176,16 +176,16 @@ enum Source {
 
 impl Source {
     fn of(location: &Location, options: &Options) -> Result<Self> {
-        if location.path.is_dir() {
-            if Recording::is_at(&location.path) {
-                return Ok(Self::Recording);
+        let file = match location.open() {
+            Err(_) if Recording::is_at(&location.path) => return Ok(Self::Recording),
+            Err(_) if location.path.is_dir() => {
+                let cause = "is a directory; name one file, or use --join to read its files as one table";
+                let format = formats::of_directory(&location.path)
+                    .ok_or_else(|| Problem::Unsupported(cause.into()))?;
+                return Ok(Self::Robots(format));
             }
-            let cause = "is a directory; name one file, or use --join to read its files as one table";
-            let format =
-                formats::of_directory(&location.path).ok_or_else(|| Problem::Unsupported(cause.into()))?;
-            return Ok(Self::Robots(format));
-        }
-        let file = location.open()?;
+            file => file?,
+        };
         match &file.magic()? {
             [b'P', b'A', b'R', b'1', ..] => Ok(Self::Parquet(file)),
             b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => Ok(Self::Ipc(file)),

@@ -73,6 +73,14 @@ impl Margin {
         self.0 < other.0
     }
 
+    /// Whether any was made from a NaN after all, and so lies beyond the infinities.
+    #[inline(always)]
+    pub(crate) fn any_is_nan(margins: &[Self]) -> bool {
+        let beyond =
+            |it: &Self| (it.0.wrapping_sub(Self::FALSE.0) as u64) > Self::TRUE.0.abs_diff(Self::FALSE.0);
+        margins.iter().fold(0, |any, it| any | -i64::from(beyond(it))) != 0
+    }
+
     /// Negated under [`Extreme::Max`]. A kernel that finds minima between two such turns finds
     /// either extreme.
     #[inline(always)]

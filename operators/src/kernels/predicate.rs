@@ -7,9 +7,7 @@ use multiversion::multiversion;
 use super::expression::BLOCK;
 use super::rows::Rows;
 use super::steps::fill;
-use super::{
-    Bounds, Chunk, Clock, Expression, Extreme, Inputs, Interval, Kernel, Margin, Symbol, Tick, Ticks,
-};
+use super::{Bounds, Chunk, Clock, Expression, Inputs, Interval, Kernel, Margin, Symbol, Tick, Ticks};
 use crate::Comparison;
 
 /// What is asked of the terms of an [`Expression`], given by their positions.
@@ -283,9 +281,7 @@ fn give_margins(test: Test, a: &[f64], b: &[f64], times: &[i64], out: &mut Bound
     // Until the passes below, a NaN is a margin that lies beyond the infinities.
     test_into(test, a, b, &mut out.lower.values, Margin::new);
     let fresh = &out.lower.values[from..];
-    if !out.split
-        && (Extreme::Min.any_below(fresh, Margin::FALSE) | Extreme::Max.any_below(fresh, Margin::FALSE))
-    {
+    if !out.split && Margin::any_is_nan(fresh) {
         out.upper.times.extend_from_slice(times);
         out.upper.values.extend_from_slice(&out.lower.values[..from]);
         out.split = true;

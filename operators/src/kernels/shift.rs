@@ -26,7 +26,11 @@ impl Advance {
         if let Some(early) = self.early {
             self.begin(early, steps);
         }
-        steps.times.iter_mut().for_each(|time| *time -= self.by);
+        if steps.times.len() > MANY {
+            bring_forward(&mut steps.times, self.by);
+        } else {
+            steps.times.iter_mut().for_each(|time| *time -= self.by);
+        }
         if steps.through != FOREVER {
             steps.through = (steps.through - self.by).max(-1);
         }
@@ -55,6 +59,16 @@ impl Advance {
         steps.times.splice(..passed, begun.then_some(self.by));
         steps.values.splice(..passed, begun.then_some(value));
         self.early = (!begun).then_some(value);
+    }
+}
+
+/// With more steps, it pays to choose vector instructions.
+const MANY: usize = 64;
+
+#[multiversion::multiversion(targets = "simd")]
+fn bring_forward(times: &mut [i64], by: i64) {
+    for time in times {
+        *time -= by;
     }
 }
 

@@ -70,10 +70,13 @@ fn line<'a>(rest: &mut &'a [u8]) -> io::Result<Option<&'a [u8]>> {
 }
 
 fn number(digits: &[u8], most: usize) -> io::Result<usize> {
-    str::from_utf8(digits)
-        .ok()
-        .and_then(|digits| digits.parse().ok())
-        .filter(|&number| number <= most)
+    let append = |number: usize, digit: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)? as usize)
+    };
+    digits
+        .iter()
+        .try_fold(0, append)
+        .filter(|&number| number <= most && !digits.is_empty())
         .ok_or_else(not_redis)
 }
 

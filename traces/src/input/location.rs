@@ -51,6 +51,8 @@ impl Location {
             let metadata = file.metadata()?;
             if metadata.is_file() {
                 return Ok(Handle { file: Arc::new(file), position: 0, size: metadata.len() });
+            } else if metadata.is_dir() {
+                return Err(io::ErrorKind::IsADirectory.into());
             }
             Box::new(file)
         };
