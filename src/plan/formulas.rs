@@ -40,9 +40,7 @@ impl Planner {
                     let inputs = formula.operands().into_iter().map(|p| self.formula(p, mode)).collect();
                     self.node(task, inputs)
                 }
-                None => self.connective(formula, &mut |planner, p, negated| {
-                    if negated { planner.negation(p, mode) } else { planner.formula(p, mode) }
-                }),
+                None => self.connective(formula, &mut |planner, p, negated| planner.signed(p, negated, mode)),
             },
         }
     }
@@ -69,6 +67,11 @@ impl Planner {
             Formula::Not(p) => operand(self, p, true),
             _ => unreachable!("{formula:?} is not a Boolean operator"),
         }
+    }
+
+    /// The node that gives `p`, or `!p` if it is `negated`.
+    pub(super) fn signed(&mut self, p: FormulaId, negated: bool, mode: Mode) -> NodeId {
+        if negated { self.negation(p, mode) } else { self.formula(p, mode) }
     }
 
     /// The node that gives `!p`. A comparison is turned round, which costs nothing.

@@ -86,18 +86,21 @@ impl Planner {
         if let Some((operand, _)) = self.nested((extreme, bounds, p), &starts, mode) {
             return fold(self, Folded::One(extreme), bounds, &[operand]);
         }
-        if let Some(node) = self.fold_fronts((extreme, bounds, p), &starts, mode) {
-            return node;
-        }
-        let operands = match (extreme, self.program().terms[p]) {
-            (Extreme::Min, Formula::Implies(p, q)) => vec![self.negation(p, mode), self.formula(q, mode)],
+        // Each side says whether it is negated.
+        let sides = match (extreme, self.program().terms[p]) {
+            (Extreme::Min, Formula::Implies(p, q)) => [(p, true), (q, false)],
             (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {
-                vec![self.formula(p, mode), self.formula(q, mode)]
+                [(p, false), (q, false)]
             }
-            _ => vec![self.formula(p, mode)],
+            _ => {
+                let operand = self.formula(p, mode);
+                return fold(self, Folded::One(extreme), bounds, &[operand]);
+            }
         };
-        let folded = if operands.len() == 2 { Folded::Two(extreme) } else { Folded::One(extreme) };
-        fold(self, folded, bounds, &operands)
+        self.fold_fronts((extreme, bounds), sides, &starts, mode).unwrap_or_else(|| {
+            let operands = sides.map(|(p, negated)| self.signed(p, negated, mode));
+            fold(self, Folded::Two(extreme), bounds, &operands)
+        })
     }
 
     /// The nodes that make a `part` of a formula start when that does.

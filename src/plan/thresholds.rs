@@ -49,26 +49,21 @@ impl Planner {
         self.node(Task::Threshold(limit), vec![level, atom])
     }
 
-    /// The fold of `G(p || q)`, `G(p -> q)` or `F(p && q)`, if one side has a threshold with many values.
+    /// The fold of `G(p || q)` or `F(p && q)`, if one side has a threshold with many values. Each side
+    /// says whether it is negated.
     pub(super) fn fold_fronts(
         &mut self,
-        (extreme, bounds, operand): (Extreme, Bounds, FormulaId),
+        (extreme, bounds): (Extreme, Bounds),
+        [p, q]: [(FormulaId, bool); 2],
         starts: &[NodeId],
         mode: Mode,
     ) -> Option<NodeId> {
-        let (p, q) = match (extreme, self.program().terms[operand]) {
-            (Extreme::Min, Formula::Implies(p, q)) => ((p, true), (q, false)),
-            (Extreme::Min, Formula::Or(p, q)) | (Extreme::Max, Formula::And(p, q)) => {
-                ((p, false), (q, false))
-            }
-            _ => return None,
-        };
         let has_many = |id| self.threshold_of(id).is_some_and(|param| self.has_many[param.0]);
         let ((side, is_negated), other) =
             [(p, q), (q, p)].into_iter().find(|((side, _), _)| has_many(*side))?;
         let hoist = self.hoist(side, mode)?;
         let Hoist { level, atom, limit } = if is_negated { self.negate(hoist) } else { hoist };
-        let other = if other.1 { self.negation(other.0, mode) } else { self.formula(other.0, mode) };
+        let other = self.signed(other.0, other.1, mode);
         let at_end = mode.settings.at_end;
         let fronts =
             self.node(Task::FindFronts(extreme, bounds, at_end), [&[level, other, atom], starts].concat());
