@@ -41,6 +41,22 @@ pub(crate) fn title(input: &str, key: Option<&str>) -> String {
 
 /// To six significant digits, so that 0.3 − 0.1 reads 0.2.
 pub(crate) fn rounded(number: f64) -> String {
+    // Every explanation has a few, and the formatter is slow. Only it can tell on which side of a half
+    // a number lies that is very near one.
+    let scales = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+    if let Some(scale) = scales.into_iter().find(|scale| (1e5..1e6).contains(&(number.abs() * scale)))
+        && ((number * scale).fract().abs() - 0.5).abs() > 1e-6
+        && (1e-4..1e6).contains(&number.abs())
+    {
+        return zmij::Buffer::new()
+            .format((number * scale).round() / scale)
+            .trim_end_matches(".0")
+            .to_owned();
+    }
+    rounded_by_formatter(number)
+}
+
+fn rounded_by_formatter(number: f64) -> String {
     let short = format!("{number:.5e}").parse().unwrap_or(number);
     match number.abs() {
         0.0 | 1e-4..1e6 => short.to_string(),
@@ -73,5 +89,25 @@ pub(crate) fn styled(verdict: Verdict, colours: bool) -> Style {
         Verdict::Satisfied => AnsiColor::Green.on_default(),
         Verdict::Inconclusive => AnsiColor::Yellow.on_default().bold(),
         Verdict::Violated => AnsiColor::Red.on_default().bold(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_rounded_as_the_formatter_would() {
+        assert_eq!(
+            [0.3 - 0.1, -12.0, 0.000_123_456_7, 999_999.7].map(rounded),
+            ["0.2", "-12", "0.000123457", "1000000"]
+        );
+        let digits =
+            (0..20_000u64).map(|at| at * at * 7_919 % 10_000_000).chain([999_999, 9_999_995, 1_000_005]);
+        for digits in digits {
+            for number in (-12..3).map(|power| format!("{digits}e{power}").parse::<f64>().unwrap()) {
+                assert_eq!([number, -number].map(rounded), [number, -number].map(rounded_by_formatter));
+            }
+        }
     }
 }

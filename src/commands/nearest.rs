@@ -40,6 +40,7 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
         if is_resumable(input, &origin.reading) {
             continue;
         }
+        let first = matches!(runs, [run] if run.key.is_none()).then(|| runs[0].start.nanos());
         for run in runs.iter_mut().filter(|run| shown.contains(&run.source)) {
             let most = missed.len() + (MOST_ROWS / run.rows.max(1)).clamp(1, MOST_GOALS) as usize;
             for (scenario, result) in program.scenarios.iter().zip(&mut run.scenarios) {
@@ -62,6 +63,8 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
                 owners.push((index, Peak::new(Extreme::Max)));
             }
         }
+        let ends = || missed.iter().flat_map(|goal| [goal.from, goal.to]);
+        let seams = first.map(|first| Vec::from_iter(ends().map(|time| first.saturating_add(time))));
         let mut read = |decoding| {
             owners.iter_mut().for_each(|(_, peak)| *peak = Peak::new(Extreme::Max));
             rescan(program, (input, &origin.reading), &probes, decoding, options, |probe, piece| {
@@ -69,7 +72,7 @@ pub(crate) fn add_nearest(report: &mut Report, options: &Options) -> Result<()> 
                 peak.step(piece.chunk.settled.lower(), missed[*index].from, missed[*index].to);
             })
         };
-        let outcome = match read(Decoding::Shared) {
+        let outcome = match read(seams.as_deref().map_or(Decoding::Shared, Decoding::Peaks)) {
             Err(crate::Error::Invalid(_)) => read(Decoding::InOrder),
             outcome => outcome,
         };

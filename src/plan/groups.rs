@@ -1,7 +1,11 @@
 //! Divides a program's checks among the workers that share one trace.
 
-use super::Reach;
-use crate::program::{Formula, Program};
+use std::collections::BTreeSet;
+
+use tracegate_operators::goals::Run;
+
+use super::{Points, Reach};
+use crate::program::{Formula, GoalKind, Program};
 
 /// What a scenario and an until cost, where any other sub-formula costs 1.
 const SCENARIO_COST: usize = 6;
@@ -48,6 +52,34 @@ impl Group {
         first.into_iter().chain(groups.into_iter().map(|(_, group)| group)).collect()
     }
 
+    /// If it has only scenarios that read nothing but truth: how far their conditions reach.
+    ///
+    /// A slice cannot know which goals run in it, and so works out every condition. There is no reach
+    /// if that takes `workers` longer than one would take for the goals that run at once.
+    pub(crate) fn reach_of_goals(&self, program: &Program, points: &Points, workers: usize) -> Option<Reach> {
+        if !self.properties.is_empty() || self.has_metrics || points.len() > 1 {
+            return None;
+        }
+        let (mut pending, mut at_once) = (BTreeSet::new(), 0);
+        for scenario in self.scenarios.iter().map(|&at| &program.scenarios[at]) {
+            pending.extend(scenario.members().map(|goal| goal.0));
+            at_once += if scenario.run == Run::Sequential { 1 } else { scenario.goals.len() };
+            at_once += scenario.anti_goals.len() + scenario.fatal_goals.len();
+        }
+        let mut formulas = BTreeSet::new();
+        // A goal comes after those under it.
+        while let Some(goal) = pending.pop_last() {
+            let kind = &program.goals[goal].kind;
+            if matches!(kind, GoalKind::Change { .. } | GoalKind::Rate { .. }) {
+                return None;
+            }
+            pending.extend(kind.children().iter().map(|child| child.0));
+            formulas.extend(kind.formulas());
+        }
+        let is_cheap = formulas.len() <= at_once.saturating_mul(workers);
+        Reach::of_all(program, formulas, &program.settings, points).filter(|_| is_cheap)
+    }
+
     /// The program with only these checks. It has the same signals.
     pub(crate) fn program(&self, whole: &Program) -> Program {
         let mut program = whole.clone();
@@ -55,7 +87,10 @@ impl Group {
         program.scenarios = self.scenarios.iter().map(|&at| whole.scenarios[at].clone()).collect();
         program.metrics.retain(|_| self.has_metrics);
         if program.scenarios.is_empty() {
-            (program.goals, program.prefixes) = Default::default();
+            program.goals.clear();
+        }
+        if program.scenarios.is_empty() || self.reach.is_some() {
+            program.prefixes.clear();
         }
         program
     }

@@ -176,7 +176,7 @@ impl Planner {
     pub(crate) fn finish(mut self) -> Plan {
         let Plan { program, nodes, reads, .. } = &mut self.plan;
         // Goals read signals from the source, and not through nodes.
-        *reads = vec![!program.scenarios.is_empty(); program.signals.len()];
+        reads.resize(program.signals.len(), !program.scenarios.is_empty());
         for &input in
             nodes.iter().flat_map(|node| &node.inputs).filter(|&&input| input < program.signals.len())
         {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use tracegate_operators::{Aggregate, Interpolation};
 
 use super::Points;
-use crate::program::{Bounds, Formula, FormulaId, Length, Program, Property, Value};
+use crate::program::{Bounds, Formula, FormulaId, Length, Program, Property, Settings, Value};
 
 /// What the value of some formulas at an instant can depend on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,14 +17,19 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    /// At any of the points. There is none if anything is unbounded, apart from an outermost `G` or `F`.
-    pub(crate) fn of(program: &Program, property: &Property, points: &Points) -> Option<Self> {
+    /// Of a formula and of all under it, at any of the points. An unbounded one has none.
+    fn by_formula(
+        program: &Program,
+        root: FormulaId,
+        settings: &Settings,
+        points: &Points,
+    ) -> Option<HashMap<FormulaId, Option<Self>>> {
         // A line is drawn to the next sample, however far ahead that is.
-        if property.settings.interpolation != Interpolation::Hold {
+        if settings.interpolation != Interpolation::Hold {
             return None;
         }
         let (point, mut reaches) = (points.greatest(), HashMap::<FormulaId, Option<Self>>::default());
-        for id in program.formulas_of(property.formula) {
+        for id in program.formulas_of(root) {
             let formula = program.terms[id];
             let length =
                 |bounds: Option<Bounds>| bounds.map_or(Some(0), |it| it.to.map(|to| to.nanos(&point)));
@@ -47,6 +52,23 @@ impl Reach {
             };
             reaches.insert(id, reach());
         }
+        Some(reaches)
+    }
+
+    /// Of formulas that are read at every instant, as those of goals are.
+    pub(crate) fn of_all(
+        program: &Program,
+        formulas: impl IntoIterator<Item = FormulaId>,
+        settings: &Settings,
+        points: &Points,
+    ) -> Option<Self> {
+        let own = |id| Self::by_formula(program, id, settings, points)?[&id];
+        formulas.into_iter().try_fold(Self::default(), |all, id| Some(all.or(own(id)?)))
+    }
+
+    /// There is none if anything is unbounded, apart from an outermost `G` or `F`.
+    pub(crate) fn of(program: &Program, property: &Property, points: &Points) -> Option<Self> {
+        let reaches = Self::by_formula(program, property.formula, &property.settings, points)?;
         let (mut all, mut pending, mut seen) =
             (Self::default(), vec![property.formula], foldhash::HashSet::default());
         while let Some(id) = pending.pop() {

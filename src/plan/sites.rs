@@ -13,8 +13,12 @@ pub(crate) enum Site {
     Violations(NodeId),
     /// Where this node has its extreme. An explanation starts from there.
     Peak(NodeId, Extreme),
-    /// Whether a premise ever holds, which its extreme tells.
+    /// Where it is greatest, with no explanation. That tells how near a goal came.
+    Greatest(NodeId),
+    /// Whether a premise ever holds, which its extreme so far tells.
     Premise(NodeId, Extreme),
+    /// Every change of this node's truth, which goals read.
+    Truth(NodeId),
 }
 
 impl Site {
@@ -45,7 +49,12 @@ impl Site {
     }
 
     pub(crate) fn node(self) -> NodeId {
-        let (Self::Fold(node) | Self::Violations(node) | Self::Peak(node, _) | Self::Premise(node, _)) = self;
+        let (Self::Fold(node)
+        | Self::Violations(node)
+        | Self::Peak(node, _)
+        | Self::Premise(node, _)
+        | Self::Greatest(node)
+        | Self::Truth(node)) = self;
         node
     }
 }

@@ -7,7 +7,7 @@ use tracegate_operators::Interpolation;
 use tracegate_operators::kernels::{Detail, Extreme};
 
 use super::{Mode, NodeId, Outlet, Planner};
-use crate::program::{Bounds, Formula, FormulaId, Length, Property, ValueId};
+use crate::program::{Bounds, Formula, FormulaId, Length, Program, Property, Value, ValueId};
 
 /// A *slot* is a position in `nodes`.
 #[derive(Debug, Default)]
@@ -31,6 +31,12 @@ pub(crate) struct Leaf {
 }
 
 impl Witness {
+    /// The nodes of those `values` that are not plain signals.
+    pub(crate) fn histories(&self, program: &Program) -> impl Iterator<Item = NodeId> {
+        let values = self.values.iter().filter(|(id, _)| !matches!(program.terms[**id], Value::Signal(_)));
+        values.map(|(_, &slot)| self.nodes[slot])
+    }
+
     fn slot(&mut self, node: NodeId) -> usize {
         self.nodes.iter().position(|&other| other == node).unwrap_or_else(|| {
             self.nodes.push(node);

@@ -79,12 +79,9 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         let weigh = move |before, now| held[id].change(before, now);
         let begin = move |round: &Round| {
             let (block, Context { plan, points, .. }) = (context.block(round), &context);
-            let op = |point| match (plan.bind(id, points.get(point)), round.interior) {
-                (op, Some((from, to))) => op.within(from, to),
-                (op, None) => op,
-            };
+
             let lane = |&point: &usize| Lane {
-                kernel: op(point).kernel(),
+                kernel: plan.bind(id, points.get(point)).kernel(),
                 reads: plan.nodes[id]
                     .inputs
                     .iter()

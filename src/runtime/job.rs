@@ -103,16 +103,14 @@ impl<'a> Job<'a> {
     }
 
     fn shared(&self, workers: &[usize]) -> Shared {
-        let (JobPlan { plan, points, purpose, first_samples, .. }, options) = (&*self.planned, self.options);
+        let (JobPlan { plan, points, .. }, options) = (&*self.planned, self.options);
         let mut request = super::request(&plan.program);
+        request.spare_threads = options.workers() - 1;
         let layout = Layout::new(&self.planned, (self.inputs, self.reading, &request), options, workers);
         request.batch_rows = options.batch_size.map_or(layout.batch_rows, usize::from);
-        request.piece_rows = layout.piece_rows;
+
         request.spare_threads = (options.workers() / layout.units.len().max(1)).saturating_sub(1);
-        let groups = layout.groups.iter().map(|group| {
-            let planned = JobPlan::new(&Arc::new(group.program(&plan.program)), points.clone(), *purpose);
-            Arc::new(planned.for_group(group, *first_samples))
-        });
+        let groups = layout.groups.iter().map(|group| Arc::new(self.planned.of_group(group)));
         Shared {
             planned: self.planned.clone(),
             grounds: Some(Arc::new(JobPlan::new(&plan.program, points.clone(), Purpose::Grounds))),

@@ -23,17 +23,15 @@ const MOST_STEPS: usize = 1 << 21;
 /// With so few lanes, the fixed cost of a round shows, and its batch is twice as long.
 const FEW_LANES: usize = 12;
 
+/// With more lanes of a sweep, its batch is half as long, so that the workers' rounds fit in the cache together.
+const MANY_LANES: usize = 24;
 /// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_SHARD: usize = 4;
 /// An input of fewer bytes is not worth sharing.
 const LARGE: u64 = 2 << 20;
 /// A slice must be so many times as long as a property's windows, or its seams would be most of it.
 const SLICE_PER_REACH: i64 = 8;
-/// A slice is judged in pieces, which are small so as to stay in the cache, but so many times as long
-/// as the rows that are kept of them.
-const PIECE_PER_KEPT: usize = 32;
-const LEAST_PIECE: usize = 1 << 16;
-const MOST_LEAST_PIECES: usize = 16;
+
 /// Each property that is explained keeps some rows of every slice, so more than these are spread instead.
 const MOST_EXPLAINED: usize = 32;
 
@@ -66,7 +64,6 @@ pub(super) struct Layout {
     pub(super) grain: Grain,
     /// The rows in a batch, which keep all its lanes within bounds.
     pub(super) batch_rows: usize,
-    pub(super) piece_rows: usize,
 }
 
 impl Layout {
@@ -83,7 +80,6 @@ impl Layout {
             groups: Vec::new(),
             grain: options.slice_size.map_or(Grain::For(options.workers()), |rows| Grain::Rows(rows.get())),
             batch_rows: usize::MAX,
-            piece_rows: usize::MAX,
         }
     }
 
@@ -109,6 +105,9 @@ impl Layout {
         let largest =
             (0..inputs.len()).max_by_key(|&at| sizes[at]).filter(|&at| Self::is_large(sizes[at], options));
         let (mut reaches, mut pace) = (vec![None; program.properties.len()], None);
+        // The longest reach that suits the slices.
+        let mut most = -1;
+        let fits = |reach: &Reach, most: i64| reach.ahead.saturating_add(reach.behind) <= most;
         let needs_all_rows = options.cross_check || options.algorithm == Algorithm::Naive;
         let is_explained = planned.purpose == Purpose::Report;
         if let Some(largest) =
@@ -118,26 +117,24 @@ impl Layout {
             // If the pace of the rows is not known, a sweep is surer to keep all workers busy by its points.
             let unknown = if is_forced || points.len() == 1 { i64::MAX } else { -1 };
             pace = slices.map(|slices| slices.pace(grain));
-            let most =
-                pace.map_or(unknown, |(step, rows)| step.saturating_mul(rows as i64) / SLICE_PER_REACH);
-            let fits = |reach: &Reach| reach.ahead.saturating_add(reach.behind) <= most;
+            most = pace.map_or(unknown, |(step, rows)| step.saturating_mul(rows as i64) / SLICE_PER_REACH);
+
             let found = Vec::from_iter(
-                program.properties.iter().map(|it| Reach::of(program, it, points).filter(fits)),
+                program
+                    .properties
+                    .iter()
+                    .map(|it| Reach::of(program, it, points).filter(|it| fits(it, most))),
             );
             if !is_explained || found.iter().flatten().count() <= MOST_EXPLAINED.max(2 * all) {
                 reaches = found;
             }
         }
-        // Each piece leaves rows at its two ends, and at the worst instant of each property that is explained.
-        let places = 2 + if is_explained { reaches.iter().flatten().count() } else { 0 };
+
         let reach = reaches.iter().flatten().copied().reduce(Reach::or);
         let window_rows = reach
             .zip(pace)
             .map(|(reach, (step, _))| ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples);
-        // Each piece also sets up every lane, and finds its fronts anew.
-        let least_piece = LEAST_PIECE * points.len().min(MOST_LEAST_PIECES);
-        let piece_rows =
-            window_rows.map_or(usize::MAX, |rows| (rows * places * PIECE_PER_KEPT).max(least_piece));
+
         let is_all_cut = largest.is_some()
             && program.scenarios.is_empty()
             && program.metrics.is_empty()
@@ -182,10 +179,18 @@ impl Layout {
         let ways = Vec::from_iter(sizes.iter().map(way));
         let at_once = planned.plan.lanes_at_once(&block(block_size)) + of_goals(block_size);
         let is_grouped = !has_keys && ways.iter().any(|&way| way != Way::Whole);
+        let mut groups = if is_grouped { Group::all(program, &reaches, all) } else { Vec::new() };
+        for group in groups.iter_mut().filter(|group| group.reach.is_none()) {
+            let helpers = if is_forced { usize::MAX } else { all };
+            group.reach = group.reach_of_goals(program, points, helpers).filter(|it| fits(it, most));
+        }
         Self {
-            groups: if is_grouped { Group::all(program, &reaches, all) } else { Vec::new() },
+            groups,
             batch_rows: match at_once {
                 ..=FEW_LANES => 2 * request.batch_rows,
+                MANY_LANES.. if points.len() > 1 && all > 1 => {
+                    (MOST_STEPS / at_once).clamp(256, request.batch_rows / 2)
+                }
                 _ => (MOST_STEPS / at_once).clamp(256, request.batch_rows),
             },
             points: points.len(),
@@ -196,7 +201,6 @@ impl Layout {
             ways,
             has_keys,
             grain,
-            piece_rows,
         }
     }
 
@@ -250,10 +254,10 @@ impl Layout {
             let scenarios = group.scenarios.iter().map(|&at| &*program.scenarios[at].name);
             let metrics = program.metrics.iter().filter(|_| group.has_metrics).map(|metric| &*metric.name);
             let names = Vec::from_iter(properties.chain(scenarios).chain(metrics));
-            let how = if group.reach.is_some() {
-                "Cut in time, for all workers"
-            } else {
-                "In order, on one worker"
+            let how = match group.reach {
+                Some(_) if group.scenarios.is_empty() => "Cut in time, for all workers",
+                Some(_) => "Conditions cut in time, and their changes in order on one worker",
+                None => "In order, on one worker",
             };
             lines.push(format!("{how}: {}.", tracegate_traces::printable(&names.join(", "))));
         }

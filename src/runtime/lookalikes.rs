@@ -1,7 +1,10 @@
 //! Warnings about a spec and a trace that fit each other, but probably not as was meant.
 
+use std::collections::BTreeMap;
+use std::ops::RangeBounds;
+
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int32Type;
+use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use tracegate_operators::Time;
 
@@ -13,13 +16,13 @@ use tracegate_language::quoted;
 pub(crate) struct Constants(Vec<(usize, Vec<String>)>);
 
 /// For each signal, the first of its texts that differs from a constant only in letter case or
-/// padding, and that constant.
+/// padding: its instant, that text and that constant.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Lookalikes(std::collections::BTreeMap<usize, (String, String)>);
+pub(crate) struct Lookalikes(BTreeMap<usize, (i64, String, String)>);
 
 impl Constants {
     pub(super) fn of(program: &Program) -> Self {
-        let mut all = std::collections::BTreeMap::<usize, Vec<String>>::new();
+        let mut all = BTreeMap::<usize, Vec<String>>::new();
         for formula in program.terms.formulas() {
             let Formula::Same(a, b) = *formula else { continue };
             for (constant, other) in [(a, b), (b, a)] {
@@ -39,10 +42,13 @@ fn is_alike(a: &str, b: &str) -> bool {
 }
 
 impl Lookalikes {
-    pub(super) fn note(&mut self, constants: &Constants, batch: &RecordBatch) {
+    /// Looks at the rows whose instants are `within` some bounds.
+    pub(super) fn note(&mut self, constants: &Constants, batch: &RecordBatch, within: impl RangeBounds<i64>) {
+        let times = batch.column(0).as_primitive::<Int64Type>().values();
         for (signal, constants) in &constants.0 {
             let column = batch.column(signal + 1).as_dictionary_opt::<Int32Type>();
-            let Some(column) = column.filter(|_| !self.0.contains_key(signal)) else { continue };
+            let is_earlier = self.0.get(signal).is_none_or(|found| times.first() < Some(&found.0));
+            let Some(column) = column.filter(|_| is_earlier) else { continue };
             let words = column.values().as_string::<i32>();
             let constant = |word: &str| {
                 constants
@@ -52,26 +58,27 @@ impl Lookalikes {
             };
             // A dictionary may have words that no row uses.
             if words.iter().flatten().any(|word| constant(word).is_some()) {
-                let mut used = column
-                    .keys_iter()
-                    .flatten()
-                    .filter(|&key| words.is_valid(key))
-                    .map(|key| words.value(key));
-                let found = used.find_map(|word| Some((word.to_owned(), constant(word)?.clone())));
-                self.0.extend(found.map(|found| (*signal, found)));
+                let mut rows = times.iter().zip(column.keys_iter()).filter(|(time, _)| within.contains(time));
+                let found = rows.find_map(|(&time, key)| {
+                    let word = words.value(key.filter(|&key| words.is_valid(key))?);
+                    constant(word).map(|constant| (*signal, (time, word.to_owned(), constant.clone())))
+                });
+                self.absorb(Self(found.into_iter().collect()));
             }
         }
     }
 
-    /// Adds those of later rows.
-    pub(super) fn absorb(&mut self, later: Self) {
-        for (signal, found) in later.0 {
-            self.0.entry(signal).or_insert(found);
+    /// Adds those of other rows.
+    pub(super) fn absorb(&mut self, other: Self) {
+        for (signal, found) in other.0 {
+            if self.0.get(&signal).is_none_or(|own| found.0 < own.0) {
+                self.0.insert(signal, found);
+            }
         }
     }
 
     pub(crate) fn warnings(&self, program: &Program) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(&signal, (word, constant))| {
+        self.0.iter().map(|(&signal, (_, word, constant))| {
             format!(
                 "{} has the text {word:?}, which is not equal to {constant:?}: text is compared exactly, with its \
                  letter case and padding",

@@ -36,6 +36,7 @@ pub(crate) mod slices;
 mod taps;
 pub(crate) mod timers;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[cfg(test)]
@@ -97,6 +98,10 @@ pub(crate) struct JobPlan {
     pub(crate) purpose: Purpose,
     /// If traces are cut in time: what must hear of each slice.
     sites: Vec<Site>,
+    /// And the functions of history that explanations read.
+    histories: Vec<NodeId>,
+    /// The instants, on the trace's own clock, that no summary may reach across.
+    seams: Arc<[i64]>,
     /// If the plan judges nothing: the nodes whose chunks go to the caller.
     taps: Vec<NodeId>,
 }
@@ -104,6 +109,17 @@ pub(crate) struct JobPlan {
 impl JobPlan {
     /// [`Purpose::Alarm`] gives all that [`Purpose::Report`] does, and notices besides.
     pub(crate) fn new(program: &Arc<Program>, points: Arc<Points>, purpose: Purpose) -> Self {
+        Self::planned(program, points, purpose, false)
+    }
+
+    /// The plan of one group in its job, which notes as many first samples as the whole does.
+    fn of_group(&self, group: &Group) -> Self {
+        let program = Arc::new(group.program(&self.plan.program));
+        let own = Self::planned(&program, self.points.clone(), self.purpose, group.reach.is_some());
+        Self { first_samples: self.first_samples, ..own }
+    }
+
+    fn planned(program: &Arc<Program>, points: Arc<Points>, purpose: Purpose, is_cut: bool) -> Self {
         let mut planner = Planner::new(program.clone(), &points);
         let (mut properties, mut alarms, mut witnesses) = (Vec::new(), Vec::new(), Vec::new());
         let is_explained = matches!(purpose, Purpose::Report | Purpose::Alarm);
@@ -115,14 +131,20 @@ impl JobPlan {
             witnesses.extend(is_explained.then(|| Arc::new(planner.witness(property, outlet))));
             alarms.extend((purpose == Purpose::Alarm).then(|| planner.property(property, purpose)));
         }
-        let scenarios = Arc::new(planner.scenarios());
+        let scenarios = Arc::new(planner.scenarios(is_cut));
         let metrics =
             program.metrics.iter().map(|metric| planner.value(metric.value, &program.settings)).collect();
         let grounded =
             program.properties.iter().filter(|_| matches!(purpose, Purpose::Grounds | Purpose::Alarm));
         let obligations = grounded.map(|p| planner.obligations(p, purpose == Purpose::Alarm)).collect();
+        let (plan, mut sites, mut histories) = (planner.finish(), Vec::new(), BTreeSet::new());
+        if is_cut {
+            sites = Site::all(&plan, &properties, witnesses.iter().map(|it| &**it));
+            sites.extend(scenarios.inputs.iter().copied().map(Site::Truth));
+            histories.extend(witnesses.iter().flat_map(|witness| witness.histories(program)));
+        }
         Self {
-            plan: Arc::new(planner.finish()),
+            plan: Arc::new(plan),
             points,
             properties,
             alarms,
@@ -136,24 +158,19 @@ impl JobPlan {
             constants: lookalikes::Constants::of(program),
             first_samples: arrivals::Arrivals::needed(program),
             purpose,
-            sites: Vec::new(),
+            sites,
+            histories: Vec::from_iter(histories),
+            seams: Arc::default(),
             taps: Vec::new(),
         }
-    }
-
-    /// Makes it the plan of one group in a job, which notes as many first samples as the whole does.
-    fn for_group(mut self, group: &Group, first_samples: usize) -> Self {
-        if group.reach.is_some() {
-            self.sites = Site::all(&self.plan, &self.properties, self.witnesses.iter().map(|it| &**it));
-        }
-        Self { first_samples, ..self }
     }
 
     /// A plan that only gives the chunks of some nodes.
     fn tapping(planner: Planner, points: Arc<Points>, taps: Vec<NodeId>) -> Self {
         let nothing = Self::new(&Arc::default(), points, Purpose::Verdict);
         let mut plan = planner.finish();
-        plan.reads.fill(true);
+        let read = plan.under(taps.iter().copied());
+        plan.reads = (0..plan.reads.len()).map(|signal| read.binary_search(&signal).is_ok()).collect();
         Self { plan: Arc::new(plan), taps, ..nothing }
     }
 }
@@ -174,6 +191,8 @@ enum Output {
     Notice(Notice),
     /// At the close of a slice: a site's position, and what it has found.
     Summary(usize, slices::Summary),
+    /// In a slice: the position of a function of history, and when it has been unknown.
+    Lapses(usize, slices::Lapses),
     /// A tap's node, and its next part.
     Tapped(NodeId, tracegate_operators::dataflow::Part),
     /// An operator at the end of the graph has done a round.

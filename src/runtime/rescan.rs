@@ -12,7 +12,7 @@ use super::JobPlan;
 use super::evaluator::trace_of;
 use super::taps::{Decoding, tap};
 use crate::error::Result;
-use crate::plan::{Mode, Planner, Points};
+use crate::plan::{Mode, Planner, Points, Reach};
 use crate::program::{FormulaId, Program, Settings, ValueId};
 use crate::{Options, ReadOptions};
 
@@ -68,14 +68,19 @@ pub(crate) fn rescan(
         readers.entry((trace, node)).or_default().push(index);
     }
     let nodes = std::collections::BTreeSet::from_iter(readers.keys().map(|&(_, node)| node));
+    let own = |probe: &Probe| match probe.reading {
+        Reading::Bounds(id) => Reach::of_all(program, [id], probe.settings, &points),
+        _ => None,
+    };
+    let reach = probes.iter().try_fold(Reach::default(), |all, probe| Some(all.or(own(probe)?)));
     let (planned, mut request) =
         (JobPlan::tapping(planner, points, nodes.into_iter().collect()), super::request(program));
     request.prefixes.clear();
     let (mut done, mut zippers) = (vec![false; probes.len()], vec![Intervals::default(); probes.len()]);
     let only = probes.iter().map(|probe| probe.trace).collect();
-    let slice_size = options.slice_size.filter(|_| decoding == Decoding::Shared);
+    let slice_size = options.slice_size.filter(|_| decoding != Decoding::InOrder);
     let options = Options { batch_size: None, slice_size, ..options.clone() };
-    tap(planned, (input, reading, request), only, decoding, &options, |node, part| {
+    tap((planned, reach), (input, reading, request), only, decoding, &options, |node, part| {
         for &probe in readers.get(&(trace_of(part.round.key), node)).into_iter().flatten() {
             let (chunk, mut intervals) = (&part.lanes[0], Steps::default());
             if !matches!(probes[probe].reading, Reading::Bounds(_)) {

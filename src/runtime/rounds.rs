@@ -72,7 +72,9 @@ impl Rounds {
     }
 
     pub(crate) fn note(&mut self, aside: &Aside) {
-        if let Aside::Float32(signal) = aside {
+        if let Aside::Float32(signal) = aside
+            && !self.float32.contains(signal)
+        {
             self.float32.push(*signal);
         }
     }

@@ -18,7 +18,7 @@ use super::job::PATIENCE;
 use super::layout::{Layout, Way};
 use super::{JobPlan, TraceResult};
 use crate::error::{Error, Result};
-use crate::plan::{Mode, NodeId, Planner, Points};
+use crate::plan::{Group, Mode, NodeId, Planner, Points, Reach, Site};
 use crate::program::{Program, Property};
 use crate::{Options, ReadOptions};
 
@@ -26,18 +26,21 @@ pub(crate) const SEVERAL_TRACES: &str = "holds several traces, and eval follows 
 
 /// How a large input is decoded for taps.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Decoding {
+pub(crate) enum Decoding<'a> {
     /// From its start, by one worker.
     InOrder,
     /// In slices if it has any, by all workers. What has been tapped cannot be taken back, so a slice
     /// that is given up is an error.
     Shared,
+    /// The same for an input with one trace, if all that is wanted of each formula is where it is
+    /// greatest between any two of these instants on the trace's own clock. The workers then find that too.
+    Peaks(&'a [i64]),
 }
 
 /// Gives `sink` each part of the plan's taps, with its node, until it has had enough. A part's key
-/// tells its trace through [`trace_of`](super::evaluator::trace_of).
+/// tells its trace through [`trace_of`](super::evaluator::trace_of). The plan comes with its reach, if it has one.
 pub(super) fn tap(
-    planned: JobPlan,
+    (mut planned, reach): (JobPlan, Option<Reach>),
     (input, reading, mut request): (&Input, &ReadOptions, Request),
     only: HashSet<usize>,
     decoding: Decoding,
@@ -48,15 +51,21 @@ pub(super) fn tap(
     let (way, workers) = match decoding {
         _ if !has_help => (Way::Whole, 1),
         Decoding::InOrder => (Way::Streamed, 2),
-        Decoding::Shared => (Way::Shared, options.workers()),
+        Decoding::Shared | Decoding::Peaks(_) => (Way::Shared, options.workers()),
     };
+    let mut layout = Layout::plain(vec![way], options);
+    if let (Decoding::Peaks(seams), Way::Shared, Some(_)) = (decoding, way, reach) {
+        planned.sites = planned.taps.iter().copied().map(Site::Greatest).collect();
+        (planned.seams, layout.groups) = (seams.into(), vec![Group { reach, ..Group::default() }]);
+    }
+    let planned = Arc::new(planned);
     request.batch_rows = options.batch_size.map_or(request.batch_rows, usize::from);
     request.spare_threads = options.workers() - 1;
     let shared = Arc::new(Shared {
-        planned: Arc::new(planned),
+        groups: vec![planned.clone(); layout.groups.len()],
+        planned,
         grounds: None,
-        groups: Vec::new(),
-        layout: Layout::plain(vec![way], options),
+        layout,
         inputs: vec![input.clone()],
         reading: reading.clone(),
         options: Options { progress: options.progress.clone(), ..Options::default() },
@@ -99,7 +108,7 @@ pub(crate) fn follow(
     let (planned, read) =
         (JobPlan::tapping(planner, points, vec![node]), (input, reading, super::request(program)));
     let wanted = trace.map_or(HashSet::from_iter([0, 1]), |trace| HashSet::from_iter([trace]));
-    let results = tap(planned, read, wanted, Decoding::InOrder, options, |_, part| {
+    let results = tap((planned, None), read, wanted, Decoding::InOrder, options, |_, part| {
         match super::evaluator::trace_of(part.round.key) {
             number if number == trace.unwrap_or(0) => sink(part).map(ControlFlow::Continue),
             _ => Err(Error::Invalid(format!("{}: {SEVERAL_TRACES}", input.name()))),

@@ -65,12 +65,13 @@ fn scan(directory: &Path, above: &[PathBuf]) -> Result<Vec<Input>> {
     entries.sort_by_cached_key(fs::DirEntry::file_name);
     let visit = |entry: &fs::DirEntry| {
         let path = entry.path();
-        if !entry.file_type().is_ok_and(|kind| kind.is_file()) && path.is_dir() {
+        let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+        if !is_file && path.is_dir() {
             return scan(&path, &above);
         }
         let is_in_bag = is_bag && formats::is_part_of_directory(&path);
         let counts = !is_in_bag && (looks::is_archive(&path) || looks::is_trace(&path));
-        Ok(Vec::from_iter(counts.then(|| Input::file(path))))
+        Ok(Vec::from_iter(counts.then(|| Input::listed(path, is_file))))
     };
     // Waking the pool costs more than a few entries do.
     let found: Result<Vec<_>> = if entries.len() < 64 {

@@ -116,6 +116,18 @@ impl Input {
         Origin::Refused(Arc::new(self), cause).into()
     }
 
+    pub(crate) fn listed(path: PathBuf, is_file: bool) -> Self {
+        let mut location = Location::new(path);
+        location.is_listed_file = is_file;
+        Origin::File(location).into()
+    }
+
+    /// Whether it is known, without a look at the disk, not to be a directory.
+    #[doc(hidden)]
+    pub fn is_listed_file(&self) -> bool {
+        matches!(&self.0, Origin::File(file) if file.is_listed_file)
+    }
+
     pub(crate) fn found_under(&mut self, directory: &Path) {
         if let Origin::File(file) = &mut self.0 {
             file.root = Some(directory.components().count());

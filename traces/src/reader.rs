@@ -105,7 +105,7 @@ pub(crate) fn cut(
         }
         Origin::Table(_, batches) => {
             let table = InMemory::new(batches).and_then(Nested::new).ok()?;
-            (Layout::Columnar, tables::cut(table, options, request)?)
+            (Layout::Columnar, tables::cut(table, None, options, request)?)
         }
         Origin::Merge(..) | Origin::Join(..) | Origin::Refused(..) => return None,
     };
@@ -223,7 +223,7 @@ impl Source {
     }
 
     fn cut(self, location: &Location, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
-        let cut = |table| tables::cut(table, options, request);
+        let cut = |table| tables::cut(table, Some(&location.path), options, request);
         match self {
             Self::Parquet(file) => cut(Nested::new(Parquet::open(file).ok()?).ok()?),
             Self::Delimited(text) => cut(Delimited::open(text, options).ok()?),

@@ -21,15 +21,14 @@ pub struct Request {
     pub(crate) heard: Vec<String>,
     /// The most rows in a batch.
     pub batch_rows: usize,
-    /// The rows after which a slice of a table with one trace may end a piece, and go on in another.
-    pub piece_rows: usize,
+
     /// How the traces of a table with `--by` are given.
     pub keys: Keys,
-    /// The threads that may scan the parts of a join, besides the caller's.
+    /// The threads that may scan the parts of a join or a bag that is cut, besides the caller's.
     pub spare_threads: usize,
     /// Whether a table gives the rows of one instant as they are, as a part of a join does.
     pub(crate) keeps_ties: bool,
-    /// Spares each worker that reads slices of a bag from scanning it again.
+    /// Spares each worker that reads slices of a file from scanning it again.
     pub(crate) memo: Memo,
 }
 
@@ -42,7 +41,7 @@ impl Default for Request {
             computed: Vec::new(),
             heard: Vec::new(),
             batch_rows: 16_384,
-            piece_rows: usize::MAX,
+
             keys: Keys::Together,
             spare_threads: 0,
             keeps_ties: false,

@@ -1,5 +1,6 @@
 //! Runs a kernel in each lane.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use timely::progress::Timestamp;
@@ -25,7 +26,8 @@ pub fn lanes<'scope, T: Timestamp>(
 }
 
 /// The same, and it tells `weigh` how much a trace's lanes [held](Kernel::held) before each round, and
-/// how much after. A fold that is a `reader` of [skips](Round::skips) is given its patches.
+/// how much after. A fold that is a `reader` of [skips](Round::skips) is given its patches, and is
+/// confined to the [interior](Round::interior) of a slice.
 pub fn weighed_lanes<'scope, T: Timestamp>(
     name: &str,
     inputs: Vec<Parts<'scope, T>>,
@@ -35,11 +37,27 @@ pub fn weighed_lanes<'scope, T: Timestamp>(
 ) -> Parts<'scope, T> {
     let weigh = Rc::new(weigh);
     let release = weigh.clone();
+    // The key of the slice that closed last, and what its lanes have left to the next with that key.
+    let estate = Rc::new(RefCell::new((0, Vec::<Option<Box<dyn Kernel>>>::new())));
+    let left = estate.clone();
+    let begin = move |round: &Round| {
+        let (mut lanes, (key, heirs)) = (begin(round), left.take());
+        for (lane, heir) in lanes.iter_mut().zip(heirs).filter(|_| key == round.key) {
+            heir.into_iter().for_each(|heir| lane.kernel = heir);
+        }
+        (lanes, 0)
+    };
     let step = move |(lanes, held): &mut (Vec<Lane>, usize), parts: &[Part], out: &mut Vec<Part>| {
         let (round, before) = (parts[0].round.clone(), std::mem::take(held));
         for (skip, reader) in round.skips.iter().filter_map(|skip| Some((skip, reader?))) {
             for (lane, patches) in lanes.iter_mut().zip(&skip.patches[reader]) {
                 lane.kernel.patch(patches, skip.origin - round.origin);
+            }
+        }
+        if let Some((from, to)) = round.interior.filter(|_| reader.is_some()) {
+            lanes.iter_mut().for_each(|lane| lane.kernel.confine(from, to));
+            if round.clock.closed {
+                estate.replace((round.key, lanes.iter().map(|lane| lane.kernel.heir()).collect()));
             }
         }
         let mut inputs = Vec::new();
@@ -58,5 +76,5 @@ pub fn weighed_lanes<'scope, T: Timestamp>(
         weigh(before, *held);
         out.push(Part { round, lanes: chunks });
     };
-    keyed_parts(name, inputs, move |round| (begin(round), 0), step, move |(_, held)| release(held, 0))
+    keyed_parts(name, inputs, begin, step, move |(_, held)| release(held, 0))
 }

@@ -35,6 +35,7 @@ pub struct Round {
     /// The parameter points at which the trace is evaluated.
     pub points: Range<usize>,
     /// If the trace is a slice of a longer one: the first and last instants that are judged in it.
+    /// Until the clock has passed the last, a later round may move it on.
     pub interior: Option<(i64, i64)>,
     /// The interiors of slices that were judged elsewhere, each before any row of its slice.
     pub skips: Vec<Rc<Skip>>,
@@ -65,6 +66,8 @@ pub struct Skip {
     pub patches: Vec<Vec<[Patch; 2]>>,
     /// By reader: the violations that its patch does not show.
     pub unlisted: Vec<u64>,
+    /// For each signal that a scenario watches.
+    pub unseen: Vec<crate::goals::Unseen>,
 }
 
 /// What one operator gives in one round.

@@ -9,6 +9,7 @@
 
 mod conditions;
 mod definition;
+mod lookout;
 mod memory;
 mod operator;
 mod outcome;
@@ -27,6 +28,7 @@ pub use tracegate_vocabulary::goals::{Algorithm, Run, State, Strategy, Tag};
 pub use {
     conditions::{Condition, LaneAt},
     definition::{Goal, Kind, Pace, Scenario},
+    lookout::{Lookout, Unseen},
     memory::{Recalled, Sighting, Truths},
     operator::{Event, Setup, judge},
     outcome::{Cause, Change, Ending, Outcome, Progress, Role},

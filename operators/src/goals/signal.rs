@@ -1,5 +1,6 @@
 //! When one signal changes, and when it is lost.
 
+use super::Unseen;
 use crate::kernels::{NEVER, Symbol, View};
 
 /// Follows a signal's samples.
@@ -16,6 +17,8 @@ pub(super) struct Signal {
     pub(super) first_loss: i64,
     /// The samples before this instant are not all there, so the two above are recalled.
     pub(super) recalled_until: i64,
+    /// The stretches ahead from which samples are missing, as they were judged elsewhere.
+    pub(super) unseen: Vec<Unseen>,
     known: bool,
     /// When its latest sample goes stale.
     stale_at: i64,
@@ -35,6 +38,7 @@ impl Signal {
             first_known: if known { 0 } else { NEVER },
             first_loss: NEVER,
             recalled_until: 0,
+            unseen: Vec::new(),
             known,
             stale_at: NEVER,
             latest,
@@ -78,10 +82,18 @@ impl Signal {
         if self.stale_at <= now {
             self.lose(self.stale_at, losses);
         }
+        self.unseen.retain(|unseen| {
+            self.first_known = self.first_known.min(unseen.first_known);
+            self.first_loss = self.first_loss.min(unseen.first_loss);
+            unseen.to > now
+        });
     }
 
     fn lose(&mut self, time: i64, losses: &mut Vec<i64>) {
-        if std::mem::take(&mut self.known) && time >= self.recalled_until {
+        if std::mem::take(&mut self.known)
+            && time >= self.recalled_until
+            && !self.unseen.iter().any(|unseen| unseen.covers(time))
+        {
             self.first_loss = self.first_loss.min(time);
             losses.push(time);
         }

@@ -168,6 +168,12 @@ impl Followed {
             *known = known.filter(|_| matches!(self.subject, Subject::Signal(_))).or(Some(lane));
         }
         self.lanes = names.len();
+        for skip in &source.round.skips {
+            for signal in &mut self.signals {
+                let own = skip.unseen.iter().find(|unseen| Some(unseen.lane) == signal.lane);
+                signal.unseen.extend(own.map(|unseen| unseen.moved(skip.origin - source.round.origin)));
+            }
+        }
         self.losses.load(self.signals.iter_mut(), |signal, losses| {
             if let Some(lane) = signal.lane {
                 signal.step(source.lanes[lane].numbers.view(), source.round.clock.now, stale_after, losses);

@@ -44,6 +44,9 @@ pub(crate) trait Monotone: Clone + Send + Sync + 'static {
     /// See [`Kernel::patch`]. It gets the first and last instants, and the value.
     fn patch(&mut self, _: (i64, i64, Margin)) {}
 
+    /// See [`Kernel::confine`].
+    fn confine(&mut self, _from: i64, _to: i64) {}
+
     /// See [`Kernel::held`].
     fn held(&self) -> usize;
 }
@@ -149,6 +152,10 @@ impl<M: Monotone> Kernel for BothBounds<M> {
         let upper = self.upper.as_mut().unwrap_or(&mut self.lower);
         upper.foresee(p.upper(), q.upper(), context(Margin::TRUE), &mut out.tail.upper);
         (out.tail.split, out.has_tail) = (true, true);
+    }
+
+    fn confine(&mut self, from: i64, to: i64) {
+        std::iter::once(&mut self.lower).chain(&mut self.upper).for_each(|it| it.confine(from, to));
     }
 
     fn patch(&mut self, patches: &[Patch; 2], later: i64) {

@@ -227,6 +227,15 @@ pub trait Kernel: Send + Sync {
     /// The stretch lies beyond all that has come, and its inputs do not count there.
     fn patch(&mut self, _: &[Patch; 2], _later: i64) {}
 
+    /// Only for a fold: makes this its window. Its end may be moved on until the inputs have passed it.
+    fn confine(&mut self, _from: i64, _to: i64) {}
+
+    /// Before the close of a slice: the kernel for a later slice of the same trace, if what this one has
+    /// found spares it work.
+    fn heir(&self) -> Option<Box<dyn Kernel>> {
+        None
+    }
+
     /// How many steps or samples it is holding on to.
     fn held(&self) -> usize {
         0

@@ -84,6 +84,10 @@ impl Monotone for Fold {
         self.zones.patch(patch);
     }
 
+    fn confine(&mut self, from: i64, to: i64) {
+        self.zones.window = Window::of_nanos(from, Some(to));
+    }
+
     fn held(&self) -> usize {
         self.zones.held()
     }

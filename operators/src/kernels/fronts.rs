@@ -82,6 +82,15 @@ impl Kernel for FindFronts {
         self.finders().for_each(|finder| finder.zones.patch(lower.as_constant(later)));
     }
 
+    fn confine(&mut self, from: i64, to: i64) {
+        self.finders().for_each(|finder| finder.zones.window = Window::of_nanos(from, Some(to)));
+    }
+
+    fn heir(&self) -> Option<Box<dyn Kernel>> {
+        let heir = |it: &Finder| Finder { zones: it.zones.anew(), known: it.known.clone() };
+        Some(Box::new(Self { lower: heir(&self.lower), upper: self.upper.as_ref().map(heir), ..*self }))
+    }
+
     fn held(&self) -> usize {
         [&self.lower].into_iter().chain(&self.upper).map(|it| it.zones.held() + it.known.len()).sum()
     }
@@ -158,11 +167,18 @@ pub(crate) struct FoldFronts {
     threshold: Threshold,
     extreme: Extreme,
     fold: Box<dyn Kernel>,
+    /// Whether the operand that the fold was last given cannot matter, so that it may go on unchanged.
+    is_idle: bool,
 }
 
 impl FoldFronts {
     pub(crate) fn new(threshold: Threshold, extreme: Extreme, window: Window, at_end: AtEnd) -> Self {
-        Self { threshold, extreme, fold: BothBounds::boxed(Fold::new(Folded::One(extreme), window, at_end)) }
+        Self {
+            threshold,
+            extreme,
+            fold: BothBounds::boxed(Fold::new(Folded::One(extreme), window, at_end)),
+            is_idle: false,
+        }
     }
 
     /// The extreme of the operand over a stretch that has this front.
@@ -190,10 +206,23 @@ impl Kernel for FoldFronts {
                 .for_each(|(first, front)| steps.push(*first, self.value(front, found.is_float32)));
             steps.through = fronts.through;
         }
+        let ends_empty = |it: &Fronts| it.stretches.last().is_some_and(|(_, front)| front.is_empty());
+        self.is_idle = found.fronts.iter().all(ends_empty);
         self.fold.step(Inputs::All(&[&operand]), clock, out);
+    }
+
+    /// Like a fold that has not ended, its input has a start and no steps.
+    fn passes(&mut self, inputs: Inputs, clock: Clock) -> bool {
+        let is_empty =
+            |it: &Fronts| it.through != FOREVER && it.stretches.iter().all(|(_, front)| front.is_empty());
+        self.is_idle && !clock.closed && inputs.get(0).fronts.iter().all(is_empty)
     }
 
     fn patch(&mut self, patches: &[Patch; 2], later: i64) {
         self.fold.patch(patches, later);
+    }
+
+    fn confine(&mut self, from: i64, to: i64) {
+        self.fold.confine(from, to);
     }
 }

@@ -85,18 +85,6 @@ pub enum Op {
 }
 
 impl Op {
-    /// The same, but if it folds an unbounded window, only from `first` to `last`.
-    #[must_use]
-    pub fn within(mut self, first: i64, last: i64) -> Self {
-        if let Self::Fold(_, window, _) | Self::FindFronts(_, window, _) | Self::FoldFronts(_, _, window, _) =
-            &mut self
-            && window.to.is_none()
-        {
-            *window = Window::of_nanos(first, Some(last));
-        }
-        self
-    }
-
     /// Its state at the beginning of a trace.
     pub fn kernel(self) -> Box<dyn Kernel> {
         match self {

@@ -256,6 +256,15 @@ impl<V: Copy> Queue<V> {
         }
     }
 
+    /// Gives up the room of a large round, which the next kernel can use while it is in the cache.
+    pub(crate) fn shrink(&mut self) {
+        if self.steps.times.capacity() > CROWD.max(4 * self.len()) {
+            let mut steps = Steps::default();
+            steps.append(self.view());
+            *self = Self { steps, head: 0 };
+        }
+    }
+
     pub(crate) fn join_equals(&mut self)
     where
         V: PartialEq,

@@ -229,6 +229,9 @@ impl Reach {
             append_values(later, self.rest.witness, out);
             self.given = out.view().last_or(self.given);
             self.stretches.pop(due - 1);
+            if due > CROWD {
+                self.stretches.shrink();
+            }
             (self.extended, self.through) = (self.extended - (due - 1), through);
         }
         out.through = through;

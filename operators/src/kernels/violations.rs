@@ -58,6 +58,11 @@ impl Violations {
         (self.current, self.through) = (upper.last_or(self.current), upper.through);
     }
 
+    /// Makes this its window, as a [fold](super::Kernel::confine) does.
+    pub fn confine(&mut self, from: i64, to: i64) {
+        self.window = Window::of_nanos(from, Some(to));
+    }
+
     /// Forgets the listed spans that have ended, which makes room for more.
     pub fn drop_ended(&mut self) {
         self.spans.drain(..self.spans.len().saturating_sub(usize::from(self.open)));

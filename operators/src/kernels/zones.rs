@@ -35,6 +35,11 @@ impl Zones {
         Self { window, at_end, pair: Pair::default(), through: -1, patches: VecDeque::new() }
     }
 
+    /// With nothing seen.
+    pub(crate) fn anew(&self) -> Self {
+        Self::new(self.window, self.at_end)
+    }
+
     pub(crate) fn ends_with_trace(&self) -> bool {
         self.window.to.is_none() && self.at_end == AtEnd::Unknown
     }

@@ -45,6 +45,16 @@ pub(crate) struct Scenarios {
     watched: Vec<Vec<Subject>>,
 }
 
+impl Scenarios {
+    /// The positions of the signals that are watched one by one.
+    pub(crate) fn watched_signals(&self, program: &Program) -> impl Iterator<Item = usize> {
+        let is_watched = |name: &String| {
+            self.watched.iter().flatten().any(|it| matches!(it, Subject::Signal(signal) if signal == name))
+        };
+        (0..program.signals.len()).filter(move |&at| is_watched(&program.signals[at].name))
+    }
+}
+
 fn of_length(length: Length) -> Option<ParamId> {
     if let Length::Param(param) = length { Some(param) } else { None }
 }
@@ -76,7 +86,8 @@ fn stateless(program: &Program) -> Vec<bool> {
 }
 
 impl Planner {
-    pub(crate) fn scenarios(&mut self) -> Scenarios {
+    /// If the trace `is_cut` in time, every condition gets a node, and no signal is read besides theirs.
+    pub(crate) fn scenarios(&mut self, is_cut: bool) -> Scenarios {
         let program = self.program().clone();
         let mut used = vec![false; program.goals.len()];
         program.scenarios.iter().flat_map(Scenario::members).for_each(|goal| used[goal.0] = true);
@@ -84,7 +95,8 @@ impl Planner {
             goal.kind.children().iter().for_each(|child| used[child.0] |= used[id]);
         }
 
-        let (stateless, inputs) = (stateless(&program), HashMap::default());
+        let (mut stateless, inputs) = (stateless(&program), HashMap::default());
+        stateless.iter_mut().for_each(|is_stateless| *is_stateless &= !is_cut);
         let mut conditions =
             Conditions { planner: self, program: &program, stateless, inputs, planned: Scenarios::default() };
         for (goal, used) in program.goals.iter().zip(used) {
@@ -109,6 +121,10 @@ impl Planner {
             let inherited = scenario.members().flat_map(|goal| planned.goal_params[goal.0].iter().copied());
             planned.scenario_params.push(self.swept_among(own.chain(inherited)));
             planned.watched.push(watched::subjects(&program, scenario));
+        }
+        if is_cut {
+            self.plan.reads = vec![false; program.signals.len()];
+            planned.watched_signals(&program).for_each(|signal| self.plan.reads[signal] = true);
         }
         planned
     }

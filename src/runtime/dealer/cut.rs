@@ -1,5 +1,7 @@
 //! One unit that several workers share, from its first slice to its results.
 
+use std::ops::Range;
+
 use timely::dataflow::ProbeHandle;
 use tracegate_traces::slices::{Slice, Slices};
 use tracegate_traces::{Keys, MAX_KEYS};
@@ -9,8 +11,9 @@ use crate::runtime::TraceResult;
 use crate::runtime::flow::{Ends, Ranked, Read, Reply, Seat, Shared, Ticket, Work};
 use crate::runtime::layout::Layout;
 
-/// The most pieces with all their rows that may be on their way to a seat.
+/// The most stretches that may be on their way to a seat, unless its latest had only a few rows left.
 const MOST_UNABRIDGED: usize = 24;
+const FEW_ROWS: usize = 1 << 16;
 
 pub(super) struct Cut {
     feeds: Vec<Feed>,
@@ -30,7 +33,8 @@ struct Feed {
     /// The stretches that have been dealt, and how many of them each seat has taken.
     dealt: usize,
     taken: Vec<usize>,
-    most_ahead: usize,
+    /// By seat, whether its latest stretch had few rows.
+    is_light: Vec<bool>,
     is_drained: bool,
     /// The epoch in which the seats were closed.
     closed: Option<u64>,
@@ -86,10 +90,7 @@ impl Cut {
         let feed = |(mut helpers, seats): (Vec<usize>, Vec<Seat>)| {
             workers.feeds += 1;
             let shares = if has_keys { seats.len() } else { 1 };
-            let most_ahead = match seats.iter().all(is_abridged) {
-                true => MOST_LOAD * helpers.len(),
-                false => (helpers.len() + 2).min(MOST_UNABRIDGED),
-            };
+
             if slices.is_none() {
                 let has_help = helpers.len() > 1 && seats.iter().any(is_abridged);
                 helpers.retain(|&worker| (worker == reader) != has_help);
@@ -97,13 +98,13 @@ impl Cut {
             Feed {
                 ticket: Ticket { unit, feed: workers.feeds, keys, is_sliced: slices.is_some(), shares },
                 taken: vec![0; seats.len()],
+                is_light: vec![false; seats.len()],
                 dealt: 0,
                 is_drained: false,
                 closed: None,
                 seats,
                 helpers,
                 reader,
-                most_ahead,
             }
         };
         let feeds = parts.into_iter().map(feed).collect();
@@ -124,7 +125,10 @@ impl Cut {
     pub(super) fn hear(&mut self, feed: usize, reply: Reply) {
         let Some(feed) = self.feeds.iter_mut().find(|it| it.ticket.feed == feed) else { return };
         match reply {
-            Reply::Took(_, seat) => feed.taken[seat] += 1,
+            Reply::Took(_, seat, rows) => {
+                feed.taken[seat] += 1;
+                feed.is_light[seat] = feed.seats[seat].group.is_some() && rows < FEW_ROWS;
+            }
             Reply::Drained(_) => feed.is_drained = true,
             Reply::Closed(_, seat, results) => self.results.push((seat, results)),
             _ => {}
@@ -136,10 +140,17 @@ impl Cut {
         let mut has_dealt = false;
         for feed in self.feeds.iter_mut().filter(|feed| feed.closed.is_none()) {
             let Feed { ticket, dealt, .. } = *feed;
+            // Near the end, a slice that waits behind another would leave some worker idle.
+            let is_near_end = self.slices.as_ref().is_some_and(|it| {
+                let (left, few) = (dealt..it.len(), 2 * feed.helpers.len());
+                // There are fewer than so many short ones, which spares a long job the sum.
+                left.len() < few + 32 && are_fewer(it, left, few)
+            });
             if feed.is_drained || self.slices.as_ref().is_some_and(|slices| dealt == slices.len()) {
                 feed.closed = Some(feed.end(Work::Close, ends));
-            } else if feed.taken.iter().all(|taken| dealt < taken + feed.most_ahead)
-                && let Some(via) = workers.engage(feed.helpers_in_turn(), MOST_LOAD)
+            } else if feed.has_room(self.slices.as_deref())
+                && let Some(via) =
+                    workers.engage(feed.helpers_in_turn(), if is_near_end { 1 } else { MOST_LOAD })
             {
                 let slice = self.slices.as_ref().map(|slices| slices[dealt]);
                 let reader = if slice.is_some() { via } else { feed.reader };
@@ -176,7 +187,26 @@ impl Cut {
     }
 }
 
+/// Whether some slices make less than `count` usual ones. Those at the end are short.
+fn are_fewer(slices: &[Slice], some: Range<usize>, count: usize) -> bool {
+    slices[some].iter().map(|slice| slice.length()).sum::<u64>() / (count as u64) < slices[0].length()
+}
+
 impl Feed {
+    /// Whether another stretch may be dealt.
+    fn has_room(&self, slices: Option<&[Slice]>) -> bool {
+        let under_way = *self.taken.iter().min().expect("a feed has a seat")..self.dealt;
+        under_way.len() < self.most_ahead()
+            || slices.is_some_and(|it| are_fewer(it, under_way, self.most_ahead()))
+    }
+
+    /// Ties or a rare signal can keep slices from being abridged, and they must then not pile up.
+    fn most_ahead(&self) -> usize {
+        let most = (self.helpers.len() + 2).min(MOST_UNABRIDGED);
+        // Slices are taken in order but end in any, so each helper may have one more that is done and waits.
+        if self.is_light.contains(&false) { most } else { (MOST_LOAD + 1) * self.helpers.len() }
+    }
+
     /// A tie goes to each in turn. Otherwise, when room comes for one slice at a time, the first gets all.
     fn helpers_in_turn(&self) -> impl Iterator<Item = usize> {
         let (before, after) = self.helpers.split_at(self.dealt % self.helpers.len());

@@ -13,8 +13,11 @@ pub(super) fn shares(seats: Vec<(Seat, Vec<Ranked>)>) -> Vec<TraceResult> {
 
 /// Each seat has judged some of the checks, on every trace.
 pub(super) fn groups(groups: &[Group], mut seats: Vec<(Seat, Vec<Ranked>)>) -> Vec<TraceResult> {
-    // What is known of the trace itself comes from the last group, which has seen all its rows if any has.
-    seats.sort_by_key(|(seat, _)| std::cmp::Reverse(seat.group));
+    // What is known of the trace itself comes from a group that has seen all its rows, or else from that
+    // of the properties, which has seen the first samples of their signals.
+    let group = |seat: &Seat| &groups[seat.group.expect("a seat has a group")];
+    seats.sort_by_key(|(seat, _)| (group(seat).reach.is_some(), seat.group));
+    let groups = Vec::from_iter(seats.iter().map(|(seat, _)| group(seat)));
     let mut seats = seats.into_iter().map(|(_, results)| results.into_iter().map(|(_, result)| result));
     let mut merged = Vec::from_iter(seats.next().into_iter().flatten());
     for (result, other) in seats.flat_map(|results| results.enumerate()) {
@@ -26,8 +29,8 @@ pub(super) fn groups(groups: &[Group], mut seats: Vec<(Seat, Vec<Ranked>)>) -> V
             findings.metrics.extend(other.metrics);
         }
     }
-    let properties = Vec::from_iter(groups.iter().rev().flat_map(|group| &group.properties));
-    let scenarios = Vec::from_iter(groups.iter().rev().flat_map(|group| &group.scenarios));
+    let properties = Vec::from_iter(groups.iter().flat_map(|group| &group.properties));
+    let scenarios = Vec::from_iter(groups.iter().flat_map(|group| &group.scenarios));
     for result in &mut merged {
         result.unsure.sort_unstable();
         result.unsure.dedup();

@@ -136,7 +136,7 @@ impl Dealer {
                 self.progress.insert(unit, share);
             }
             Reply::Progress(..) => {}
-            Reply::Took(ticket, _) | Reply::Drained(ticket) | Reply::Closed(ticket, ..) => {
+            Reply::Took(ticket, ..) | Reply::Drained(ticket) | Reply::Closed(ticket, ..) => {
                 if let Some(cut) = self.cuts.get_mut(&ticket.unit) {
                     cut.hear(ticket.feed, reply);
                 }

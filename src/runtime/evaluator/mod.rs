@@ -180,7 +180,7 @@ impl Evaluator {
         let (key, fed) = (source.key(0), &self.sources[&source]);
         let open = self.open.entry(key).or_insert_with(|| Open::new(&self.planned, key, &fed.points));
         open.ledger.spacings.absorb(&spacings, skip.origin, last);
-        open.later_lookalikes.push_back((skip.origin, lookalikes));
+        open.lookalikes.absorb(lookalikes);
         open.rounds.as_mut().expect("nothing follows a trace's end").skips.push(Rc::new(skip));
     }
 
@@ -225,14 +225,10 @@ impl Evaluator {
         let rounds = open.rounds.as_mut().expect("nothing follows a trace's end");
         match event {
             Event::Rows { batch, .. } => {
-                let (origin, now) = *open.span.insert(rounds::extend(open.span, &batch).map_err(invalid)?);
+                let (origin, _) = *open.span.insert(rounds::extend(open.span, &batch).map_err(invalid)?);
                 if taps.is_empty() {
                     open.arrivals.note(&batch, (plan.program.signals.len(), *first_samples), origin);
-                    open.lookalikes.note(constants, &batch);
-                    while let Some((_, later)) = open.later_lookalikes.pop_front_if(|it| it.0 <= origin + now)
-                    {
-                        open.lookalikes.absorb(later);
-                    }
+                    open.lookalikes.note(constants, &batch, ..);
                     open.ledger.note_rows(&batch);
                 }
                 if let Some(kernels) = &mut self.kernels {

@@ -1,6 +1,5 @@
 //! One trace in an evaluator, and how its findings come together at its end.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -22,8 +21,6 @@ pub(super) struct Open {
     pub(super) span: Option<(i64, i64)>,
     pub(super) arrivals: Arrivals,
     pub(super) lookalikes: Lookalikes,
-    /// Those of the abridged slices whose rows have not come, each with its first instant.
-    pub(super) later_lookalikes: VecDeque<(i64, Lookalikes)>,
     /// Absent once it has ended.
     pub(super) rounds: Option<Rounds>,
     pub(super) whole: naive::Trace,
@@ -51,7 +48,6 @@ impl Open {
             span: None,
             arrivals: Arrivals::default(),
             lookalikes: Lookalikes::default(),
-            later_lookalikes: VecDeque::new(),
             rounds: Some(Rounds::new(plan, key, block.clone())),
             whole: naive::Trace::default(),
             grounds: HashMap::default(),

@@ -1,7 +1,8 @@
 //! What an evaluator adds to a graph of kernels.
 
-use crate::plan::Purpose;
+use crate::plan::{Purpose, Site};
 use crate::runtime::kernels::{Outputs, last};
+use crate::runtime::slices::spliced;
 use crate::runtime::{Graph, JobPlan, Output, grounds, metrics, properties, scenarios, timers};
 
 /// The operators that give a plan's results.
@@ -23,7 +24,7 @@ pub(super) fn operators<'scope>(graph: &Graph<'scope, u64>, planned: &JobPlan) -
     outputs.extend(planned.taps.iter().map(|&node| {
         last(
             "Tap",
-            vec![graph.stream(node)],
+            vec![spliced(graph, sites, Site::Greatest(node))],
             |_| (),
             move |(), parts, out| {
                 out.push((parts[0].round.key, Output::Tapped(node, parts[0].clone())));

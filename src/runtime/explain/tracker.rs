@@ -17,6 +17,9 @@ use crate::runtime::slices::Followed;
 
 /// The most steps that are kept, some 32 MB. A descent stops at a window that needs more.
 const MOST_KEPT: usize = 1 << 21;
+/// A first round of fewer steps, for all properties together, is not trimmed. It may be the whole trace.
+const LEAST_TRIMMED: usize = 1 << 14;
+
 /// The most that are kept from the beginning of the trace, for an outermost until.
 const MOST_AT_HEAD: usize = 1 << 18;
 
@@ -46,6 +49,8 @@ pub(crate) struct Tracker {
     /// The steps that the last trimming left. The next comes when there are half as many again, or
     /// an eighth in a crowd.
     left: usize,
+    /// Whether it has yet to end a round.
+    is_new: bool,
     /// By leaf, placement and bound.
     leads: Vec<[[Lead; 2]; 2]>,
     /// The premises that have not held yet.
@@ -94,6 +99,7 @@ impl Tracker {
             share: crowd.join(),
             followed: Followed::default(),
             left: 0,
+            is_new: true,
             leads: leads.collect(),
             premises,
             rises,
@@ -123,7 +129,10 @@ impl Tracker {
     /// Ends a round, and keeps what a later descent may need, as far as there is room.
     fn let_go(&mut self, now: i64) {
         let allowance = self.share.allowance();
-        let most = allowance.map_or(self.left + self.left / 2, |it| it.min(self.left + self.left / 8));
+        let is_spared = std::mem::take(&mut self.is_new) && !self.reads_all_kept;
+        let least = if is_spared { LEAST_TRIMMED / self.program.properties.len() } else { 0 };
+        let most =
+            allowance.map_or(least.max(self.left + self.left / 2), |it| it.min(self.left + self.left / 8));
         if self.history.size > most.min(MOST_KEPT) {
             let needed = self.descend(now, false).saturating_sub(self.behind);
             self.history.trim(needed, MOST_KEPT / 2);

@@ -7,22 +7,23 @@ use timely::dataflow::Scope;
 use super::messages::Stretch;
 use super::stage::{Post, Stage};
 use super::{Backlog, Reply, Shared, Work};
-use crate::runtime::slices::Abridger;
+use crate::runtime::slices::{Abridged, Abridger};
 
 pub(super) struct Abridging {
     shared: Arc<Shared>,
     worker: usize,
-    /// For group 0, if that is cut in time.
-    abridger: Option<Abridger>,
+    /// By group, if it is cut in time.
+    abridgers: Vec<Option<Abridger>>,
     backlog: Backlog,
 }
 
 impl Abridging {
     pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize, backlog: &Backlog) -> Self {
-        let reach = shared.layout.groups.first().and_then(|group| group.reach);
-        let abridger =
-            reach.map(|reach| Abridger::new(scope, &shared.groups[0], reach, shared.request.batch_rows));
-        Self { shared: shared.clone(), worker, abridger, backlog: backlog.clone() }
+        let abridgers =
+            Vec::from_iter(shared.layout.groups.iter().zip(&shared.groups).map(|(group, planned)| {
+                Some(Abridger::new(scope, planned, group.reach?, shared.request.batch_rows))
+            }));
+        Self { shared: shared.clone(), worker, abridgers, backlog: backlog.clone() }
     }
 }
 
@@ -32,17 +33,22 @@ impl Stage for Abridging {
 
     async fn run(&mut self, Stretch { ticket, seats, mut pieces }: Stretch, post: &Post<Work>) {
         let is_last = pieces.iter().all(|piece| !piece.has_more);
+        if pieces.is_empty() {
+            self.abridgers.iter_mut().flatten().for_each(|abridger| abridger.abandon(ticket.feed));
+        }
         // The seats that need all the rows get them first.
         for seat in seats.into_iter().rev().filter(|_| !pieces.is_empty()).collect::<Vec<_>>() {
-            let mut piece = match ticket.shares == 1 && seat.index > 0 {
+            let piece = match ticket.shares == 1 && seat.index > 0 {
                 true => pieces[0].clone(),
                 false => std::mem::take(&mut pieces[seat.index]),
             };
-            let abridged = match self.abridger.as_mut().filter(|_| seat.group == Some(0)) {
-                Some(abridger) => abridger.abridge(&mut piece, self.shared.layout.points(ticket.unit)).await,
-                None => None,
+            let give = |piece, abridged: Option<Abridged>| {
+                post.send(seat.worker, Work::Piece(ticket, seat, piece, abridged.map(Box::new)));
             };
-            post.send(seat.worker, Work::Piece(ticket, seat, piece, abridged.map(Box::new)));
+            match seat.group.and_then(|group| self.abridgers[group].as_mut()) {
+                Some(it) => it.take(ticket.feed, piece, self.shared.layout.points(ticket.unit), give).await,
+                None => give(piece, None),
+            }
         }
         self.backlog.update(|pieces| pieces - usize::from(ticket.is_sliced));
         if is_last {

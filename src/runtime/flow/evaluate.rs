@@ -12,7 +12,7 @@ use super::whole::Whole;
 use super::{Again, Reply, Seat, Shared, Ticket, Work, pause};
 use crate::error::Result;
 use crate::runtime::confirm::confirm;
-use crate::runtime::evaluator::{Evaluator, Source, Taps};
+use crate::runtime::evaluator::{Evaluator, Source, Taps, weight};
 use crate::runtime::slices::Abridged;
 
 /// What errors call a live trace.
@@ -35,6 +35,8 @@ pub(super) struct Evaluating {
 struct Seated {
     source: Source,
     assembly: Option<Box<dyn Assembly>>,
+    /// Of the stretch that it is taking.
+    rows: usize,
 }
 
 impl Evaluating {
@@ -42,9 +44,12 @@ impl Evaluating {
         let (options, rows) = (&shared.options, shared.request.batch_rows);
         let mut whole = Evaluator::new(scope, &shared.planned, options, rows);
         (whole.notify, whole.taps) = (shared.notify.clone(), taps.clone());
+        let mut groups =
+            Vec::from_iter(shared.groups.iter().map(|it| Evaluator::new(scope, it, options, rows)));
+        groups.iter_mut().for_each(|group| group.taps = taps.clone());
         Self {
             grounds: shared.grounds.as_ref().map(|it| Evaluator::new(scope, it, &Default::default(), rows)),
-            groups: shared.groups.iter().map(|it| Evaluator::new(scope, it, options, rows)).collect(),
+            groups,
             shared: shared.clone(),
             worker,
             whole,
@@ -72,7 +77,11 @@ impl Evaluating {
                     Some(None) => return Some(Reply::Again(ticket, Again::Unsliced)),
                     slices => slices.flatten().map(|slices| slices.assembly(ticket.shares)),
                 };
-                Seated { source: evaluator.begin_input(input, shared.layout.points(ticket.unit)), assembly }
+                Seated {
+                    source: evaluator.begin_input(input, shared.layout.points(ticket.unit)),
+                    assembly,
+                    rows: 0,
+                }
             }
         };
         let (is_last, has_more) = (piece.is_none(), piece.as_ref().is_some_and(|(piece, _)| piece.has_more));
@@ -85,8 +94,9 @@ impl Evaluating {
                 ticket.failure(error)
             });
         } else if !is_last {
+            let took = (!has_more).then(|| Reply::Took(ticket, seat.index, std::mem::take(&mut seated.rows)));
             self.seats.insert(place, Some(seated));
-            return (!has_more).then_some(Reply::Took(ticket, seat.index));
+            return took;
         }
         self.seats.remove(&place);
         let rank = |trace: usize| seated.assembly.as_ref().map_or((0, trace as u64), |it| it.rank(trace));
@@ -115,6 +125,8 @@ impl Seated {
         piece: Option<(Piece, Option<Box<Abridged>>)>,
     ) -> Result<()> {
         let (piece, abridged) = piece.unzip();
+        self.rows +=
+            piece.iter().flat_map(|piece| &piece.events).map(|event| weight(event, 0)).sum::<usize>();
         if let Some(abridged) = abridged.flatten() {
             evaluator.skip(self.source, *abridged);
         }

@@ -75,8 +75,8 @@ pub(in crate::runtime) enum Reply {
     Free(usize, usize),
     /// The share of a unit that has been read.
     Progress(usize, f64),
-    /// A seat has judged a stretch.
-    Took(Ticket, usize),
+    /// A seat has judged a stretch, of which so many rows came to it.
+    Took(Ticket, usize, usize),
     /// A feed that is not sliced has come to its end.
     Drained(Ticket),
     Again(Ticket, Again),

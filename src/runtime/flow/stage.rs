@@ -24,7 +24,8 @@ pub(super) trait Stage: 'static {
     /// A task for the next stage.
     type Next: 'static;
 
-    /// Whether a task must wait until those of all earlier epochs have come.
+    /// Whether a task must wait until those of all earlier epochs have come. Those of one epoch have
+    /// one sender, and so come in order.
     fn is_ordered(_task: &Self::Task) -> bool {
         false
     }
@@ -88,7 +89,7 @@ pub(super) fn stage<'scope, S: Stage>(
                     }
                 }
             });
-            while let Some(epoch) = waiting.first_entry().filter(|it| !frontiers[0].less_equal(it.key())) {
+            while let Some(epoch) = waiting.first_entry().filter(|it| !frontiers[0].less_than(it.key())) {
                 ready.extend(epoch.remove());
             }
             loop {

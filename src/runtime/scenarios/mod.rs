@@ -14,9 +14,10 @@ use tracegate_operators::goals::{self, Change, Event, Judgement, Outcome, Role, 
 use tracegate_operators::kernels::NEVER;
 
 use super::evaluator::trace_of;
+use super::slices::spliced;
 use super::timers::{self, Delays, Setting, Timer};
 use super::{Graph, JobPlan, Notice, Output};
-use crate::plan::{Cases, Purpose};
+use crate::plan::{Cases, Purpose, Site};
 use crate::results::{GoalResult, ScenarioResult};
 
 /// A stream with an [`Output::Scenario`] for each scenario at the close, and notices if the purpose
@@ -31,9 +32,10 @@ pub(super) fn judge<'scope>(
     let with_waits = timers::are_wanted(planned);
     let delays = Delays::of(&planned.plan, &planned.scenarios.inputs, planned.points.get(0));
     let memories = planned.memories.clone();
-    let (planned, purpose) = (Arc::clone(&planned.scenarios), planned.purpose);
-    let nodes = planned.inputs.iter().map(|&node| graph.stream(node));
+    let nodes =
+        planned.scenarios.inputs.iter().map(|&node| spliced(graph, &planned.sites, Site::Truth(node)));
     let inputs = [graph.source.clone()].into_iter().chain(nodes).collect();
+    let (planned, purpose) = (Arc::clone(&planned.scenarios), planned.purpose);
 
     let context = graph.context.clone();
     let begin = move |round: &Round| {

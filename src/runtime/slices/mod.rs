@@ -1,23 +1,30 @@
 //! Judges one trace on many workers, a slice of time each.
 //!
 //! Most of a slice is *interior*: every window that is placed there lies within the slice. The worker
-//! that reads the slice judges its interior, and keeps only a summary for each [`Site`], such as the
-//! least margin. It then drops the interior's rows, apart from those around its worst instants.
+//! that reads the slice judges its interior as the pieces come, and keeps only a summary for each
+//! [`Site`], such as the least margin. It drops the interior's rows as it goes, apart from those
+//! around its worst instants.
 //!
 //! The trace's own worker evaluates the few rows that are left as if they were the whole trace. Its
 //! values are right at the seams and the worst instants. In between, each site reads the summary
 //! in their place. So starts, ends and explanations need no code of their own here.
 
+mod found;
+mod interior;
+mod lapses;
 mod rows;
 mod sites;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use interior::Interior;
+pub(super) use lapses::Lapses;
 use rows::Rows;
-pub(super) use sites::{Followed, Spliced, Summary};
+pub(super) use sites::{Followed, Spliced, Summary, spliced};
 use timely::dataflow::Scope;
-use tracegate_operators::Time;
 use tracegate_operators::dataflow::Skip;
 use tracegate_traces::Event;
 use tracegate_traces::slices::Piece;
@@ -25,7 +32,7 @@ use tracegate_traces::slices::Piece;
 use super::doubts::Spacings;
 use super::kernels::Kernels;
 use super::lookalikes::Lookalikes;
-use super::{Graph, JobPlan, Output, Rounds};
+use super::{Graph, JobPlan, Rounds};
 use crate::plan::Reach;
 #[cfg(doc)]
 use crate::plan::Site;
@@ -34,7 +41,7 @@ use crate::plan::Site;
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(in crate::runtime) struct Abridged {
     pub(super) skip: Skip,
-    /// The slice's last instant, on the trace's own clock.
+    /// The piece's last instant, on the trace's own clock.
     pub(super) last: i64,
     pub(super) spacings: Spacings,
     pub(super) lookalikes: Lookalikes,
@@ -45,11 +52,29 @@ pub(super) struct Abridger {
     kernels: Kernels,
     reach: Reach,
     batch_rows: usize,
+    /// By feed.
+    open: HashMap<usize, Joined>,
 }
 
-/// How many slices have been abridged, so that a test can tell that it has tried some.
+/// Pieces of one slice that are plain even when they are taken together.
+struct Joined {
+    /// Once there is an interior, it has no rows.
+    piece: Piece,
+    rows: Rows,
+    /// What the kernels have not seen.
+    unjudged: VecDeque<Event>,
+    interior: Option<Interior>,
+}
+
+/// How many slices have been abridged, and how many batches were dropped before their slice had ended,
+/// so that a test can tell that it has tried some.
 #[cfg(test)]
-pub(crate) static ABRIDGED: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+pub(crate) static ABRIDGED: [std::sync::atomic::AtomicUsize; 2] =
+    [const { std::sync::atomic::AtomicUsize::new(0) }; 2];
+
+fn is_rows(event: &Event) -> bool {
+    matches!(event, Event::Rows { .. })
+}
 
 impl Abridger {
     pub(super) fn new(
@@ -59,70 +84,96 @@ impl Abridger {
         batch_rows: usize,
     ) -> Self {
         let kernels = Kernels::new(scope, |source| {
-            let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), &[]);
-            planned
-                .sites
-                .iter()
-                .enumerate()
-                .map(|(index, &site)| sites::summarise(&graph, index, site))
-                .collect()
+            let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), &planned.sites);
+            let sites = planned.sites.iter().enumerate();
+            let summaries = sites.map(|(index, &site)| sites::summarise(&graph, index, site));
+            let histories = planned.histories.iter().enumerate();
+            summaries.chain(histories.map(|(index, &node)| lapses::follow(&graph, index, node))).collect()
         });
-        Self { planned: planned.clone(), kernels, reach, batch_rows }
+        Self { planned: planned.clone(), kernels, reach, batch_rows, open: HashMap::default() }
     }
 
-    /// Leaves the piece as it is, and gives nothing, if it has ties or no interior.
-    pub(super) async fn abridge(&mut self, piece: &mut Piece, points: Range<usize>) -> Option<Abridged> {
-        let (planned, Reach { ahead, behind, samples }) = (&*self.planned, self.reach);
-        let rows = Rows::new(&piece.events, &planned.plan.reads).filter(|_| piece.is_plain)?;
-        let (origin, last) = (rows.time(0), rows.time(rows.len() - 1));
-        last.checked_sub(origin).filter(|&length| length <= Time::LONGEST.nanos())?;
-        // The first and last rows may yet be merged with those of the neighbours.
-        let from = rows.time(rows.after(0, samples, false)?).checked_add(behind)?;
-        let to = last.checked_sub(ahead)?.checked_sub(1).filter(|&to| to > from)?;
-        // The rows that decide the values at an instant. One more sample serves the search for ties,
-        // and those that follow tell an explanation when an unknown value is known again.
-        let around = |time: i64| {
-            let start = rows.before(rows.at(time.saturating_sub(behind)), samples + 1).unwrap_or(0);
-            start..rows.after(rows.at(time + ahead), samples, true).map_or(rows.len(), |row| row + 1)
-        };
-        let mut kept = vec![0..around(from).end, around(to).start..rows.len()];
-        if kept[0].end >= kept[1].start {
-            return None;
+    /// Takes a feed's next piece, and gives those that are done with. They are abridged unless they have
+    /// ties or no interior. None is kept back after the last of a slice.
+    pub(super) async fn take(
+        &mut self,
+        feed: usize,
+        piece: Piece,
+        points: Range<usize>,
+        give: impl Fn(Piece, Option<Abridged>),
+    ) {
+        let mut open = self.open.remove(&feed);
+        let seams = self.planned.seams.clone();
+        let fits = |joined: &Joined| piece.is_plain && joined.rows.may_go_on(&piece.events, &seams);
+        if let Some(earlier) = open.take_if(|joined| !fits(joined)) {
+            self.finish(earlier, &give).await;
         }
+        let mut joined = open.unwrap_or_else(|| Joined {
+            piece: Piece::default(),
+            rows: Rows::new(&self.planned.plan.reads, self.reach),
+            unjudged: VecDeque::new(),
+            interior: None,
+        });
+        if !fits(&joined) {
+            return give(piece, None);
+        }
+        joined.rows.extend(&piece.events);
+        joined.unjudged.extend(piece.events.iter().cloned());
+        joined.piece.join(piece);
+        if joined.interior.is_none() {
+            let rounds = || Rounds::new(&self.planned.plan, feed as u64, points);
+            let begin = |from| Interior::new(&self.planned, rounds(), &joined.rows, from);
+            joined.interior = joined.rows.first_inner().map(begin);
+        }
+        if !joined.piece.has_more {
+            return self.finish(joined, &give).await;
+        }
+        self.judge(&mut joined, false).await;
+        if let Some(interior) = &mut joined.interior {
+            interior.let_go(&mut joined.rows);
+        }
+        self.open.insert(feed, joined);
+    }
 
-        let mut rounds = Rounds::new(&planned.plan, 0, points);
-        rounds.interior = Some((from - origin, to - origin));
-        let (mut spacings, mut lookalikes) = (Spacings::default(), Lookalikes::default());
-        for event in &piece.events {
+    /// Drops what there is of a slice that has been given up.
+    pub(super) fn abandon(&mut self, feed: usize) {
+        if let Some(interior) = self.open.remove(&feed).and_then(|it| it.interior) {
+            interior.abandon(&mut self.kernels);
+        }
+    }
+
+    /// Where the interior ends is known only with the last row. Until then, a batch waits for as long as
+    /// it might reach beyond that.
+    async fn judge(&mut self, Joined { piece, rows, unjudged, interior }: &mut Joined, is_last: bool) {
+        let Some(interior) = interior else { return };
+        piece.events.retain(|event| !is_rows(event));
+        let to = rows.last_inner().expect("there is an interior");
+        let is_due = |event: &mut Event| is_last || rows::span(event).is_none_or(|(_, last)| last <= to);
+        while let Some(event) = unjudged.pop_front_if(is_due) {
             match event {
                 Event::Rows { batch, .. } => {
                     for start in (0..batch.num_rows()).step_by(self.batch_rows) {
                         let batch = batch.slice(start, self.batch_rows.min(batch.num_rows() - start));
-                        spacings.note(&planned.atoms, &batch);
-                        lookalikes.note(&planned.constants, &batch);
-                        self.kernels.send(rounds.rows(&batch).expect("the slice's length has been checked"));
-                        self.kernels.settle().await;
+                        interior.judge(&self.planned, &mut self.kernels, &batch, to).await;
                     }
                 }
-                Event::Aside { aside, .. } => rounds.note(aside),
+                Event::Aside { aside, .. } => interior.note(&aside),
                 Event::End { .. } => {}
             }
         }
-        self.kernels.send(rounds.close().expect("the slice has rows"));
-        let sites = planned.sites.len();
-        let mut skip = Skip { origin, patches: vec![Vec::new(); sites], unlisted: vec![0; sites] };
-        for (_, output) in self.kernels.settle().await {
-            let Output::Summary(site, summary) = output else { continue };
-            kept.extend(summary.peaks.iter().map(|&time| around(origin + time)));
-            (skip.patches[site], skip.unlisted[site]) = (summary.patches, summary.unlisted);
-        }
+    }
 
-        let batches = rows.keep(kept).into_iter().map(|batch| Event::Rows { trace: 0, batch });
-        let others = piece.events.drain(..).filter(|event| !matches!(event, Event::Rows { .. }));
-        let (asides, ends): (Vec<_>, Vec<_>) = others.partition(|event| matches!(event, Event::Aside { .. }));
+    async fn finish(&mut self, mut joined: Joined, give: &impl Fn(Piece, Option<Abridged>)) {
+        self.judge(&mut joined, true).await;
+        let Joined { mut piece, rows, interior, .. } = joined;
+        let Some(interior) = interior else { return give(piece, None) };
+        let (abridged, batches) = interior.close(&mut self.kernels, &rows).await;
+        let batches = batches.into_iter().map(|batch| Event::Rows { trace: 0, batch });
+        let (asides, ends): (Vec<_>, Vec<_>) =
+            piece.events.drain(..).partition(|event| matches!(event, Event::Aside { .. }));
         piece.events = asides.into_iter().chain(batches).chain(ends).collect();
         #[cfg(test)]
-        ABRIDGED.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        Some(Abridged { skip, last, spacings, lookalikes })
+        ABRIDGED[0].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        give(piece, Some(abridged));
     }
 }

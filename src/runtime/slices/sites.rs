@@ -1,10 +1,12 @@
 //! Both sides of a [`Site`]: summing it up in a slice, and reading that in the trace.
 
 use std::borrow::Cow;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use tracegate_operators::Window;
-use tracegate_operators::dataflow::{Part, Round};
-use tracegate_operators::kernels::{Chunk, Interval, NEVER, Patch, Peak, Splice, Violations};
+use tracegate_operators::dataflow::{Part, Parts, Round, keyed_parts};
+use tracegate_operators::kernels::{Chunk, Extreme, Interval, NEVER, Patch, Peak, Splice, Violations};
 
 use crate::plan::{Plan, Site, Witness};
 use crate::runtime::kernels::{Outputs, last};
@@ -19,28 +21,37 @@ pub(in crate::runtime) struct Summary {
     pub(super) unlisted: u64,
     /// The instants from which an explanation may start.
     pub(super) peaks: Vec<i64>,
+    /// How far those have been looked for, if they are.
+    pub(super) searched: Option<i64>,
 }
 
 fn interior(round: &Round) -> (i64, i64) {
     round.interior.expect("only slices are summed up")
 }
 
-/// Gives the summary of the site at position `index` when a slice closes. All but a fold have one lane.
+/// Gives the summary of the site at position `index` when a slice closes, and its peaks so far in
+/// every round. All but a fold have one lane.
 pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: Site) -> Outputs<'scope> {
-    let begin = move |round: &Round| {
-        let (from, to) = interior(round);
-        // With one more than are shown, the trace's list is full even if the first joins an earlier one.
-        let violations = Violations::new(Window::of_nanos(from, Some(to)), LISTED + 1);
-        let peaks = match site {
-            Site::Peak(_, extreme) | Site::Premise(_, extreme) => vec![Peak::new(extreme); 2],
-            Site::Fold(_) | Site::Violations(_) => Vec::new(),
-        };
-        (violations, peaks)
+    let begin = move |_: &Round| {
+        let violations = |most| Violations::new(Window::of_nanos(0, None), most);
+        match site {
+            Site::Fold(_) => Default::default(),
+            // With one more than are shown, the trace's list is full even if the first joins an earlier one.
+            Site::Violations(_) => (vec![violations(LISTED + 1)], Vec::new()),
+            Site::Truth(_) => (vec![violations(usize::MAX); 2], Vec::new()),
+            Site::Greatest(_) => (Vec::new(), vec![Peak::new(Extreme::Max); 2]),
+            Site::Peak(_, extreme) | Site::Premise(_, extreme) => (Vec::new(), vec![Peak::new(extreme); 2]),
+        }
     };
     last("Summary", vec![graph.stream(site.node())], begin, move |(violations, peaks), parts, out| {
         let (Part { round, lanes }, mut summary) = (&parts[0], Summary::default());
         let ((from, to), bounds) = (interior(round), &lanes[0].settled);
+        // A negated premise holds where its node does not.
+        let has_held =
+            |peak: &Peak, extreme| peak.found().is_some_and(|it| it.0.holds() == (extreme == Extreme::Max));
         match &mut peaks[..] {
+            both if matches!(site, Site::Premise(_, extreme) if both.iter().all(|it| has_held(it, extreme))) =>
+                {}
             [lower, upper] if !bounds.is_split() && lower == upper => {
                 lower.step(bounds.lower(), from, to);
                 upper.clone_from(lower);
@@ -49,12 +60,18 @@ pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: 
                 lower.step(bounds.lower(), from, to);
                 upper.step(bounds.upper(), from, to);
             }
-            _ if matches!(site, Site::Violations(_)) => {
-                violations.step(bounds.upper(), NEVER, round.clock.now)
-            }
             _ => {}
         }
+        for (violations, bound) in violations.iter_mut().zip([bounds.upper(), bounds.lower()]) {
+            violations.confine(from, to);
+            violations.step(bound, NEVER, round.clock.now);
+        }
         match site {
+            Site::Peak(..) => {
+                summary.patches = vec![[0, 1].map(|bound| peaks[bound].patch(from, to))];
+                summary.peaks = peaks.iter().filter_map(|it| it.time).collect();
+                summary.searched = Some(bounds.lower().through.min(bounds.upper().through));
+            }
             _ if !round.clock.closed => return,
             Site::Fold(_) => {
                 let values = lanes.iter().map(|chunk| chunk.settled.at(0, Interval::UNKNOWN));
@@ -62,14 +79,12 @@ pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: 
                     values.map(|it| [it.lower, it.upper].map(|it| Patch::constant(from, to, it))).collect();
             }
             Site::Violations(_) => {
-                let (patch, unlisted) = violations.patch(from, to);
+                let (patch, unlisted) = violations[0].patch(from, to);
                 (summary.patches, summary.unlisted) = (vec![[patch.clone(), patch]], unlisted);
             }
-            Site::Peak(..) | Site::Premise(..) => {
-                summary.patches = vec![[0, 1].map(|bound| peaks[bound].patch(from, to))];
-                summary
-                    .peaks
-                    .extend(peaks.iter().filter(|_| matches!(site, Site::Peak(..))).filter_map(|it| it.time));
+            Site::Truth(_) => summary.patches = vec![[1, 0].map(|bound| violations[bound].patch(from, to).0)],
+            Site::Greatest(_) | Site::Premise(..) => {
+                summary.patches = vec![[0, 1].map(|bound| peaks[bound].patch(from, to))]
             }
         }
         out.push((round.key, Output::Summary(index, summary)));
@@ -99,6 +114,24 @@ impl Spliced {
         }
         self.splice.apply(chunk)
     }
+}
+
+/// The output of a site's node, which has one lane, as that site reads it.
+pub(in crate::runtime) fn spliced<'scope>(
+    graph: &Graph<'scope, u64>,
+    sites: &[Site],
+    site: Site,
+) -> Parts<'scope, u64> {
+    let stream = graph.stream(site.node());
+    let Some(spliced) = Spliced::new(sites, site) else { return stream };
+    let step = |spliced: &mut Spliced, parts: &[Part], out: &mut Vec<Part>| {
+        let Part { round, lanes } = &parts[0];
+        out.push(match spliced.step(round, &lanes[0]) {
+            Cow::Owned(chunk) => Part { round: round.clone(), lanes: Rc::new([Arc::new(chunk)]) },
+            Cow::Borrowed(_) => parts[0].clone(),
+        });
+    };
+    keyed_parts("Splice", vec![stream], move |_| spliced.clone(), step, drop)
 }
 
 /// The formulas that one explanation follows through the whole trace.

@@ -11,12 +11,14 @@ pub(crate) struct Location {
     pub(crate) path: PathBuf,
     /// How many of the path's components name the directory that it was found in, if it was.
     pub(crate) root: Option<usize>,
+    /// Whether that directory lists it as a plain file.
+    pub(crate) is_listed_file: bool,
     spool: Arc<Mutex<Option<Handle>>>,
 }
 
 impl Location {
     pub(crate) fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), root: None, spool: Arc::default() }
+        Self { path: path.into(), root: None, is_listed_file: false, spool: Arc::default() }
     }
 
     pub(super) fn is_stdin(&self) -> bool {

@@ -27,6 +27,13 @@ pub struct Slice {
     pub(crate) end: u64,
 }
 
+impl Slice {
+    /// In that unit.
+    pub fn length(self) -> u64 {
+        self.end - self.start
+    }
+}
+
 /// How large slices are to be.
 #[derive(Clone, Copy, Debug)]
 pub enum Grain {
@@ -47,6 +54,19 @@ pub struct Piece {
     /// Whether its slice goes on in another piece.
     pub has_more: bool,
     pub(crate) notes: Notes,
+}
+
+impl Piece {
+    /// Adds the next piece of the same slice, or becomes it if it is the default.
+    pub fn join(&mut self, mut later: Self) {
+        if let (Notes::Table(earlier), Notes::Table(later)) =
+            (std::mem::take(&mut self.notes), &mut later.notes)
+        {
+            later.follow(earlier);
+        }
+        later.events.splice(..0, self.events.drain(..));
+        *self = later;
+    }
 }
 
 /// What a format has learnt from a slice besides its rows.

@@ -93,7 +93,8 @@ impl Notes {
     }
 
     pub(super) fn warnings(&self, column: &str, is_picked: bool) -> impl Iterator<Item = String> + use<> {
-        let (column, first) = (quote(column), quote(&self.first_missing));
+        let column = std::fmt::from_fn(|out| out.write_str(&quote(column)));
+        let first = std::fmt::from_fn(|out| out.write_str(&quote(&self.first_missing)));
         let missing = match self.missing {
             0 => None,
             1 => Some(format!("1 cell of column {column} says {first}, and was read as unknown.")),

@@ -96,21 +96,24 @@ fn find(table: &mut dyn Table, request: &Request, missing: &Missing) -> Result<V
             request.signals.iter().filter(|it| !spellings(it).any(|name| index.places.contains_key(name))),
         )
     };
-    table.discover(&wish(unfound(table).iter().filter_map(|wanted| wanted.fallback.as_deref()).collect()))?;
-    // An element has a column only once it is wished for, in the letter case of its list.
-    let respelt = |name: &str| {
-        let path = lists::path(name);
-        let list = path.split('[').next()?;
-        let own =
-            spelling(list, table.columns().iter().map(|column| &*column.name)).filter(|own| *own != list)?;
-        Some(lists::with_path(name, &format!("{own}{}", &path[list.len()..])))
-    };
-    let respelt = Vec::from_iter(unfound(table).into_iter().flat_map(spellings).filter_map(respelt));
-    table.discover(&Wish {
-        names: respelt.iter().map(String::as_str).collect(),
-        missing: missing.clone(),
-        prefixes: &[],
-    })?;
+    let lacking = unfound(table);
+    if !lacking.is_empty() {
+        table.discover(&wish(lacking.iter().filter_map(|wanted| wanted.fallback.as_deref()).collect()))?;
+        // An element has a column only once it is wished for, in the letter case of its list.
+        let respelt = |name: &str| {
+            let path = lists::path(name);
+            let list = path.split('[').next()?;
+            let own = spelling(list, table.columns().iter().map(|column| &*column.name))
+                .filter(|own| *own != list)?;
+            Some(lists::with_path(name, &format!("{own}{}", &path[list.len()..])))
+        };
+        let respelt = Vec::from_iter(unfound(table).into_iter().flat_map(spellings).filter_map(respelt));
+        table.discover(&Wish {
+            names: respelt.iter().map(String::as_str).collect(),
+            missing: missing.clone(),
+            prefixes: &[],
+        })?;
+    }
 
     let index = Index::new(table.columns());
     let column = |wanted: &Wanted| {

@@ -1,12 +1,14 @@
 //! A table, read in slices.
 
+use std::path::Path;
 use std::task::Poll;
 
 use serde::{Deserialize, Serialize};
 
+use super::clock::Clock;
 use super::keys::{Numbers, is_consecutive};
 use super::samples::Notes;
-use super::traces::Traces;
+use super::traces::{Opening, Traces};
 use super::{Chunk, Pace, Table};
 use crate::error::Result;
 use crate::order::is_increasing;
@@ -18,6 +20,9 @@ use crate::{Aside, Event, Options, Request};
 /// With `--by`, a piece ends once it has so many rows, and so many for each of its keys.
 const KEYED_PIECE_ROWS: u64 = 1 << 17;
 const ROWS_PER_KEY: u64 = 64;
+
+/// Otherwise each chunk is a piece. A short slice still has so many, as a tie spoils the whole of one.
+const LEAST_PIECES: u64 = 8;
 
 /// What a slice of a table has besides its rows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -34,6 +39,16 @@ pub(crate) struct SliceNotes {
     is_consecutive: bool,
 }
 
+impl SliceNotes {
+    /// Takes in those of the piece before, in a table that has no keys.
+    pub(crate) fn follow(&mut self, mut earlier: Self) {
+        earlier.notes.iter_mut().zip(self.notes.drain(..)).for_each(|(notes, later)| notes.absorb(later));
+        self.warnings.retain(|warning| !earlier.warnings.contains(warning));
+        earlier.warnings.append(&mut self.warnings);
+        *self = Self { rows: earlier.rows + self.rows, ..earlier };
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Run {
     key: Vec<u8>,
@@ -42,37 +57,67 @@ struct Run {
     rows: usize,
 }
 
+/// What the first rows of a table tell.
+#[derive(Clone)]
+struct Start {
+    clock: Clock,
+    step: i64,
+    /// With `--by`: whether runs follow one another.
+    is_consecutive: bool,
+}
+
+impl Start {
+    fn of(traces: &mut Traces) -> Option<Self> {
+        if traces.clock.is_adjusted() || !traces.selection.watches.is_empty() {
+            return None;
+        }
+        let first = traces.chunks.take()?.next()?.ok()?;
+        let times = traces.clock.instants(&first.columns[0], None).ok()?;
+        let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
+        let is_consecutive = match &traces.selection.key {
+            Some(name) => is_consecutive(&Numbers::default().of_rows(name, &first.columns[1]).ok()?),
+            None => false,
+        };
+        Some(Self { clock: traces.clock.clone(), step, is_consecutive })
+    }
+}
+
 /// `None` if a row's meaning depends on the rows before it, or the format cannot start in the middle.
-pub(crate) fn cut(table: Box<dyn Table>, options: &Options, request: &Request) -> Option<Box<dyn Cut>> {
+/// The first rows of a table with a `path` are read only once.
+pub(crate) fn cut(
+    table: Box<dyn Table>,
+    path: Option<&Path>,
+    options: &Options,
+    request: &Request,
+) -> Option<Box<dyn Cut>> {
     // Finding all the elements of a list takes a reading of the whole table.
     let has_lists = !request.prefixes.is_empty() && table.columns().iter().any(|it| it.name.contains('['));
     if options.sort || options.long.is_some() || has_lists || table.extent(&[]).is_none() {
         return None;
     }
-    let mut traces = Traces::open(table, options, request, &Progress::default()).ok()?;
-    if traces.clock.is_adjusted() || !traces.selection.watches.is_empty() {
-        return None;
-    }
+    let (mut table, mut opened) = (Some(table), None);
+    let mut open = |how| Traces::open(table.take()?, options, request, &Progress::default(), how).ok();
+    let mut find = || Start::of(opened.insert(open(Opening::Axes)?));
+    let Start { clock, step, is_consecutive } = match path {
+        Some(path) => request.memo.with(path, find, Option::clone),
+        None => find(),
+    }?;
+    let mut traces = opened.or_else(|| open(Opening::Settled(clock)))?;
+    traces.chunks = None;
     let mut extent = traces.search.as_ref()?.table.extent(&traces.selection.columns)?;
-    let first = traces.chunks.take()?.next()?.ok()?;
-    let times = traces.clock.instants(&first.columns[0], None).ok()?;
-    let step = times.last()?.saturating_sub(times[0]) / times.len() as i64;
     // Runs that follow one another need no long slices, and every slice on its way is held whole.
-    if let Some(name) = &traces.selection.key
-        && is_consecutive(&Numbers::default().of_rows(name, &first.columns[1]).ok()?)
-    {
+    if is_consecutive {
         extent.most_rows = extent.most_rows.min(2 * KEYED_PIECE_ROWS);
     }
-    let piece_rows =
-        if traces.selection.key.is_some() { KEYED_PIECE_ROWS } else { request.piece_rows as u64 };
-    Some(Box::new(Sliced { traces, extent, step, piece_rows, ranks: Vec::new(), is_closed: false }))
+
+    Some(Box::new(Sliced { traces, extent, step, ranks: Vec::new(), is_closed: false }))
 }
 
 struct Sliced {
     traces: Traces,
     extent: Extent,
     step: i64,
-    piece_rows: u64,
+
     /// As an assembly: each key's rank, and whether all pieces have come.
     ranks: Vec<(u64, u64)>,
     is_closed: bool,
@@ -181,27 +226,34 @@ impl Cut for Sliced {
     }
 
     fn read(&mut self, slice: Slice, shares: usize) -> Reading<'_> {
-        let (is_plain, most) = (!self.has_keys() && !self.traces.spreads_ties, self.piece_rows);
+        let is_plain = !self.has_keys() && !self.traces.spreads_ties;
+        let (most, rows) = match self.has_keys() {
+            true => (KEYED_PIECE_ROWS, u64::MAX),
+            false => (1, (slice.end - slice.start).div_ceil(LEAST_PIECES * self.extent.per_row).max(1)),
+        };
         let new = move |before| Read {
             is_plain,
             notes: SliceNotes { start: slice.start, before, ..SliceNotes::default() },
             ..Read::default()
         };
         let (traces, mut read) = (&mut self.traces, new(0));
-        let pace = Pace { rows: traces.chunk_rows, slice: Some(slice), ..Pace::default() };
+        let pace =
+            Pace { rows: rows.min(traces.chunk_rows as u64) as usize, slice: Some(slice), ..Pace::default() };
         let table = traces.search.as_mut().map(|search| &mut search.table);
         let mut chunks = table.and_then(|table| table.scan(&traces.selection.columns, &pace).ok());
         Box::new(move || match chunks.as_mut().map(Iterator::next) {
             Some(None) => Poll::Ready(Some(read.pieces(traces, shares, false))),
             Some(Some(Ok(chunk))) => {
-                let SliceNotes { before, rows, .. } = read.notes;
-                let is_full = rows >= most.max(ROWS_PER_KEY * read.keys.keys.len() as u64);
-                let full = is_full
-                    .then(|| std::mem::replace(&mut read, new(before + rows)).pieces(traces, shares, true));
-                match read.push(traces, chunk) {
-                    Some(()) if full.is_none() => Poll::Pending,
-                    pushed => Poll::Ready(pushed.and(full)),
+                if read.push(traces, chunk).is_none() {
+                    return Poll::Ready(None);
                 }
+                let SliceNotes { before, rows, .. } = read.notes;
+                if rows < most.max(ROWS_PER_KEY * read.keys.keys.len() as u64) {
+                    return Poll::Pending;
+                }
+                Poll::Ready(Some(
+                    std::mem::replace(&mut read, new(before + rows)).pieces(traces, shares, true),
+                ))
             }
             _ => Poll::Ready(None),
         })

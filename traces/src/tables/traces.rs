@@ -29,7 +29,17 @@ pub(crate) fn read(
     request: &Request,
     progress: &Progress,
 ) -> Result<Events> {
-    Ok(Box::new(Traces::open(table, options, request, progress)?))
+    Ok(Box::new(Traces::open(table, options, request, progress, Opening::Whole)?))
+}
+
+/// What is read when a table is opened.
+pub(super) enum Opening {
+    /// Its first rows, which settle its clock, and later the others.
+    Whole,
+    /// The same, but only the time and the key.
+    Axes,
+    /// Nothing, as its clock is known.
+    Settled(Clock),
 }
 
 impl Traces {
@@ -38,6 +48,7 @@ impl Traces {
         options: &Options,
         request: &Request,
         progress: &Progress,
+        opening: Opening,
     ) -> Result<Self> {
         let (mut table, axes) = axes::find(table, options)?;
         let spelling = Spelling { mark: table.decimal_mark(), missing: Missing::new(&options.missing) };
@@ -51,7 +62,9 @@ impl Traces {
         let scan = |table: &mut dyn Table, axes: &[usize]| -> Result<_> {
             let selection = Selection::new(table, axes, request, &spelling.missing)?;
             let pace = Pace { rows: chunk_rows(&selection), progress: progress.clone(), ..Pace::default() };
-            Ok((table.scan(&selection.columns, &pace)?, selection))
+            let count =
+                if matches!(opening, Opening::Axes) { selection.axes } else { selection.columns.len() };
+            Ok((table.scan(&selection.columns[..count], &pace)?, selection))
         };
         let ((mut chunks, selection), apart, read) = match &options.long {
             Some((names, values)) => {
@@ -66,7 +79,10 @@ impl Traces {
                 ((chunks, selection), axes.columns.clone(), read)
             }
         };
-        let (clock, first) = settle_clock(&mut chunks, &axes, options, &spelling)?;
+        let (clock, first) = match opening {
+            Opening::Settled(clock) => (clock, Vec::new()),
+            Opening::Whole | Opening::Axes => settle_clock(&mut chunks, &axes, options, &spelling)?,
+        };
         let (description, assumed_step) = (clock.description.clone(), clock.assumed_step);
         let is_in_order = !options.sort && options.by.is_none();
         Ok(Self {

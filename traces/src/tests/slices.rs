@@ -47,16 +47,16 @@ pub(super) fn sliced(
     let mut seats = Vec::from_iter((0..shares).map(|_| (open().unwrap().assembly(shares), Vec::new())));
     for (turn, slice) in readers[0].list(Grain::Rows(rows)).into_iter().enumerate() {
         let mut reading = readers[turn % 2].read(slice, shares);
-        let pieces = loop {
-            if let Poll::Ready(pieces) = reading() {
-                break pieces?;
-            }
-        };
-        assert_eq!(pieces.len(), shares);
-        for ((assembly, events), piece) in seats.iter_mut().zip(pieces) {
-            assembly.push(piece).ok()?;
-            while let Some(event) = assembly.next().ok()? {
-                events.push(event);
+        let mut has_more = true;
+        while has_more {
+            let Poll::Ready(pieces) = reading() else { continue };
+            assert_eq!(pieces.as_ref()?.len(), shares);
+            for ((assembly, events), piece) in seats.iter_mut().zip(pieces?) {
+                has_more = piece.has_more;
+                assembly.push(piece).ok()?;
+                while let Some(event) = assembly.next().ok()? {
+                    events.push(event);
+                }
             }
         }
     }

@@ -21,7 +21,7 @@ use crate::{Algorithm, Input, Options, ReadOptions, Run};
 
 fn directory(input: &Input) -> Option<&Path> {
     let [path] = input.paths()[..] else { return None };
-    Some(path).filter(|path| !input.is_merge() && Recording::is_at(path))
+    Some(path).filter(|path| !input.is_merge() && !input.is_listed_file() && Recording::is_at(path))
 }
 
 /// Whether `input` is the recording of a run that can be resumed, and is to be read as that run read it.

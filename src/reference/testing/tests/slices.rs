@@ -1,5 +1,6 @@
 //! However a trace is cut, and among however many workers, its report is the same.
 
+mod goals;
 mod logs;
 
 use std::num::NonZeroUsize;
@@ -26,6 +27,11 @@ const CUTS: [(usize, usize); 4] = [(2, 1), (3, 25), (1, 70), (4, 160)];
 
 fn cut(options: &Options, (workers, rows): (usize, usize)) -> Options {
     Options { workers: NonZeroUsize::new(workers), slice_size: NonZeroUsize::new(rows), ..options.clone() }
+}
+
+/// The slices so far, and the batches that went before their ends.
+fn abridged() -> [usize; 2] {
+    ABRIDGED.each_ref().map(|count| count.load(Relaxed))
 }
 
 fn saved(text: impl AsRef<[u8]>) -> NamedTempFile {
@@ -78,21 +84,23 @@ fn specs() -> impl Strategy<Value = String> {
 
 /// A few traces end to end, so that the pace, the gaps and the ties change along the way.
 fn long_trace() -> impl Strategy<Value = Table> {
-    vec(trace(TICK), 3..6).prop_map(|mut tables| {
-        let mut all = tables.remove(0);
-        for table in tables {
-            let later = all.rows[all.rows.len() - 1].0.nanos() + TICK.nanos() - table.rows[0].0.nanos();
-            all.rows.extend(
-                table.rows.into_iter().map(|(time, cells)| (Time::from_nanos(time.nanos() + later), cells)),
-            );
-        }
-        all
-    })
+    vec(trace(TICK), 3..6).prop_map(end_to_end)
+}
+
+fn end_to_end(mut tables: Vec<Table>) -> Table {
+    let mut all = tables.remove(0);
+    for table in tables {
+        let later = all.rows[all.rows.len() - 1].0.nanos() + TICK.nanos() - table.rows[0].0.nanos();
+        all.rows.extend(
+            table.rows.into_iter().map(|(time, cells)| (Time::from_nanos(time.nanos() + later), cells)),
+        );
+    }
+    all
 }
 
 #[test]
 fn slices_of_time_give_the_report_of_the_whole_and_the_results_of_the_definitions() {
-    let before = ABRIDGED.load(Relaxed);
+    let before = abridged();
     for_all(40, (specs(), long_trace()), |(spec, table)| {
         let (spec, file) = (Spec::from_toml(&spec)?, saved(table.to_string()));
         let (inputs, options) = ([Input::file(file.path())], Options::default());
@@ -101,7 +109,7 @@ fn slices_of_time_give_the_report_of_the_whole_and_the_results_of_the_definition
             crate::check(&spec, &inputs, &Options { algorithm: Algorithm::Naive, ..options.clone() })?;
         same_results(&crate::check(&spec, &inputs, &cut(&options, CUTS[1]))?.runs, &naive.runs, "slices")
     });
-    assert!(ABRIDGED.load(Relaxed) > before + 100);
+    assert!(abridged()[0] > before[0] + 100 && abridged()[1] > before[1] + 100);
 }
 
 #[test]
@@ -159,6 +167,45 @@ fn violations_that_cross_seams_are_counted_once() {
             2_000u64.div_ceil(period)
         );
     }
+}
+
+#[test]
+fn a_function_of_history_is_known_again_when_it_is_in_the_whole() {
+    // From 1,000 s, `x` is unknown at every other row, and `y` is negative.
+    let row = |time| match time {
+        1_000..1_100 => format!("{time},{},-1\n", if time % 2 == 0 { "NaN" } else { "1" }),
+        _ => format!("{time},1,1\n"),
+    };
+    let file = saved(format!("t,x,y\n{}", String::from_iter((0..3_000).map(row))));
+    let input = Input::file(file.path());
+    for (value, until) in [
+        ("rate(x)", 1_100),
+        ("max(last(x, 5))", 1_103),
+        ("count(x > 5, 10)", 1_109),
+        ("prev(sqrt(y)) - 1", 1_101),
+    ] {
+        let spec = Spec::from_formula(format!("G({value} < 2)"));
+        let whole = report(&spec, &input, &Options::default());
+        assert!(whole.contains(&format!("until {until} s")), "{whole}");
+        for batch_size in [None, NonZeroUsize::new(7)] {
+            let cuts = [(2, 30), (3, 350), (2, 800), (2, 1_300)];
+            same_reports(&spec, &input, &Options { batch_size, ..Options::default() }, &cuts).unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_first_text_that_looks_like_a_constant_is_the_one_named() {
+    let text = |time| match time {
+        ..300 => "on",
+        300 => "AUTO",
+        _ => "Auto",
+    };
+    let rows = (0..2_000).map(|time| format!("{time},{}\n", text(time)));
+    let file = saved(format!("t,mode\n{}", String::from_iter(rows)));
+    let (spec, input) = (Spec::from_formula("F(mode == 'auto')"), Input::file(file.path()));
+    assert!(report(&spec, &input, &Options::default()).contains("AUTO"));
+    same_reports(&spec, &input, &Options::default(), &[(2, 1), (3, 200), (2, 900)]).unwrap();
 }
 
 #[test]
@@ -234,9 +281,9 @@ fn a_large_input_is_cut_unasked_and_a_slice_is_judged_in_several_pieces() {
     let columns: [(_, ArrayRef); 2] =
         [("t", Arc::new(Int64Array::from_iter_values(0..rows))), ("x", Arc::new(x))];
     let input = Input::table("table", vec![RecordBatch::try_from_iter(columns).unwrap()]);
-    let (spec, before) = (Spec::from_formula("G(x > 9e4 -> F[0,3](x < 5e4))"), ABRIDGED.load(Relaxed));
+    let (spec, before) = (Spec::from_formula("G(x > 9e4 -> F[0,3](x < 5e4))"), abridged());
     same_reports(&spec, &input, &Options::default(), &[(3, 0)]).unwrap();
-    assert!(ABRIDGED.load(Relaxed) >= before + 5);
+    assert!(abridged()[0] >= before[0] + 4 && abridged()[1] >= before[1] + 8);
 }
 
 #[test]

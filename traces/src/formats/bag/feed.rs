@@ -100,7 +100,7 @@ impl Feed {
         let size = file.size;
         let (window, scan) = match known {
             Some(scan) => (Window::on(file), Some(scan)),
-            None => scan(&location, &mut self.catalog)?,
+            None => scan(&location, &mut self.catalog, 1)?,
         };
         let Some(scan) = scan else { return self.cut(&location, 0, size, decoder) };
         if let (Some((_, before)), Some((first, _))) = (self.span.0, scan.span().0)

@@ -94,14 +94,14 @@ struct Part {
     scan: Option<Scan>,
 }
 
-/// Opens and scans a file. There is no scan of one that was cut short before it could be recognised.
-fn scan(location: &Location, catalog: &mut Catalog) -> Result<(Window, Option<Scan>)> {
+/// Opens and scans a file, on at most so many threads. There is no scan of one that was cut short before it could be recognised.
+fn scan(location: &Location, catalog: &mut Catalog, threads: usize) -> Result<(Window, Option<Scan>)> {
     let (file, is_cut) = packing::open(location)?;
     let mut window = Window::on(file.clone());
     let mut scan = match &*window.get(0, file.size.min(16) as usize)?.to_vec() {
         start if start.starts_with(mcap::MAGIC) => mcap::scan(&mut window, catalog)?,
         start if start.starts_with(ros1::MAGIC) => ros1::scan(&mut window, catalog)?,
-        rosbag2::SQLITE_MAGIC => rosbag2::scan(&mut window, &location.path, catalog)?,
+        rosbag2::SQLITE_MAGIC => rosbag2::scan(&mut window, &location.path, catalog, threads)?,
         _ if file.size < 16 || window.written()? == 0 => return Ok((window, None)),
         _ => Err(damaged("bag data", 0, "it begins as neither MCAP, SQLite nor a ROS 1 bag does"))?,
     };
@@ -142,7 +142,7 @@ pub(super) fn open(
         let is_packed = magic.starts_with(ZSTD_MAGIC);
         let start = if is_packed { start_within(&file, 8) } else { magic.to_vec() };
         has_publish_times &= !ros1::MAGIC.starts_with(&start) && !rosbag2::SQLITE_MAGIC.starts_with(&start);
-        if is_packed { Ok(None) } else { Ok(scan(location, &mut catalog)?.1) }
+        if is_packed { Ok(None) } else { Ok(scan(location, &mut catalog, 1)?.1) }
     };
     let part = |location: Location| match prepare(&location) {
         Ok(scan) => Ok(Part { location, scan }),

@@ -60,7 +60,7 @@ fn is_continued(earlier: &Path, later: &Path, pause: i64) -> bool {
     let pause = if plain_name(later).is_some_and(|name| name.ends_with(".db3")) { i64::MAX } else { pause };
     let span = |path: &Path| {
         let mut catalog = Catalog::new(Library::default(), false);
-        let (_, scan) = scan(&Location::new(path), &mut catalog).ok()?;
+        let (_, scan) = scan(&Location::new(path), &mut catalog, 1).ok()?;
         Some(scan.and_then(|scan| scan.span().0))
     };
     match (span(earlier), span(later)) {

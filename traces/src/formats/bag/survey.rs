@@ -50,6 +50,7 @@ impl Survey {
     pub(super) fn new(
         files: Vec<Location>,
         warnings: Vec<String>,
+        threads: usize,
     ) -> Option<(Self, Vec<Box<dyn Container>>)> {
         let (mut catalog, mut scanned, mut bytes) = (Catalog::new(Library::default(), false), Vec::new(), 0);
         for location in files {
@@ -60,7 +61,7 @@ impl Survey {
                 .any(|it| it.starts_with(&magic))
                 .then_some(())?;
             bytes += file.size;
-            scanned.push(Part { scan: scan(&location, &mut catalog).ok()?.1, location });
+            scanned.push(Part { scan: scan(&location, &mut catalog, threads).ok()?.1, location });
         }
         let is_ordered = are_in_order(&scanned);
         let (mut parts, mut containers, mut stretches) = (Vec::new(), Vec::new(), Vec::new());

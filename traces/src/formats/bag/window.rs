@@ -26,6 +26,11 @@ impl Window {
         Self { size: file.size, file: Some(file), bytes: Vec::new(), start: 0, filled: 0 }
     }
 
+    /// Another on the same file.
+    pub(crate) fn copy(&self) -> Option<Self> {
+        self.file.clone().map(Self::on)
+    }
+
     /// A window on bytes that are all in memory.
     pub(crate) fn of(bytes: Vec<u8>) -> Self {
         Self { file: None, size: bytes.len() as u64, filled: bytes.len(), bytes, start: 0 }

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::index::Index;
 use super::sqlite::{Cell, Database, FORMAT, Leaves, Row, Value, damaged};
 use crate::Problem;
 use crate::error::Result;
-use crate::formats::bag::{
-    Catalog, Channel, Container, Description, Message, STRETCH_BYTES, Scan, Sink, Span, Stretch, Window,
-};
+use crate::formats::bag::{Catalog, Channel, Container, Description, Message, Scan, Sink, Window};
 use crate::formats::schemas::Schema;
 
 /// Each table's name, and its first columns.
@@ -48,7 +47,10 @@ struct Messages {
 
 /// A message's channel, its time, and where in its row its data is.
 #[inline(always)]
-fn header(cell: &Cell<'_>, channels: &HashMap<i64, Channel>) -> Result<(Channel, i64, Range<u64>), Problem> {
+pub(super) fn header(
+    cell: &Cell<'_>,
+    channels: &HashMap<i64, Channel>,
+) -> Result<(Channel, i64, Range<u64>), Problem> {
     let (topic, time, data) = cell.usual_message().map_or_else(|| any_header(cell), Ok)?;
     Ok((*channels.get(&topic).ok_or_else(|| damaged(cell.offset, "a message has no topic"))?, time, data))
 }
@@ -62,7 +64,7 @@ fn any_header(cell: &Cell<'_>) -> Result<(i64, i64, Range<u64>), Problem> {
     }
 }
 
-pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Result<Scan> {
+pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog, threads: usize) -> Result<Scan> {
     let mut database = Database::open(file, Some(path))?;
     let tables = database.rows(file, 1)?;
     let mut rows = |table| root(&tables, table).map_or(Ok(Vec::new()), |root| database.rows(file, root));
@@ -77,32 +79,12 @@ pub(crate) fn scan(file: &mut Window, path: &Path, catalog: &mut Catalog) -> Res
         (topic.id, catalog.add(Description { topic: topic.text(1), encoding: topic.text(3), schema }))
     };
     let channels: HashMap<_, _> = topics.iter().map(channel).collect();
-    let (mut places, mut stretches, mut bytes) = (Vec::<Leaves>::new(), Vec::<Stretch>::new(), 0);
-    let mut counts = vec![0; channels.values().max().map_or(0, |last| last + 1)];
-    match root(&tables, &MESSAGES).filter(|_| root(&tables, &TOPICS).is_some()) {
-        Some(root) => database.leaves(file, root, |leaf, cells| {
-            if bytes >= STRETCH_BYTES || !places.last_mut().is_some_and(|last| last.extend(&leaf)) {
-                places.push(leaf);
-                stretches.push(Stretch { span: Span::default(), channels: None });
-                bytes = 0;
-            }
-            let Stretch { span, channels: present } = stretches.last_mut().expect("the leaf's own");
-            let present = present.get_or_insert_default();
-            for cell in cells {
-                let cell = cell?;
-                let (channel, time, _) = header(&cell, &channels)?;
-                span.add(Some(time));
-                if let Err(place) = present.binary_search(&channel) {
-                    present.insert(place, channel);
-                }
-                bytes += cell.size;
-                counts[channel] += 1;
-            }
-            Ok(())
-        })?,
-        None if tables.is_empty() || database.is_cut() => {}
-        None => Err(Problem::Unsupported("is SQLite, but lacks the tables of a ROS 2 bag".to_owned()))?,
-    }
+    let Index { places, stretches, counts, .. } =
+        match root(&tables, &MESSAGES).filter(|_| root(&tables, &TOPICS).is_some()) {
+            Some(root) => Index::of((&mut database, file), root, &channels, threads)?,
+            None if tables.is_empty() || database.is_cut() => Index::default(),
+            None => Err(Problem::Unsupported("is SQLite, but lacks the tables of a ROS 2 bag".to_owned()))?,
+        };
     let cut = (database.is_cut() || database.is_unfinished || tables.is_empty()).then_some(file.size);
     database.close();
     let container = Box::new(Messages { database, channels, stretches: places });

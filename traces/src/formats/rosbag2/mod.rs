@@ -1,5 +1,6 @@
 //! ROS 2 bags: a directory of SQLite or MCAP files, which its `metadata.yaml` lists in order.
 
+mod index;
 mod messages;
 mod sqlite;
 

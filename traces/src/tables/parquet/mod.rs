@@ -1,5 +1,6 @@
 //! Parquet. Only the leaves in use are read, a page at a time.
 
+mod footer;
 mod pages;
 mod snappy;
 mod stored;
@@ -8,24 +9,21 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
+use footer::Footer;
 use pages::Groups;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, RowSelector,
-};
-use parquet::arrow::{
-    ARROW_SCHEMA_META_KEY, ProjectionMask, parquet_to_arrow_field_levels, parquet_to_arrow_schema,
-};
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelector};
+use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::basic::{Compression, Type};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetStatisticsPolicy::SkipAll;
+
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use stored::Stored;
 
 use super::nested::{Batches, Columnar, Leaf};
-use super::{CHUNK_ROWS, Pace, wide};
+use super::{CHUNK_ROWS, Pace};
 use crate::Problem;
 use crate::error::{Result, quote};
 use crate::guard::{guarded, guarded_items};
@@ -45,7 +43,7 @@ const GROUP_CELLS: u64 = 1 << 22;
 
 pub(crate) struct Parquet {
     bytes: Stored,
-    metadata: ArrowReaderMetadata,
+    footer: Footer,
 }
 
 impl Parquet {
@@ -55,27 +53,20 @@ impl Parquet {
         if size <= SMALL_BYTES {
             bytes = Stored::Memory(bytes.get_bytes(0, size as usize).map_err(damaged)?);
         }
-        let options = ArrowReaderOptions::new()
-            .with_column_stats_policy(SkipAll)
-            .with_encoding_stats_policy(SkipAll)
-            .with_size_stats_policy(SkipAll);
-        let usual = guarded(FORMAT, || ArrowReaderMetadata::load(&bytes, options.clone()));
-        let metadata = usual
-            .or_else(|problem| guarded(FORMAT, || with_wide_integers(&bytes, options)).or(Err(problem)))?;
-        Ok(Self { metadata, bytes })
+        Ok(Self { footer: Footer::read(&bytes)?, bytes })
     }
 
     /// The first row of each row group, and then the number of rows.
     fn group_edges(&self) -> Vec<u64> {
         let mut edges = vec![0u64];
-        for group in self.metadata.metadata().row_groups() {
+        for group in self.footer.metadata.row_groups() {
             edges.push(edges[edges.len() - 1].saturating_add(group.num_rows().max(0) as u64));
         }
         edges
     }
 
     fn read(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches> {
-        let (edges, schema) = (self.group_edges(), self.metadata.parquet_schema());
+        let (edges, schema) = (self.group_edges(), self.footer.leaves());
         let (start, end) = pace.slice.map_or((0, edges[edges.len() - 1]), |slice| (slice.start, slice.end));
         let (mut numbers, mut selection) = (0..edges.len() - 1, None);
         if pace.slice.is_some() {
@@ -86,12 +77,12 @@ impl Parquet {
                 selection = Some(vec![skipped, RowSelector::select((end - start) as usize)].into());
             }
         }
-        let (bytes, metadata) = (Arc::new(self.bytes.clone()), self.metadata.metadata().clone());
+        let (bytes, metadata) = (Arc::new(self.bytes.clone()), self.footer.metadata.clone());
         let rows = pace.rows.min(metadata.file_metadata().num_rows() as usize);
         let groups = Groups { bytes, metadata, numbers, clock: pace.clock };
         let mut reader = guarded(FORMAT, || {
             let mask = ProjectionMask::leaves(schema, leaves.iter().map(|leaf| leaf.number));
-            let levels = parquet_to_arrow_field_levels(schema, mask, Some(self.metadata.schema().fields()))?;
+            let levels = parquet_to_arrow_field_levels(schema, mask, Some(self.footer.schema.fields()))?;
             ParquetRecordBatchReader::try_new_with_row_groups(&levels, &groups, rows, selection)
         })?;
         // A column whose pages end early would otherwise pass for a shorter table.
@@ -114,8 +105,8 @@ impl Parquet {
 
     /// The first INT96 time, in seconds, that nanoseconds cannot hold. The Arrow reader would wrap it.
     fn int96_out_of_range(&self, leaf: usize) -> Result<Option<i64>, ParquetError> {
-        let (bytes, column) = (Arc::new(self.bytes.clone()), self.metadata.parquet_schema().column(leaf));
-        for group in self.metadata.metadata().row_groups() {
+        let (bytes, column) = (Arc::new(self.bytes.clone()), self.footer.leaves().column(leaf));
+        for group in self.footer.metadata.row_groups() {
             let pages = SerializedPageReader::new(
                 bytes.clone(),
                 group.column(leaf),
@@ -137,40 +128,25 @@ impl Parquet {
     }
 }
 
-/// The metadata of a file whose Arrow schema has 128-bit integers.
-fn with_wide_integers(
-    bytes: &Stored,
-    options: ArrowReaderOptions,
-) -> Result<ArrowReaderMetadata, ParquetError> {
-    let stored =
-        ArrowReaderMetadata::load(bytes, options.clone().with_skip_arrow_metadata(true))?.metadata().clone();
-    let mut keys = stored.file_metadata().key_value_metadata().cloned().unwrap_or_default();
-    for entry in keys.iter_mut().filter(|entry| entry.key == ARROW_SCHEMA_META_KEY) {
-        entry.value = entry.value.as_deref().and_then(wide::patched).or(entry.value.take());
-    }
-    let schema = parquet_to_arrow_schema(stored.file_metadata().schema_descr(), Some(&keys))?;
-    ArrowReaderMetadata::try_new(stored, options.with_schema(schema.into()))
-}
-
 fn damaged(error: impl Display) -> Problem {
     Problem::damaged(FORMAT, error)
 }
 
 impl Columnar for Parquet {
     fn schema(&self) -> SchemaRef {
-        self.metadata.schema().clone()
+        self.footer.schema.clone()
     }
 
     fn batches(&self, leaves: &[Leaf], pace: &Pace) -> Result<Batches> {
         for leaf in leaves {
             let column = self
-                .metadata
-                .parquet_schema()
+                .footer
+                .leaves()
                 .columns()
                 .get(leaf.number)
                 .ok_or_else(|| damaged("a column is missing"))?;
             let mut codecs =
-                self.metadata.metadata().row_groups().iter().filter_map(|it| it.columns().get(leaf.number));
+                self.footer.metadata.row_groups().iter().filter_map(|it| it.columns().get(leaf.number));
             if codecs.any(|chunk| chunk.compression() == Compression::LZO) {
                 Err(Problem::Unsupported(
                     "is compressed with LZO; save it with Snappy, zstd, gzip, Brotli or LZ4".into(),
@@ -192,7 +168,7 @@ impl Columnar for Parquet {
 
     /// Each reading of an INT96 column begins with a search of all of it.
     fn edges(&self, leaves: &[Leaf]) -> Option<Vec<u64>> {
-        let column = |leaf: &Leaf| self.metadata.parquet_schema().columns().get(leaf.number);
+        let column = |leaf: &Leaf| self.footer.leaves().columns().get(leaf.number);
         let is_usual =
             leaves.iter().all(|leaf| column(leaf).is_some_and(|it| it.physical_type() != Type::INT96));
         // Damaged metadata may claim any number of rows.

@@ -53,7 +53,7 @@ fn layout() -> impl Strategy<Value = WriteOptions> {
 /// Says whether it was read in slices, and asserts that if so it gave what one reading does.
 #[track_caller]
 fn is_cut_exactly(path: &std::path::Path, options: &Options, rows: usize) -> bool {
-    let (input, request) = (Input::file(path), request(&SIGNALS));
+    let (input, request) = (Input::file(path), Request { spare_threads: rows % 3, ..request(&SIGNALS) });
     let Some(mut found) = sliced(&input, options, &request, (rows, 1)) else { return false };
     let mut expected = whole(&input, options, &request).expect("what is read in slices can be read whole");
     for (trace, _) in found.iter_mut().chain(&mut expected) {

@@ -38,7 +38,7 @@ pub(in crate::formats) fn cut(
     log_decoder(&by_log_time(true), options, request).ok().filter(Decoder::allows_periods)?;
     let (survey, containers) = request.memo.with(
         &log.path,
-        || parts().and_then(|(files, warnings)| Survey::new(files, warnings)),
+        || parts().and_then(|(files, warnings)| Survey::new(files, warnings, request.spare_threads + 1)),
         |found| {
             let (survey, containers) = found.as_ref()?;
             Some((survey.clone(), containers.iter().map(|it| it.copy()).collect::<Option<_>>()?))

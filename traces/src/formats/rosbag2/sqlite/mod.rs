@@ -130,7 +130,7 @@ impl Database {
     }
 
     /// No more pages than this can be read.
-    fn pages(&self) -> u64 {
+    pub(super) fn pages(&self) -> u64 {
         self.present + self.log.as_ref().map_or(0, Log::len)
     }
 
@@ -150,15 +150,44 @@ impl Database {
         }
     }
 
-    /// Shows `visit` each leaf of the table at `root`, up to the first that a cut has taken any of.
-    pub(super) fn leaves(
+    /// The pages at one depth of the table at `root`, all above the leaves and, if the table allows,
+    /// `wanted` or more. With them come that depth, and the number of pages above. There are none if the
+    /// file is cut short, or the table is small or damaged.
+    pub(super) fn branches(
         &mut self,
         file: &mut Window,
         root: u32,
+        wanted: usize,
+    ) -> Option<(Vec<u32>, usize, u64)> {
+        let is_cut = self.is_cut();
+        let mut children = |number: u32| {
+            let (bytes, offset) = self.bytes(file, number, 0).ok()?;
+            Page::new(bytes, offset).ok().filter(|page| !page.is_leaf)?.children().ok()
+        };
+        let (mut level, mut depth, mut above) = (vec![root], 0, 0);
+        while level.len() < wanted && depth < MAX_DEPTH && !is_cut {
+            let below = level.iter().map(|&page| children(page)).collect::<Option<Vec<_>>>()?.concat();
+            if children(below[0]).is_none() {
+                break;
+            }
+            (above, depth, level) = (above + level.len() as u64, depth + 1, below);
+        }
+        (level.len() > 1).then_some((level, depth, above))
+    }
+
+    /// Shows `visit` each leaf under some neighbouring pages at one depth, up to the first that a cut has
+    /// taken any of. It gives the number of pages that they take.
+    pub(super) fn leaves(
+        &mut self,
+        file: &mut Window,
+        (branches, depth): (&[u32], usize),
         mut visit: impl FnMut(Leaves, &mut Cells<'_>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let mut walk = Walk { pages: self.pages(), last_row: None, has_stopped: false };
-        self.descend(file, root, Leaves(root, 0..1), 0, &mut walk, &mut visit)
+        for &page in branches {
+            self.descend(file, page, Leaves(page, 0..1), depth, &mut walk, &mut visit)?;
+        }
+        Ok(self.pages() - walk.pages)
     }
 
     fn descend(
@@ -243,7 +272,7 @@ impl Database {
     /// All the rows of a small table.
     pub(super) fn rows(&mut self, file: &mut Window, root: u32) -> Result<Vec<Row>> {
         let (mut all, mut rows, mut room) = (Vec::new(), Vec::new(), MAX_RECORD_BYTES as u64);
-        self.leaves(file, root, |leaf, _| {
+        self.leaves(file, (&[root], 0), |leaf, _| {
             all.push(leaf);
             Ok(())
         })?;

@@ -111,7 +111,7 @@ pub(crate) struct Cells<'a> {
 pub(crate) struct Cell<'a> {
     pub(crate) offset: u64,
     pub(crate) size: u64,
-    pub(super) id: i64,
+    pub(crate) id: i64,
     pub(super) local: &'a [u8],
     pub(super) next: u32,
 }
