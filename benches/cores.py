@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 from large_inputs import BAG_ENTITY, FLEET_ENTITY, fleet_recording, large_bag, large_sqlite_bag
-from support import FORMULAS, RUNS, Bench, chirp, cpu_of_children, in_turn, show, table
+from support import FORMULAS, Bench, Cost, chirp, cpu_of_children, show, table
 
 ROWS = 20_000_000
 MANY = 8
+# A short job gets more turns, since one slow spell of the machine could cover them all.
+LEAST_TURNS = 7
+LEAST_SECONDS = 60
 UNTILS = "[properties]\n" + "".join(
     f'p{n} = "G((x < {0.5 + n / 10:.1f}) U[0,{100 * (n + 1)}] (x < {-n / 20:.2f}))"\n' for n in range(10)
 )
@@ -98,10 +102,6 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
 
 def cores(bench: Bench) -> None:
     def row(name: str, job: list[object]) -> list[object]:
-        def seconds(workers: int, of_cpu: bool) -> float:
-            cost = bench.tracegate(*job, workers=workers, runs=1)
-            return cost.cpu_seconds if of_cpu else cost.seconds
-
         def apart() -> float:
             """The seconds for each of two separate runs that go on at once: the most that the cores give."""
             began = time.perf_counter()
@@ -109,15 +109,20 @@ def cores(bench: Bench) -> None:
                 list(pool.map(partial(run_alone, bench, job), ["one", "other"]))
             return (time.perf_counter() - began) / 2
 
-        ways = [(1, True), (MANY, True), (1, False), (2, False)]
-        cpu, cpu_of_many, one, two, both = in_turn(
-            [*(partial(seconds, *way) for way in ways), apart], RUNS - 2
-        )
-        share = sorted(busiest_share(bench, *job) for _ in range(3))[1]
-        return [name, cpu, f"{share:.0%}", cpu_of_many / cpu, one / two, one / both]
+        turns: list[tuple[Cost, Cost, Cost, float]] = []
+        enough = time.perf_counter() + LEAST_SECONDS
+        while len(turns) < LEAST_TURNS or time.perf_counter() < enough:
+            one, many, two = (bench.tracegate(*job, workers=count, runs=1) for count in (1, MANY, 2))
+            turns.append((one, many, two, apart()))
+        ones, manys, twos, boths = zip(*turns, strict=True)
+        cpu, cpu_of_many = (min(cost.cpu_seconds for cost in costs) for costs in (ones, manys))
+        alone, shared = (min(cost.seconds for cost in costs) for costs in (ones, twos))
+        share = median(busiest_share(bench, *job) for _ in range(3))
+        busy = median(cost.cpu_seconds / cost.seconds for cost in twos)
+        return [name, cpu, f"{share:.0%}", cpu_of_many / cpu, alone / shared, busy, alone / min(boths)]
 
     header = ["Job", "1 worker, CPU s", "Busiest of 8", "CPU of 8, times", "2 workers, times as fast"]
-    show([*header, "2 separate runs"], (row(name, job) for name, job in jobs(bench).items()))
+    show([*header, "Cores busy", "2 separate runs"], (row(name, job) for name, job in jobs(bench).items()))
 
 
 def keys(bench: Bench) -> None:
