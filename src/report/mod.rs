@@ -16,6 +16,7 @@ mod sweep;
 pub(crate) mod table;
 mod text;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use checks::Check;
@@ -24,7 +25,7 @@ pub(crate) use json::number;
 use summary::Summary;
 pub use sweep::Sweep;
 pub(crate) use table::Cell;
-use tracegate_operators::scoreboard::Scoreboard;
+use tracegate_operators::scoreboard::Tally;
 use tracegate_operators::{Time, Verdict};
 
 use crate::program::{Notebook, Program};
@@ -136,14 +137,16 @@ impl Report {
         runs.into_iter().map(|(_, run)| run).collect()
     }
 
-    /// How each check fared, if there are several traces.
+    /// How each check fared, if there are several traces. It is counted afresh, as a caller may have changed the runs.
     pub(crate) fn summary(&self) -> Option<Summary> {
         (self.runs.len() > 1).then(|| {
-            let mut board = Scoreboard::new();
+            let mut tallies = BTreeMap::<usize, Tally>::new();
             for (trace, run) in self.runs.iter().enumerate() {
-                summary::enter(&mut board, (trace, 0), &run.properties, &run.scenarios);
+                for entry in summary::entries((trace, 0), &run.properties, &run.scenarios) {
+                    tallies.entry(entry.cell).or_default().add(entry);
+                }
             }
-            Summary::new(&self.program, self.runs.iter().map(Run::title).collect(), board)
+            Summary::new(&self.program, self.runs.iter().map(Run::title).collect(), tallies)
         })
     }
 }

@@ -1,10 +1,10 @@
-//! How each check fared across traces, from the scoreboard.
+//! How each check fared across traces.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tracegate_operators::Verdict;
-use tracegate_operators::scoreboard::{Entry, Scoreboard, Tally};
+use tracegate_operators::scoreboard::{Entry, Tally};
 
 use crate::program::Program;
 use crate::report::number;
@@ -24,17 +24,15 @@ pub(crate) fn outcomes(
     properties.chain(scenarios.iter().map(|it| (it.verdict, Some(it.score))))
 }
 
-/// Enters a trace's results at a point. A check's cell is its position among all points' checks.
-pub(crate) fn enter(
-    board: &mut Scoreboard,
+/// A trace's results at a point. A check's cell is its position among all points' checks.
+pub(crate) fn entries(
     (trace, point): (usize, usize),
     properties: &[PropertyResult],
     scenarios: &[ScenarioResult],
-) {
-    let first = point * (properties.len() + scenarios.len());
-    for (cell, (verdict, margin)) in (first..).zip(outcomes(properties, scenarios)) {
-        board.insert(Entry { cell, trace, verdict, margin });
-    }
+) -> impl Iterator<Item = Entry> {
+    let cells = point * (properties.len() + scenarios.len())..;
+    let entry = move |(cell, (verdict, margin))| Entry { cell, trace, verdict, margin };
+    cells.zip(outcomes(properties, scenarios)).map(entry)
 }
 
 /// The tallies, with the names that their numbers stand for.
@@ -49,10 +47,10 @@ impl Summary {
     pub(crate) const HEADINGS: [&str; 6] =
         ["check", "passed", "inconclusive", "violated", "worst margin", "on"];
 
-    pub(crate) fn new(program: &Program, traces: Vec<String>, board: Scoreboard) -> Self {
+    pub(crate) fn new(program: &Program, traces: Vec<String>, tallies: BTreeMap<usize, Tally>) -> Self {
         let scenarios = program.scenarios.iter().map(|it| it.name.clone());
         let checks = program.properties.iter().map(|it| it.name.clone()).chain(scenarios).collect();
-        Self { checks, traces, tallies: board.into_tallies() }
+        Self { checks, traces, tallies }
     }
 
     /// The point that a cell belongs to.

@@ -1,8 +1,10 @@
 //! Runs every point on every trace of every input.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tracegate_operators::scoreboard::{Scoreboard, Tally};
 use tracegate_traces::Input;
 
 use super::JobPlan;
@@ -18,6 +20,9 @@ use crate::{Algorithm, Options, ReadOptions};
 
 /// How often progress is reported, and the other processes are looked after.
 pub(super) const PATIENCE: Duration = Duration::from_millis(50);
+
+type Tallies = BTreeMap<usize, Tally>;
+type Sink<'a> = dyn FnMut(Verdicts, Option<&mut Scoreboard>) -> Result<()> + 'a;
 
 pub(crate) struct Job<'a> {
     planned: Arc<JobPlan>,
@@ -56,21 +61,29 @@ impl<'a> Job<'a> {
     /// Runs it, and calls `sink` on this thread with the results of each input in turn. In a cluster
     /// only process 0 gets any.
     pub(crate) fn run(&self, mut sink: impl FnMut(Verdicts) -> Result<()>) -> Result<()> {
-        let Some(cluster) = &self.options.cluster else { return self.run_with(None, &mut sink) };
+        self.join(false, &mut |verdicts, _| sink(verdicts)).map(drop)
+    }
+
+    /// The same with a scoreboard, whose tallies it gives.
+    pub(crate) fn run_scored(
+        &self,
+        mut sink: impl FnMut(Verdicts, &mut Scoreboard) -> Result<()>,
+    ) -> Result<Tallies> {
+        self.join(true, &mut |verdicts, board| sink(verdicts, board.expect("the job is scored")))
+    }
+
+    fn join(&self, is_scored: bool, sink: &mut Sink) -> Result<Tallies> {
+        let Some(cluster) = &self.options.cluster else { return self.run_with(None, is_scored, sink) };
         let job = fingerprint(cluster, &self.planned, self.inputs, self.reading, self.options);
         let mut link = Link::join(cluster, &job, self.options.workers())?;
-        let result = self.run_with(Some(&mut link), &mut sink);
+        let result = self.run_with(Some(&mut link), is_scored, sink);
         link.leave(result.as_ref().err());
         result
     }
 
-    fn run_with(
-        &self,
-        mut link: Option<&mut Link>,
-        sink: &mut dyn FnMut(Verdicts) -> Result<()>,
-    ) -> Result<()> {
+    fn run_with(&self, mut link: Option<&mut Link>, is_scored: bool, sink: &mut Sink) -> Result<Tallies> {
         let mut counts = link.as_ref().map_or(vec![self.options.workers()], |link| link.workers.clone());
-        let shared = Arc::new(self.shared(&counts));
+        let shared = Arc::new(self.shared(&counts, is_scored));
         counts.iter_mut().for_each(|count| *count = shared.layout.most_workers().min(*count));
         // The caller's thread takes no task if it must watch other processes, or if the task needs a deep stack.
         let idle = usize::from(
@@ -85,30 +98,33 @@ impl<'a> Job<'a> {
             None => Crew::local(&shared, threads)?,
         };
         let mut dealer = crew.ends.is_some().then(|| Dealer::new(&shared, pools.collect()));
+        let mut board = crew.ends.as_mut().and_then(|ends| ends.scoreboard.take());
         let mut reported = Instant::now();
         loop {
             if let Some(dealer) = &mut dealer {
-                if dealer.turn(crew.ends(), sink)? {
-                    return Ok(());
+                if dealer.turn(crew.ends(), &mut |verdicts| sink(verdicts, board.as_mut()))?
+                    && let Some(tallies) =
+                        board.as_mut().map_or(Some(&mut Tallies::new()), Scoreboard::tallies)
+                {
+                    return Ok(std::mem::take(tallies));
                 } else if reported.elapsed() >= PATIENCE {
                     reported = Instant::now();
                     self.options.report_progress(dealer.progress())?;
                 }
             }
             if link.as_mut().map_or(Ok(false), |link| link.is_over())? {
-                return Ok(());
+                return Ok(Tallies::new());
             }
             crew.step(PATIENCE)?;
         }
     }
 
-    fn shared(&self, workers: &[usize]) -> Shared {
+    fn shared(&self, workers: &[usize], is_scored: bool) -> Shared {
         let (JobPlan { plan, points, .. }, options) = (&*self.planned, self.options);
         let mut request = super::request(&plan.program);
         request.spare_threads = options.workers() - 1;
         let layout = Layout::new(&self.planned, (self.inputs, self.reading, &request), options, workers);
         request.batch_rows = options.batch_size.map_or(layout.batch_rows, usize::from);
-
         request.spare_threads = (options.workers() / layout.units.len().max(1)).saturating_sub(1);
         let groups = layout.groups.iter().map(|group| Arc::new(self.planned.of_group(group)));
         Shared {
@@ -120,6 +136,7 @@ impl<'a> Job<'a> {
             options: options.clone(),
             only: None,
             notify: None,
+            is_scored,
             layout,
             request,
         }

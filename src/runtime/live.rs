@@ -55,6 +55,7 @@ impl Session {
             request: super::request(program),
             only: None,
             notify: Some(notify),
+            is_scored: false,
             options,
         };
         let crew = Crew::local(&Arc::new(shared), 1 + workers)?;

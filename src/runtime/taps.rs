@@ -71,6 +71,7 @@ pub(super) fn tap(
         options: Options { progress: options.progress.clone(), ..Options::default() },
         only: Some(only),
         notify: None,
+        is_scored: false,
         request,
     });
     let mut crew = Crew::local(&shared, workers)?;

@@ -20,10 +20,7 @@ use std::sync::Arc;
 pub use epochs::by_epoch;
 pub use keyed::{keyed, keyed_parts};
 pub use lanes::{Lane, lanes, weighed_lanes};
-use timely::WorkerConfig;
-use timely::communication::allocator::Allocator;
 use timely::dataflow::StreamVec;
-use timely::worker::Worker;
 
 use crate::kernels::{Chunk, Clock, Patch};
 
@@ -81,8 +78,3 @@ pub struct Part {
 
 /// The output of an operator.
 pub type Parts<'scope, T> = StreamVec<'scope, T, Part>;
-
-/// A worker on the calling thread, with no peers to wait for.
-pub fn lone_worker() -> Worker {
-    Worker::new(WorkerConfig::default(), Allocator::Thread(Default::default()), None)
-}

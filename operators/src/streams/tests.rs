@@ -1,12 +1,18 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use timely::WorkerConfig;
+use timely::communication::allocator::Allocator;
 use timely::dataflow::InputHandleVec;
 use timely::dataflow::operators::Inspect;
+use timely::worker::Worker;
 
 use super::*;
-use crate::dataflow::lone_worker;
 use crate::{Time, Truth, UntilMode, Window};
+
+fn worker() -> Worker {
+    Worker::new(WorkerConfig::default(), Allocator::Thread(Default::default()), None)
+}
 
 fn sample(signal: usize, seconds: i64, value: f64) -> Event {
     Event::sample(1, signal, Time::from_secs(seconds), value)
@@ -14,7 +20,7 @@ fn sample(signal: usize, seconds: i64, value: f64) -> Event {
 
 /// The changes of `x > 0 U[0,3] y > 0`, each with the epochs that had been sent, and what was refused.
 fn run(epochs: &[&[Event]]) -> (Vec<(usize, f64, Truth)>, Vec<Event>) {
-    let (mut worker, mut input) = (lone_worker(), InputHandleVec::new());
+    let (mut worker, mut input) = (worker(), InputHandleVec::new());
     let (changes, refused) = (Rc::<RefCell<Vec<Change>>>::default(), Rc::<RefCell<Vec<_>>>::default());
     let (noted, left_out) = (changes.clone(), refused.clone());
     worker.dataflow::<usize, _, _>(|scope| {
@@ -84,7 +90,7 @@ fn measures_change_at_their_exact_instants() {
         (|x, y| x.distance(y, &Region::path(&[[0.0, 3.0], [2.0, 3.0]]).unwrap()).equal(0.0), &[3.0, 4.0]),
     ];
     for (number, (build, expected)) in cases.into_iter().enumerate() {
-        let (mut worker, mut input) = (lone_worker(), InputHandleVec::new());
+        let (mut worker, mut input) = (worker(), InputHandleVec::new());
         let changes = Rc::<RefCell<Vec<(f64, bool)>>>::default();
         let noted = changes.clone();
         worker.dataflow::<u64, _, _>(|scope| {

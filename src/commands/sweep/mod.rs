@@ -9,7 +9,6 @@ mod values;
 pub use combinations::Combinations;
 pub(crate) use combinations::{Grid, position};
 pub(crate) use rows::{Batches, Csv, Row};
-use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_operators::{Time, Verdict};
 pub(crate) use values::{decimal, number, parse as values};
 
@@ -59,12 +58,12 @@ pub(crate) fn stream(
     sink: &mut dyn FnMut(&Row) -> Result<()>,
 ) -> Result<Sweep> {
     let inputs = &crate::commands::check::arranged(spec, inputs, options)?;
-    let (mut board, mut digest, reading) = (Scoreboard::new(), Digest::default(), options.reading_for(spec)?);
+    let (mut digest, reading) = (Digest::default(), options.reading_for(spec)?);
     let (mut traces, mut failures) = (Vec::<String>::new(), Vec::new());
     let (mut errors, mut warnings, mut current) = (Vec::new(), program.warnings.clone(), None);
     let mut doubted = std::collections::BTreeSet::new();
-    Job::new(program, points.clone(), Purpose::Verdict, inputs, &reading, options).run(
-        |(input, judged)| {
+    let tallies = Job::new(program, points.clone(), Purpose::Verdict, inputs, &reading, options).run_scored(
+        |(input, judged), board| {
             let Ok(judged) = judged.map_err(|error| errors.push(error)) else { return Ok(()) };
             if current.replace((input, judged.trace)) != Some((input, judged.trace)) {
                 let (key, name) = (judged.summary.key.as_deref(), inputs[input].name());
@@ -92,7 +91,8 @@ pub(crate) fn stream(
                 let (trace, point) = (traces[number].as_str(), points.get(index));
                 digest.results(point, &found.properties, &found.scenarios);
                 digest.metrics(&found.metrics);
-                summary::enter(&mut board, (number, index), &found.properties, &found.scenarios);
+                summary::entries((number, index), &found.properties, &found.scenarios)
+                    .for_each(|it| board.insert(it));
                 let properties = found.properties.iter().map(|it| {
                     (
                         &it.name,
@@ -130,7 +130,7 @@ pub(crate) fn stream(
         program: program.clone(),
         points: points.clone(),
         varied: columns.iter().copied().filter(|&param| swept[param]).collect(),
-        summary: Summary::new(program, traces, board),
+        summary: Summary::new(program, traces, tallies),
         failures,
         digest: digest.finish(),
     })

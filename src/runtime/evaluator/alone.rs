@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::task::{Context, Waker};
 
+use timely::WorkerConfig;
+use timely::communication::allocator::Allocator;
 use timely::worker::Worker;
-use tracegate_operators::dataflow::lone_worker;
 use tracegate_traces::Event;
 
 use super::{Evaluator, Source};
@@ -24,7 +25,8 @@ pub(crate) struct Alone {
 impl Alone {
     /// It judges at all the plan's points.
     pub(crate) fn new(planned: Arc<JobPlan>, options: &Options) -> Self {
-        let (mut worker, (tell, notices)) = (lone_worker(), channel());
+        let mut worker = Worker::new(WorkerConfig::default(), Allocator::Thread(Default::default()), None);
+        let (tell, notices) = channel();
         let mut evaluator = worker.dataflow(|scope| Evaluator::new(scope, &planned, options, usize::MAX));
         evaluator.notify = Some(Arc::new(move |trace, notice| drop(tell.send((trace, notice)))));
         let source = evaluator.begin("trace".into(), 0..planned.points.len());

@@ -8,7 +8,7 @@
 //! Every arrow is an exchange. Worker 0 deals out tasks, each in an epoch of its own. [`read`] decodes
 //! a stretch of an input, [`abridge`] judges its interior, and [`evaluate`] takes the stretches of a
 //! trace in order, as the frontier passes their epochs. A small input goes straight to the last,
-//! and so does live data.
+//! and so does live data. In a sweep, worker 0 enters each result in a [`Scoreboard`], which all the workers count.
 
 mod abridge;
 mod crew;
@@ -32,6 +32,7 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::{Concat, Concatenate, Operator, Probe};
 use timely::dataflow::{InputHandleVec, ProbeHandle};
 use timely::worker::Worker;
+use tracegate_operators::scoreboard::Scoreboard;
 use tracegate_traces::{Event, Input, Keys, Reader, Request};
 
 use super::JobPlan;
@@ -56,6 +57,7 @@ pub(super) struct Shared {
     /// The traces that are wanted, if not all are.
     pub(super) only: Option<HashSet<usize>>,
     pub(super) notify: Option<Notify>,
+    pub(super) is_scored: bool,
 }
 
 impl Shared {
@@ -87,6 +89,7 @@ pub(super) struct Ends {
     /// Passes an epoch once all the replies to its tasks have come.
     pub(super) probe: ProbeHandle<u64>,
     pub(super) taps: Taps,
+    pub(super) scoreboard: Option<Scoreboard>,
 }
 
 impl Ends {
@@ -107,7 +110,7 @@ fn build(worker: &mut Worker, shared: &Arc<Shared>) -> Ends {
     let (replies, taps) = (Rc::<RefCell<Vec<Reply>>>::default(), Taps::default());
     let (index, inbox) = (worker.index(), replies.clone());
     let backlog = Backlog::default();
-    worker.dataflow(|scope| {
+    let scoreboard = worker.dataflow(|scope| {
         // The kernels come first, so that one step of the worker runs them and then their stage.
         let (abridging, evaluating) = (
             abridge::Abridging::new(scope, shared, index, &backlog),
@@ -129,6 +132,7 @@ fn build(worker: &mut Worker, shared: &Arc<Shared>) -> Ends {
                 },
             )
             .probe_with(&probe);
+        shared.is_scored.then(|| Scoreboard::new(scope))
     });
-    Ends { reads, works, replies, probe, taps }
+    Ends { reads, works, replies, probe, taps, scoreboard }
 }
