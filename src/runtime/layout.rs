@@ -22,9 +22,9 @@ const MOST_LANES: usize = 1024;
 const MOST_STEPS: usize = 1 << 21;
 /// With so few lanes, the fixed cost of a round shows, and its batch is twice as long.
 const FEW_LANES: usize = 12;
-
-/// With more lanes of a sweep, its batch is half as long, so that the workers' rounds fit in the cache together.
+/// With more lanes of a sweep, and more workers, its batch is half as long, so that their rounds fit in the cache together.
 const MANY_LANES: usize = 24;
+const FEW_WORKERS: usize = 2;
 /// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_SHARD: usize = 4;
 /// An input of fewer bytes is not worth sharing.
@@ -188,7 +188,7 @@ impl Layout {
             groups,
             batch_rows: match at_once {
                 ..=FEW_LANES => 2 * request.batch_rows,
-                MANY_LANES.. if points.len() > 1 && all > 1 => {
+                MANY_LANES.. if points.len() > 1 && all > FEW_WORKERS => {
                     (MOST_STEPS / at_once).clamp(256, request.batch_rows / 2)
                 }
                 _ => (MOST_STEPS / at_once).clamp(256, request.batch_rows),

@@ -8,7 +8,7 @@ use tracegate_traces::{Keys, MAX_KEYS};
 
 use super::{MOST_LOAD, Workers, merge};
 use crate::runtime::TraceResult;
-use crate::runtime::flow::{Ends, Ranked, Read, Reply, Seat, Shared, Ticket, Work};
+use crate::runtime::flow::{Abridge, Ends, Ranked, Read, Reply, Seat, Shared, Ticket, Work};
 use crate::runtime::layout::Layout;
 
 /// The most stretches that may be on their way to a seat, unless its latest had only a few rows left.
@@ -152,9 +152,11 @@ impl Cut {
                 && let Some(via) =
                     workers.engage(feed.helpers_in_turn(), if is_near_end { 1 } else { MOST_LOAD })
             {
-                let slice = self.slices.as_ref().map(|slices| slices[dealt]);
-                let reader = if slice.is_some() { via } else { feed.reader };
-                ends.reads.send((reader, Read::Stretch { ticket, seats: feed.seats.clone(), slice, via }));
+                let seats = feed.seats.clone();
+                match &self.slices {
+                    Some(slices) => ends.slices.send((via, Abridge::Slice(ticket, seats, slices[dealt]))),
+                    None => ends.reads.send((feed.reader, Read::Stretch { ticket, seats, via })),
+                }
                 ends.end_epoch();
                 (feed.dealt, has_dealt) = (dealt + 1, true);
             }
@@ -216,9 +218,11 @@ impl Feed {
     /// Sends every seat a last task, and gives its epoch.
     fn end(&self, work: fn(Ticket, Seat) -> Work, ends: &mut Ends) -> u64 {
         self.seats.iter().for_each(|&seat| ends.works.send((seat.worker, work(self.ticket, seat))));
-        let readers =
-            if self.ticket.is_sliced { &self.helpers[..] } else { std::slice::from_ref(&self.reader) };
-        readers.iter().for_each(|&worker| ends.reads.send((worker, Read::Forget(self.ticket.feed))));
+        let feed = self.ticket.feed;
+        match self.ticket.is_sliced {
+            true => self.helpers.iter().for_each(|&it| ends.slices.send((it, Abridge::Forget(feed)))),
+            false => ends.reads.send((self.reader, Read::Forget(feed))),
+        }
         ends.end_epoch()
     }
 }

@@ -1,12 +1,16 @@
 //! The stage that sends each seat its piece, abridged if the seat's checks allow that.
+//!
+//! It decodes a slice itself, so that each piece is abridged while it is in the cache, and its room serves the next.
 
 use std::sync::Arc;
+use std::task::Poll;
 
+use foldhash::HashMap;
 use timely::dataflow::Scope;
+use tracegate_traces::slices::{Piece, Slice, Slices};
 
-use super::messages::Stretch;
 use super::stage::{Post, Stage};
-use super::{Backlog, Reply, Shared, Work};
+use super::{Abridge, Again, Reply, Seat, Shared, Ticket, Work, pause};
 use crate::runtime::slices::{Abridged, Abridger};
 
 pub(super) struct Abridging {
@@ -14,30 +18,41 @@ pub(super) struct Abridging {
     worker: usize,
     /// By group, if it is cut in time.
     abridgers: Vec<Option<Abridger>>,
-    backlog: Backlog,
+    /// The open inputs, by feed.
+    sliced: HashMap<usize, Slices>,
 }
 
 impl Abridging {
-    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize, backlog: &Backlog) -> Self {
+    pub(super) fn new(scope: Scope<'_, u64>, shared: &Arc<Shared>, worker: usize) -> Self {
         let abridgers =
             Vec::from_iter(shared.layout.groups.iter().zip(&shared.groups).map(|(group, planned)| {
                 Some(Abridger::new(scope, planned, group.reach?, shared.request.batch_rows))
             }));
-        Self { shared: shared.clone(), worker, abridgers, backlog: backlog.clone() }
+        Self { shared: shared.clone(), worker, abridgers, sliced: HashMap::default() }
     }
-}
 
-impl Stage for Abridging {
-    type Task = Stretch;
-    type Next = Work;
-
-    async fn run(&mut self, Stretch { ticket, seats, mut pieces }: Stretch, post: &Post<Work>) {
-        let is_last = pieces.iter().all(|piece| !piece.has_more);
-        if pieces.is_empty() {
-            self.abridgers.iter_mut().flatten().for_each(|abridger| abridger.abandon(ticket.feed));
+    /// `None` if the slice is given up.
+    async fn slice(&mut self, ticket: Ticket, seats: &[Seat], slice: Slice, post: &Post<Work>) -> Option<()> {
+        let open =
+            || Slices::open(self.shared.input(ticket.unit), &self.shared.reading, &self.shared.request);
+        let mut slices = self.sliced.remove(&ticket.feed).or_else(open)?;
+        let (mut reading, mut has_more) = (slices.read(slice, ticket.shares), true);
+        while has_more {
+            if let Poll::Ready(pieces) = reading() {
+                let pieces = pieces?;
+                has_more = pieces[0].has_more;
+                self.hand_out(ticket, seats, pieces, post).await;
+            }
+            pause().await;
         }
+        drop(reading);
+        self.sliced.insert(ticket.feed, slices);
+        Some(())
+    }
+
+    async fn hand_out(&mut self, ticket: Ticket, seats: &[Seat], mut pieces: Vec<Piece>, post: &Post<Work>) {
         // The seats that need all the rows get them first.
-        for seat in seats.into_iter().rev().filter(|_| !pieces.is_empty()).collect::<Vec<_>>() {
+        for &seat in seats.iter().rev() {
             let piece = match ticket.shares == 1 && seat.index > 0 {
                 true => pieces[0].clone(),
                 false => std::mem::take(&mut pieces[seat.index]),
@@ -50,9 +65,25 @@ impl Stage for Abridging {
                 None => give(piece, None),
             }
         }
-        self.backlog.update(|pieces| pieces - usize::from(ticket.is_sliced));
-        if is_last {
-            post.reply(Reply::Free(self.worker, 1));
+    }
+}
+
+impl Stage for Abridging {
+    type Task = Abridge;
+    type Next = Work;
+
+    async fn run(&mut self, task: Abridge, post: &Post<Work>) {
+        match task {
+            Abridge::Slice(ticket, seats, slice) => {
+                if self.slice(ticket, &seats, slice, post).await.is_none() {
+                    self.abridgers.iter_mut().flatten().for_each(Abridger::abandon);
+                    post.reply(Reply::Again(ticket, Again::Unsliced));
+                }
+            }
+            Abridge::Stretch(_, _, pieces) if pieces.is_empty() => {}
+            Abridge::Stretch(ticket, seats, pieces) => self.hand_out(ticket, &seats, pieces, post).await,
+            Abridge::Forget(feed) => return drop(self.sliced.remove(&feed)),
         }
+        post.reply(Reply::Free(self.worker, 1));
     }
 }

@@ -37,18 +37,19 @@ pub(in crate::runtime) struct Seat {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::runtime) enum Read {
-    /// A slice, or else the next stretch. The worker `via` abridges it.
-    Stretch { ticket: Ticket, seats: Vec<Seat>, slice: Option<Slice>, via: usize },
+    /// The next stretch of an input that has no slices. The worker `via` abridges it.
+    Stretch { ticket: Ticket, seats: Vec<Seat>, via: usize },
     /// Closes a feed's input.
     Forget(usize),
 }
 
-/// What was read: a piece for each share, or none if there was nothing to read.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Stretch {
-    pub(super) ticket: Ticket,
-    pub(super) seats: Vec<Seat>,
-    pub(super) pieces: Vec<Piece>,
+pub(in crate::runtime) enum Abridge {
+    Slice(Ticket, Vec<Seat>, Slice),
+    /// A piece for each share, or none if there was nothing to read.
+    Stretch(Ticket, Vec<Seat>, Vec<Piece>),
+    /// Closes a feed's input.
+    Forget(usize),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! worker 0 ──► Read ──► Abridge ──► Evaluate ──► worker 0
-//!     └───────────────────────────────┘
+//!     └────────────────────┴───────────┘
 //! ```
 //!
-//! Every arrow is an exchange. Worker 0 deals out tasks, each in an epoch of its own. [`read`] decodes
-//! a stretch of an input, [`abridge`] judges its interior, and [`evaluate`] takes the stretches of a
-//! trace in order, as the frontier passes their epochs. A small input goes straight to the last,
-//! and so does live data. In a sweep, worker 0 enters each result in a [`Scoreboard`], which all the workers count.
+//! Every arrow is an exchange. Worker 0 deals out tasks, each in an epoch of its own. [`abridge`] decodes
+//! a slice of an input and judges its interior, and [`evaluate`] takes the slices of a trace in order, as
+//! the frontier passes their epochs. An input that has no slices comes by way of [`read`]. A small input
+//! goes straight to the last stage, and so does live data. In a sweep, worker 0 enters each result in a
+//! [`Scoreboard`], which all the workers count.
 
 mod abridge;
 mod crew;
@@ -18,13 +19,13 @@ mod read;
 mod stage;
 mod whole;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) use crew::Crew;
 use foldhash::HashSet;
-pub(super) use messages::{Again, Ranked, Read, Reply, Seat, Ticket, Work};
+pub(super) use messages::{Abridge, Again, Ranked, Read, Reply, Seat, Ticket, Work};
 pub(super) use stage::pause;
 use stage::stage;
 use timely::container::CapacityContainerBuilder;
@@ -84,6 +85,7 @@ impl Shared {
 /// Where worker 0 meets the dataflow. Each task goes with the worker that it is for.
 pub(super) struct Ends {
     pub(super) reads: InputHandleVec<u64, (usize, Read)>,
+    pub(super) slices: InputHandleVec<u64, (usize, Abridge)>,
     pub(super) works: InputHandleVec<u64, (usize, Work)>,
     pub(super) replies: Rc<RefCell<Vec<Reply>>>,
     /// Passes an epoch once all the replies to its tasks have come.
@@ -97,28 +99,25 @@ impl Ends {
     pub(super) fn end_epoch(&mut self) -> u64 {
         let epoch = *self.works.time();
         self.reads.advance_to(epoch + 1);
+        self.slices.advance_to(epoch + 1);
         self.works.advance_to(epoch + 1);
         epoch
     }
 }
 
-/// The pieces of slices that a worker has read, and has yet to abridge.
-type Backlog = Rc<Cell<usize>>;
-
 fn build(worker: &mut Worker, shared: &Arc<Shared>) -> Ends {
-    let (mut reads, mut works, probe) = (InputHandleVec::new(), InputHandleVec::new(), ProbeHandle::new());
+    let (mut reads, mut slices, mut works) =
+        (InputHandleVec::new(), InputHandleVec::new(), InputHandleVec::new());
     let (replies, taps) = (Rc::<RefCell<Vec<Reply>>>::default(), Taps::default());
-    let (index, inbox) = (worker.index(), replies.clone());
-    let backlog = Backlog::default();
+    let (index, inbox, probe) = (worker.index(), replies.clone(), ProbeHandle::new());
     let scoreboard = worker.dataflow(|scope| {
         // The kernels come first, so that one step of the worker runs them and then their stage.
         let (abridging, evaluating) = (
-            abridge::Abridging::new(scope, shared, index, &backlog),
+            abridge::Abridging::new(scope, shared, index),
             evaluate::Evaluating::new(scope, shared, index, &taps),
         );
-        let (stretches, of_reading) =
-            stage("Read", reads.to_stream(scope), read::Reading::new(shared, &backlog));
-        let (pieces, of_abridging) = stage("Abridge", stretches, abridging);
+        let (stretches, of_reading) = stage("Read", reads.to_stream(scope), read::Reading::new(shared));
+        let (pieces, of_abridging) = stage("Abridge", stretches.concat(slices.to_stream(scope)), abridging);
         let (_, of_evaluating) = stage("Evaluate", pieces.concat(works.to_stream(scope)), evaluating);
         scope
             .concatenate([of_reading, of_abridging, of_evaluating])
@@ -134,5 +133,5 @@ fn build(worker: &mut Worker, shared: &Arc<Shared>) -> Ends {
             .probe_with(&probe);
         shared.is_scored.then(|| Scoreboard::new(scope))
     });
-    Ends { reads, works, replies, probe, taps, scoreboard }
+    Ends { reads, slices, works, replies, probe, taps, scoreboard }
 }

@@ -1,63 +1,34 @@
-//! The stage that decodes: a slice anywhere, or the next stretch of an input that has no slices.
+//! The stage that decodes an input that has no slices, a stretch at a time.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
-use std::task::Poll;
 
 use foldhash::HashMap;
 use tracegate_traces::Reader;
-use tracegate_traces::slices::{Grain, Packer, Piece, Slice, Slices};
+use tracegate_traces::slices::{Grain, Packer, Piece};
 
-use super::messages::Stretch;
 use super::stage::{Post, Stage};
-use super::{Again, Backlog, Read, Reply, Shared, Ticket, pause};
+use super::{Abridge, Read, Reply, Shared, Ticket, pause};
 use crate::error::Result;
 use crate::runtime::evaluator::weight;
 
-/// The most rows, and the most cells, in a stretch of an input that has no slices.
+/// The most rows, and the most cells, in a stretch.
 const STRETCH_ROWS: usize = 1 << 17;
 const STRETCH_CELLS: usize = 1 << 20;
 
 /// The open inputs, by feed.
 pub(super) struct Reading {
     shared: Arc<Shared>,
-    sliced: HashMap<usize, Option<Slices>>,
     /// One that has ended stays until it is forgotten, since more tasks for it may be on their way.
     streams: HashMap<usize, Option<(Reader, Packer)>>,
-    backlog: Backlog,
 }
 
 impl Reading {
-    pub(super) fn new(shared: &Arc<Shared>, backlog: &Backlog) -> Self {
-        Self {
-            shared: shared.clone(),
-            sliced: HashMap::default(),
-            streams: HashMap::default(),
-            backlog: backlog.clone(),
-        }
+    pub(super) fn new(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), streams: HashMap::default() }
     }
 
-    /// Gives the last pieces, and hands any before them to `send`.
-    async fn slice(&mut self, ticket: Ticket, slice: Slice, send: impl Fn(Vec<Piece>)) -> Option<Vec<Piece>> {
-        let shared = &self.shared;
-        let open = || Slices::open(shared.input(ticket.unit), &shared.reading, &shared.request);
-        let mut reading =
-            self.sliced.entry(ticket.feed).or_insert_with(open).as_mut()?.read(slice, ticket.shares);
-        loop {
-            // A piece is abridged while it is in the cache, and its room serves the next.
-            while self.backlog.get() > 0 {
-                pause().await;
-            }
-            match reading() {
-                Poll::Ready(Some(pieces)) if pieces[0].has_more => send(pieces),
-                Poll::Ready(pieces) => return pieces,
-                Poll::Pending => {}
-            }
-            pause().await;
-        }
-    }
-
-    async fn next(&mut self, ticket: Ticket, post: &Post<Stretch>) -> Result<Vec<Piece>> {
+    async fn next(&mut self, ticket: Ticket, post: &Post<Abridge>) -> Result<Vec<Piece>> {
         let (shared, mut rows) = (&self.shared, 0);
         let stream = match self.streams.entry(ticket.feed) {
             Entry::Occupied(entry) => entry.into_mut(),
@@ -100,28 +71,15 @@ impl Reading {
 
 impl Stage for Reading {
     type Task = Read;
-    type Next = Stretch;
+    type Next = Abridge;
 
-    async fn run(&mut self, task: Read, post: &Post<Stretch>) {
+    async fn run(&mut self, task: Read, post: &Post<Abridge>) {
         match task {
-            Read::Stretch { ticket, seats, slice, via } => {
-                let backlog = self.backlog.clone();
-                let send = |pieces| {
-                    backlog.update(|pieces| pieces + usize::from(ticket.is_sliced));
-                    post.send(via, Stretch { ticket, seats: seats.clone(), pieces });
-                };
-                let pieces = match slice {
-                    Some(slice) => {
-                        self.slice(ticket, slice, send).await.ok_or(Reply::Again(ticket, Again::Unsliced))
-                    }
-                    None => self.next(ticket, post).await.map_err(|error| ticket.failure(error)),
-                };
-                send(pieces.map_err(|reply| post.reply(reply)).unwrap_or_default());
+            Read::Stretch { ticket, seats, via } => {
+                let pieces = self.next(ticket, post).await.map_err(|error| post.reply(ticket.failure(error)));
+                post.send(via, Abridge::Stretch(ticket, seats, pieces.unwrap_or_default()));
             }
-            Read::Forget(feed) => {
-                self.sliced.remove(&feed);
-                self.streams.remove(&feed);
-            }
+            Read::Forget(feed) => drop(self.streams.remove(&feed)),
         }
     }
 }

@@ -19,7 +19,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use interior::Interior;
 pub(super) use lapses::Lapses;
 use rows::Rows;
@@ -52,8 +51,8 @@ pub(super) struct Abridger {
     kernels: Kernels,
     reach: Reach,
     batch_rows: usize,
-    /// By feed.
-    open: HashMap<usize, Joined>,
+    /// Of the slice that is being read.
+    open: Option<Joined>,
 }
 
 /// Pieces of one slice that are plain even when they are taken together.
@@ -90,7 +89,7 @@ impl Abridger {
             let histories = planned.histories.iter().enumerate();
             summaries.chain(histories.map(|(index, &node)| lapses::follow(&graph, index, node))).collect()
         });
-        Self { planned: planned.clone(), kernels, reach, batch_rows, open: HashMap::default() }
+        Self { planned: planned.clone(), kernels, reach, batch_rows, open: None }
     }
 
     /// Takes a feed's next piece, and gives those that are done with. They are abridged unless they have
@@ -102,7 +101,7 @@ impl Abridger {
         points: Range<usize>,
         give: impl Fn(Piece, Option<Abridged>),
     ) {
-        let mut open = self.open.remove(&feed);
+        let mut open = self.open.take();
         let seams = self.planned.seams.clone();
         let fits = |joined: &Joined| piece.is_plain && joined.rows.may_go_on(&piece.events, &seams);
         if let Some(earlier) = open.take_if(|joined| !fits(joined)) {
@@ -132,12 +131,12 @@ impl Abridger {
         if let Some(interior) = &mut joined.interior {
             interior.let_go(&mut joined.rows);
         }
-        self.open.insert(feed, joined);
+        self.open = Some(joined);
     }
 
     /// Drops what there is of a slice that has been given up.
-    pub(super) fn abandon(&mut self, feed: usize) {
-        if let Some(interior) = self.open.remove(&feed).and_then(|it| it.interior) {
+    pub(super) fn abandon(&mut self) {
+        if let Some(interior) = self.open.take().and_then(|it| it.interior) {
             interior.abandon(&mut self.kernels);
         }
     }
