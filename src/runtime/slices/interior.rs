@@ -15,6 +15,11 @@ use crate::runtime::kernels::Kernels;
 use crate::runtime::lookalikes::Lookalikes;
 use crate::runtime::{JobPlan, Rounds};
 
+/// A change of truth costs many times what a row does. So a slice is worth abridging only if its goals'
+/// conditions fail at most once in so many rows, and a few times more.
+const ROWS_PER_FAILURE: u64 = 16;
+const FEW_FAILURES: u64 = if cfg!(test) { 6 } else { 32 };
+
 /// Its instants are on the trace's own clock.
 pub(super) struct Interior {
     rounds: Rounds,
@@ -23,6 +28,8 @@ pub(super) struct Interior {
     excerpts: BTreeMap<i64, Excerpt>,
     /// The latest instant that the kernels have seen.
     judged: Option<i64>,
+    /// How many rows they have seen.
+    seen: u64,
     spacings: Spacings,
     lookalikes: Lookalikes,
     lookouts: Vec<Lookout>,
@@ -35,7 +42,7 @@ impl Interior {
         let lookouts = planned.scenarios.watched_signals(program).map(lookout).collect();
         let (excerpts, spacings, lookalikes) = Default::default();
         let found = Found::new(planned, rows.origin(), from);
-        Self { rounds, found, excerpts, judged: None, spacings, lookalikes, lookouts }
+        Self { rounds, found, excerpts, judged: None, seen: 0, spacings, lookalikes, lookouts }
     }
 
     pub(super) fn note(&mut self, aside: &Aside) {
@@ -57,7 +64,18 @@ impl Interior {
         let round = self.rounds.rows(batch).expect("the slice's length has been checked");
         self.lookouts.iter_mut().for_each(|lookout| lookout.step(&round));
         self.judged = Some(origin + round.round.clock.now);
+        self.seen += batch.num_rows() as u64;
         self.found.step(kernels, round).await;
+    }
+
+    pub(super) fn has_begun(&self) -> bool {
+        self.judged.is_some()
+    }
+
+    /// Whether its summary would cost more than its rows.
+    pub(super) fn is_restless(&self) -> bool {
+        let failures: u64 = self.found.summaries.values().map(|summary| summary.failures).sum();
+        failures > FEW_FAILURES + self.seen / ROWS_PER_FAILURE
     }
 
     /// Drops the rows that neither a peak nor the end of the slice can need.
@@ -67,7 +85,7 @@ impl Interior {
         self.excerpts.retain(|time, _| wanted.remove(time));
         // A later peak may be at any instant that its site has not passed.
         let passed = found.summaries.values().filter_map(|summary| summary.searched).min();
-        let mut needed = rows.around(passed.map_or(judged, |passed| judged.min(found.origin + passed))).start;
+        let mut needed = rows.first_for(passed.map_or(judged, |passed| judged.min(found.origin + passed)));
         for time in wanted {
             match found.excerpt(rows, time) {
                 whole if whole.end < rows.len() => _ = self.excerpts.insert(time, rows.copy(whole)),
@@ -82,7 +100,7 @@ impl Interior {
         let Self { rounds, mut found, mut excerpts, spacings, lookalikes, lookouts, .. } = self;
         found.step(kernels, rounds.close().expect("the slice has rows")).await;
         let to = rows.last_inner().expect("there is an interior");
-        let mut kept = vec![rows.copy(rows.around(to).start..rows.len())];
+        let mut kept = vec![rows.copy(rows.first_for(to)..rows.len())];
         for time in found.wanted() {
             kept.push(excerpts.remove(&time).unwrap_or_else(|| rows.copy(found.excerpt(rows, time))));
         }

@@ -53,23 +53,28 @@ pub(super) struct Abridger {
     batch_rows: usize,
     /// Of the slice that is being read.
     open: Option<Joined>,
+    /// Whether the rest of that slice is passed on as it is.
+    is_passing: bool,
 }
 
 /// Pieces of one slice that are plain even when they are taken together.
 struct Joined {
-    /// Once there is an interior, it has no rows.
+    /// It has its rows only while it `is_whole`, which is until some may have been dropped.
     piece: Piece,
+    is_whole: bool,
     rows: Rows,
     /// What the kernels have not seen.
     unjudged: VecDeque<Event>,
     interior: Option<Interior>,
+    /// The batches that `rows` held after it was last searched.
+    searched: usize,
 }
 
-/// How many slices have been abridged, and how many batches were dropped before their slice had ended,
-/// so that a test can tell that it has tried some.
+/// How many slices have been abridged, how many batches were dropped before their slice had ended, and
+/// how many slices were too restless, so that a test can tell that it has tried some.
 #[cfg(test)]
-pub(crate) static ABRIDGED: [std::sync::atomic::AtomicUsize; 2] =
-    [const { std::sync::atomic::AtomicUsize::new(0) }; 2];
+pub(crate) static ABRIDGED: [std::sync::atomic::AtomicUsize; 3] =
+    [const { std::sync::atomic::AtomicUsize::new(0) }; 3];
 
 fn is_rows(event: &Event) -> bool {
     matches!(event, Event::Rows { .. })
@@ -89,11 +94,11 @@ impl Abridger {
             let histories = planned.histories.iter().enumerate();
             summaries.chain(histories.map(|(index, &node)| lapses::follow(&graph, index, node))).collect()
         });
-        Self { planned: planned.clone(), kernels, reach, batch_rows, open: None }
+        Self { planned: planned.clone(), kernels, reach, batch_rows, open: None, is_passing: false }
     }
 
     /// Takes a feed's next piece, and gives those that are done with. They are abridged unless they have
-    /// ties or no interior. None is kept back after the last of a slice.
+    /// ties or no interior, or are [restless](Interior::is_restless). None is kept back after the last of a slice.
     pub(super) async fn take(
         &mut self,
         feed: usize,
@@ -101,6 +106,10 @@ impl Abridger {
         points: Range<usize>,
         give: impl Fn(Piece, Option<Abridged>),
     ) {
+        if self.is_passing {
+            self.is_passing = piece.has_more;
+            return give(piece, None);
+        }
         let mut open = self.open.take();
         let seams = self.planned.seams.clone();
         let fits = |joined: &Joined| piece.is_plain && joined.rows.may_go_on(&piece.events, &seams);
@@ -109,9 +118,11 @@ impl Abridger {
         }
         let mut joined = open.unwrap_or_else(|| Joined {
             piece: Piece::default(),
+            is_whole: true,
             rows: Rows::new(&self.planned.plan.reads, self.reach),
             unjudged: VecDeque::new(),
             interior: None,
+            searched: 0,
         });
         if !fits(&joined) {
             return give(piece, None);
@@ -119,7 +130,10 @@ impl Abridger {
         joined.rows.extend(&piece.events);
         joined.unjudged.extend(piece.events.iter().cloned());
         joined.piece.join(piece);
-        if joined.interior.is_none() {
+        // A dead or rare signal keeps rows from being dropped, and each search then goes through them all.
+        let is_searched =
+            joined.rows.held() > joined.searched + joined.searched / 8 || !joined.piece.has_more;
+        if joined.interior.is_none() && is_searched {
             let rounds = || Rounds::new(&self.planned.plan, feed as u64, points);
             let begin = |from| Interior::new(&self.planned, rounds(), &joined.rows, from);
             joined.interior = joined.rows.first_inner().map(begin);
@@ -127,25 +141,35 @@ impl Abridger {
         if !joined.piece.has_more {
             return self.finish(joined, &give).await;
         }
-        self.judge(&mut joined, false).await;
-        if let Some(interior) = &mut joined.interior {
+        if !self.judge(&mut joined, false).await {
+            #[cfg(test)]
+            ABRIDGED[2].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            self.is_passing = true;
+            return self.finish(joined, &give).await;
+        }
+        if let Some(interior) = joined.interior.as_mut().filter(|it| it.has_begun() && is_searched) {
+            joined.piece.events.retain(|event| !is_rows(event));
+            joined.is_whole = false;
             interior.let_go(&mut joined.rows);
+        }
+        if is_searched {
+            joined.searched = joined.rows.held();
         }
         self.open = Some(joined);
     }
 
     /// Drops what there is of a slice that has been given up.
     pub(super) fn abandon(&mut self) {
+        self.is_passing = false;
         if let Some(interior) = self.open.take().and_then(|it| it.interior) {
             interior.abandon(&mut self.kernels);
         }
     }
 
     /// Where the interior ends is known only with the last row. Until then, a batch waits for as long as
-    /// it might reach beyond that.
-    async fn judge(&mut self, Joined { piece, rows, unjudged, interior }: &mut Joined, is_last: bool) {
-        let Some(interior) = interior else { return };
-        piece.events.retain(|event| !is_rows(event));
+    /// it might reach beyond that. It is false if the interior is restless, which it gives up if no row is gone.
+    async fn judge(&mut self, joined: &mut Joined, is_last: bool) -> bool {
+        let Joined { rows, unjudged, interior: Some(interior), is_whole, .. } = joined else { return true };
         let to = rows.last_inner().expect("there is an interior");
         let is_due = |event: &mut Event| is_last || rows::span(event).is_none_or(|(_, last)| last <= to);
         while let Some(event) = unjudged.pop_front_if(is_due) {
@@ -154,12 +178,17 @@ impl Abridger {
                     for start in (0..batch.num_rows()).step_by(self.batch_rows) {
                         let batch = batch.slice(start, self.batch_rows.min(batch.num_rows() - start));
                         interior.judge(&self.planned, &mut self.kernels, &batch, to).await;
+                        if *is_whole && interior.is_restless() {
+                            joined.interior.take().expect("it was judged").abandon(&mut self.kernels);
+                            return false;
+                        }
                     }
                 }
                 Event::Aside { aside, .. } => interior.note(&aside),
                 Event::End { .. } => {}
             }
         }
+        !interior.is_restless()
     }
 
     async fn finish(&mut self, mut joined: Joined, give: &impl Fn(Piece, Option<Abridged>)) {
@@ -168,8 +197,11 @@ impl Abridger {
         let Some(interior) = interior else { return give(piece, None) };
         let (abridged, batches) = interior.close(&mut self.kernels, &rows).await;
         let batches = batches.into_iter().map(|batch| Event::Rows { trace: 0, batch });
-        let (asides, ends): (Vec<_>, Vec<_>) =
-            piece.events.drain(..).partition(|event| matches!(event, Event::Aside { .. }));
+        let (asides, ends): (Vec<_>, Vec<_>) = piece
+            .events
+            .drain(..)
+            .filter(|event| !is_rows(event))
+            .partition(|event| matches!(event, Event::Aside { .. }));
         piece.events = asides.into_iter().chain(batches).chain(ends).collect();
         #[cfg(test)]
         ABRIDGED[0].fetch_add(1, std::sync::atomic::Ordering::Relaxed);

@@ -1,10 +1,12 @@
 //! Finds rows in a slice, by their times and by the samples that they have.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_select::concat::concat_batches;
 use tracegate_operators::Time;
 use tracegate_traces::Event;
@@ -14,6 +16,8 @@ use crate::plan::Reach;
 /// The latest rows of a slice, numbered from its first.
 pub(super) struct Rows {
     batches: Vec<RecordBatch>,
+    /// By batch and column: the cells that are known, once a search has needed them.
+    known: Vec<Vec<OnceCell<NullBuffer>>>,
     /// The first row of each batch, and then the number of rows.
     starts: Vec<usize>,
     /// The columns of the signals that are read.
@@ -66,17 +70,19 @@ fn times(batch: &RecordBatch) -> &[i64] {
     batch.column(0).as_primitive::<Int64Type>().values()
 }
 
-fn is_known(column: &dyn Array, row: usize) -> bool {
-    match column.as_dictionary_opt::<Int32Type>() {
-        Some(texts) => texts.key(row).is_some_and(|key| texts.values().is_valid(key)),
-        None => column.is_valid(row) && !column.as_primitive::<Float64Type>().value(row).is_nan(),
-    }
+fn known_cells(column: &dyn Array) -> NullBuffer {
+    let Some(texts) = column.as_dictionary_opt::<Int32Type>() else {
+        let numbers = &column.as_primitive::<Float64Type>().values()[..];
+        let are_numbers = BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan());
+        return column.nulls().map_or(are_numbers.clone(), |given| given.inner() & &are_numbers).into();
+    };
+    texts.logical_nulls().unwrap_or_else(|| NullBuffer::new_valid(texts.len()))
 }
 
 impl Rows {
     pub(super) fn new(reads: &[bool], reach: Reach) -> Self {
         let columns = (0..reads.len()).filter(|&signal| reads[signal]).map(|signal| signal + 1).collect();
-        Self { batches: Vec::new(), starts: vec![0], columns, reach, span: None }
+        Self { batches: Vec::new(), known: Vec::new(), starts: vec![0], columns, reach, span: None }
     }
 
     /// Whether the rows of a plain piece come after these, and make the slice neither too long nor
@@ -98,6 +104,7 @@ impl Rows {
                 self.span = Some((self.span.map_or(first, |span| span.0), last));
                 self.starts.push(self.len() + batch.num_rows());
                 self.batches.push(batch.clone());
+                self.known.push(vec![OnceCell::new(); batch.num_columns()]);
             }
         }
     }
@@ -106,9 +113,15 @@ impl Rows {
     pub(super) fn drop_before(&mut self, row: usize) {
         let count = self.batch_of(row);
         self.batches.drain(..count);
+        self.known.drain(..count);
         self.starts.drain(..count);
         #[cfg(test)]
         super::ABRIDGED[1].fetch_add(count, std::sync::atomic::Ordering::Relaxed);
+    }
+
+    /// How many batches it holds.
+    pub(super) fn held(&self) -> usize {
+        self.batches.len()
     }
 
     pub(super) fn origin(&self) -> i64 {
@@ -120,7 +133,7 @@ impl Rows {
         let to = self.last_inner()?;
         // The first and last rows may yet be merged with those of the neighbours.
         let from = self.time(self.after(0, self.reach.samples, false)?).checked_add(self.reach.behind)?;
-        (from < to && self.around(from).end < self.around(to).start).then_some(from)
+        (from < to && self.around(from).end < self.first_for(to)).then_some(from)
     }
 
     /// Its last instant, if no more rows come.
@@ -131,9 +144,8 @@ impl Rows {
     /// The rows that decide the values at an instant. One more sample serves the search for ties,
     /// and those that follow tell an explanation when an unknown signal is known again.
     pub(super) fn around(&self, time: i64) -> Range<usize> {
-        let Reach { ahead, behind, samples } = self.reach;
-        let start = self.before(self.at(time.saturating_sub(behind)), samples + 1).unwrap_or(self.starts[0]);
-        start..self.after(self.at(time + ahead), samples, true).map_or(self.len(), |row| row + 1)
+        let last = self.after(self.at(time + self.reach.ahead), self.reach.samples, true);
+        self.first_for(time)..last.map_or(self.len(), |row| row + 1)
     }
 
     /// The same, and all up to the instant that `later` makes of the last which is read. If it makes
@@ -142,6 +154,12 @@ impl Rows {
         let Range { start, end } = self.around(time);
         let until = later(time + self.reach.ahead).map_or(self.len(), |time| self.at(time) + 2);
         start..end.max(until).min(self.len())
+    }
+
+    /// The first of the rows [around](Self::around) an instant.
+    pub(super) fn first_for(&self, time: i64) -> usize {
+        let Reach { behind, samples, .. } = self.reach;
+        self.before(self.at(time.saturating_sub(behind)), samples + 1).unwrap_or(self.starts[0])
     }
 
     pub(super) fn len(&self) -> usize {
@@ -163,19 +181,24 @@ impl Rows {
         self.starts[batch] + times(&self.batches[batch]).partition_point(|&it| it <= time).saturating_sub(1)
     }
 
-    /// The rows within `range` at which a column has a sample, or one that `is_known`.
+    /// The rows within `range` at which a column has a sample, or a `known` one.
     fn samples(
         &self,
         column: usize,
         range: Range<usize>,
         known: bool,
     ) -> impl DoubleEndedIterator<Item = usize> {
-        let batches =
-            self.batches.iter().zip(&self.starts).map(move |(batch, &start)| (batch.column(column), start));
-        batches.filter(|(cells, _)| cells.null_count() < cells.len()).flat_map(move |(cells, start)| {
-            let has_sample =
-                move |&row: &usize| cells.is_valid(row - start) && (!known || is_known(cells, row - start));
-            (range.start.max(start)..range.end.min(start + cells.len())).filter(has_sample)
+        let first = self.batch_of(range.start.max(self.starts[0]));
+        let batches = first..self.starts.partition_point(|&start| start < range.end);
+        batches.flat_map(move |batch| {
+            let (cells, start) = (self.batches[batch].column(column), self.starts[batch]);
+            let mask = match known {
+                true => Some(self.known[batch][column].get_or_init(|| known_cells(cells))),
+                false => cells.nulls(),
+            };
+            let length = if mask.is_some_and(|it| it.null_count() == it.len()) { 0 } else { cells.len() };
+            let has_sample = move |&row: &usize| mask.is_none_or(|it| it.is_valid(row - start));
+            (range.start.max(start)..range.end.min(start + length)).filter(has_sample)
         })
     }
 

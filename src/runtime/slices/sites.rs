@@ -23,14 +23,16 @@ pub(in crate::runtime) struct Summary {
     pub(super) peaks: Vec<i64>,
     /// How far those have been looked for, if they are.
     pub(super) searched: Option<i64>,
+    /// Of a goal's condition: how often it has ceased to hold so far.
+    pub(super) failures: u64,
 }
 
 fn interior(round: &Round) -> (i64, i64) {
     round.interior.expect("only slices are summed up")
 }
 
-/// Gives the summary of the site at position `index` when a slice closes, and its peaks so far in
-/// every round. All but a fold have one lane.
+/// Gives the summary of the site at position `index` when a slice closes, and its peaks or failures
+/// so far in every round. All but a fold have one lane.
 pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: Site) -> Outputs<'scope> {
     let begin = move |_: &Round| {
         let violations = |most| Violations::new(Window::of_nanos(0, None), most);
@@ -71,6 +73,9 @@ pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: 
                 summary.patches = vec![[0, 1].map(|bound| peaks[bound].patch(from, to))];
                 summary.peaks = peaks.iter().filter_map(|it| it.time).collect();
                 summary.searched = Some(bounds.lower().through.min(bounds.upper().through));
+            }
+            Site::Truth(_) if !round.clock.closed => {
+                summary.failures = violations[0].count.max(violations[1].count)
             }
             _ if !round.clock.closed => return,
             Site::Fold(_) => {

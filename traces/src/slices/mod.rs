@@ -64,8 +64,8 @@ impl Piece {
         {
             later.follow(earlier);
         }
-        later.events.splice(..0, self.events.drain(..));
-        *self = later;
+        self.events.append(&mut later.events);
+        *self = Self { events: std::mem::take(&mut self.events), ..later };
     }
 }
 

@@ -29,8 +29,8 @@ fn cut(options: &Options, (workers, rows): (usize, usize)) -> Options {
     Options { workers: NonZeroUsize::new(workers), slice_size: NonZeroUsize::new(rows), ..options.clone() }
 }
 
-/// The slices so far, and the batches that went before their ends.
-fn abridged() -> [usize; 2] {
+/// The slices so far, the batches that went before their ends, and the slices that were too restless.
+fn abridged() -> [usize; 3] {
     ABRIDGED.each_ref().map(|count| count.load(Relaxed))
 }
 
@@ -191,6 +191,22 @@ fn a_function_of_history_is_known_again_when_it_is_in_the_whole() {
             let cuts = [(2, 30), (3, 350), (2, 800), (2, 1_300)];
             same_reports(&spec, &input, &Options { batch_size, ..Options::default() }, &cuts).unwrap();
         }
+    }
+}
+
+#[test]
+fn a_signal_that_dies_or_is_rare_gives_the_report_of_the_whole() {
+    let row = |time: usize| {
+        let (dead, back) =
+            [("1", "1"), ("NaN", "NaN"), ("NaN", "3")][usize::from(time > 300) + usize::from(time > 2_200)];
+        format!("{time},{dead},{back},{},{}\n", if time.is_multiple_of(701) { "1" } else { "" }, time % 17)
+    };
+    let file = saved(format!("t,dead,back,rare,x\n{}", String::from_iter((0..3_000).map(row))));
+    for formula in ["G(dead < 2)", "G(back < 2)", "G(rate(back) < 1)", "G(x + prev(rare) < 17)"] {
+        // Many batches are then held, and are not searched after each.
+        let options = Options { batch_size: NonZeroUsize::new(5), ..Options::default() };
+        let (spec, input) = (Spec::from_formula(formula), Input::file(file.path()));
+        same_reports(&spec, &input, &options, &[(2, 900), (2, 3_000)]).unwrap();
     }
 }
 

@@ -46,6 +46,26 @@ fn a_watched_signal_that_is_lost_or_late_within_a_slice_withdraws_the_pass() {
 }
 
 #[test]
+fn a_slice_whose_conditions_keep_changing_is_judged_in_order() {
+    let spec = "[goals.held]\ntype = 'condition'\nwhen = 'x > 1'\nfor_duration = 4\n[scenarios.run]\ngoals = ['held']";
+    let before = abridged();
+    for (flipping, held) in [(0..600, 310), (0..230, 450), (200..400, 520), (260..600, 590), (0..600, 198)] {
+        let is_high = |time| (held..held + 5).contains(&time) || flipping.contains(&time) && time % 4 == 0;
+        let file = log(|time| is_high(time).then_some("2"));
+        assert_eq!(judged(spec, &file).goals[0].end, Some(Time::from_secs(held as i64 + 4)));
+        // The first batch of a long slice is enough to tell.
+        same_reports(
+            &Spec::from_toml(spec).unwrap(),
+            &Input::file(file.path()),
+            &Options::default(),
+            &[(2, 600)],
+        )
+        .unwrap();
+    }
+    assert!(abridged()[2] >= before[2] + 10);
+}
+
+#[test]
 fn the_nearest_approach_lies_within_the_life_of_its_goal() {
     let spec = "[goals.first]\ntype = 'condition'\nwhen = 'x < 0'\n\
         [goals.high]\ntype = 'condition'\nwhen = 'x > 9'\nmax_duration = 300\n\
