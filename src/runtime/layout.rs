@@ -118,7 +118,6 @@ impl Layout {
             let unknown = if is_forced || points.len() == 1 { i64::MAX } else { -1 };
             pace = slices.map(|slices| slices.pace(grain));
             most = pace.map_or(unknown, |(step, rows)| step.saturating_mul(rows as i64) / SLICE_PER_REACH);
-
             let found = Vec::from_iter(
                 program
                     .properties

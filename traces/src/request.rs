@@ -21,7 +21,6 @@ pub struct Request {
     pub(crate) heard: Vec<String>,
     /// The most rows in a batch.
     pub batch_rows: usize,
-
     /// How the traces of a table with `--by` are given.
     pub keys: Keys,
     /// The threads that may scan the parts of a join or a bag that is cut, besides the caller's.
@@ -41,7 +40,6 @@ impl Default for Request {
             computed: Vec::new(),
             heard: Vec::new(),
             batch_rows: 16_384,
-
             keys: Keys::Together,
             spare_threads: 0,
             keeps_ties: false,

@@ -117,7 +117,6 @@ struct Sliced {
     traces: Traces,
     extent: Extent,
     step: i64,
-
     /// As an assembly: each key's rank, and whether all pieces have come.
     ranks: Vec<(u64, u64)>,
     is_closed: bool,
