@@ -169,6 +169,8 @@ pub(crate) struct FoldFronts {
     fold: Box<dyn Kernel>,
     /// Whether the operand that the fold was last given cannot matter, so that it may go on unchanged.
     is_idle: bool,
+    /// What the fold is confined to at its next step. Most rounds pass it by, and need not fetch it from memory.
+    confined: Option<(i64, i64)>,
 }
 
 impl FoldFronts {
@@ -178,6 +180,7 @@ impl FoldFronts {
             extreme,
             fold: BothBounds::boxed(Fold::new(Folded::One(extreme), window, at_end)),
             is_idle: false,
+            confined: None,
         }
     }
 
@@ -208,6 +211,9 @@ impl Kernel for FoldFronts {
         }
         let ends_empty = |it: &Fronts| it.stretches.last().is_some_and(|(_, front)| front.is_empty());
         self.is_idle = found.fronts.iter().all(ends_empty);
+        if let Some((from, to)) = self.confined {
+            self.fold.confine(from, to);
+        }
         self.fold.step(Inputs::All(&[&operand]), clock, out);
     }
 
@@ -223,6 +229,6 @@ impl Kernel for FoldFronts {
     }
 
     fn confine(&mut self, from: i64, to: i64) {
-        self.fold.confine(from, to);
+        self.confined = Some((from, to));
     }
 }

@@ -10,7 +10,7 @@ use timely::dataflow::Scope;
 use tracegate_traces::slices::{Piece, Slice, Slices};
 
 use super::stage::{Post, Stage};
-use super::{Abridge, Again, Reply, Seat, Shared, Ticket, Work, pause};
+use super::{Abridge, Again, Reply, Seat, Shared, Ticket, Work};
 use crate::runtime::slices::{Abridged, Abridger};
 
 pub(super) struct Abridging {
@@ -20,6 +20,8 @@ pub(super) struct Abridging {
     abridgers: Vec<Option<Abridger>>,
     /// The open inputs, by feed.
     sliced: HashMap<usize, Slices>,
+    /// Whether the dealer still counts the running task.
+    is_engaged: bool,
 }
 
 impl Abridging {
@@ -28,7 +30,14 @@ impl Abridging {
             Vec::from_iter(shared.layout.groups.iter().zip(&shared.groups).map(|(group, planned)| {
                 Some(Abridger::new(scope, planned, group.reach?, shared.request.batch_rows))
             }));
-        Self { shared: shared.clone(), worker, abridgers, sliced: HashMap::default() }
+        Self { shared: shared.clone(), worker, abridgers, sliced: HashMap::default(), is_engaged: false }
+    }
+
+    /// Asks for another task, once in each. The dealer takes a few of its own rounds to answer.
+    fn ask_for_more(&mut self, post: &Post<Work>) {
+        if std::mem::take(&mut self.is_engaged) {
+            post.reply(Reply::Free(self.worker, 1));
+        }
     }
 
     /// `None` if the slice is given up.
@@ -41,9 +50,12 @@ impl Abridging {
             if let Poll::Ready(pieces) = reading() {
                 let pieces = pieces?;
                 has_more = pieces[0].has_more;
+                if pieces[0].is_late {
+                    self.ask_for_more(post);
+                }
                 self.hand_out(ticket, seats, pieces, post).await;
             }
-            pause().await;
+            post.keep_pace().await;
         }
         drop(reading);
         self.sliced.insert(ticket.feed, slices);
@@ -73,6 +85,7 @@ impl Stage for Abridging {
     type Next = Work;
 
     async fn run(&mut self, task: Abridge, post: &Post<Work>) {
+        self.is_engaged = true;
         match task {
             Abridge::Slice(ticket, seats, slice) => {
                 if self.slice(ticket, &seats, slice, post).await.is_none() {
@@ -84,6 +97,6 @@ impl Stage for Abridging {
             Abridge::Stretch(ticket, seats, pieces) => self.hand_out(ticket, &seats, pieces, post).await,
             Abridge::Forget(feed) => return drop(self.sliced.remove(&feed)),
         }
-        post.reply(Reply::Free(self.worker, 1));
+        self.ask_for_more(post);
     }
 }

@@ -3,7 +3,7 @@
 //! A task is written as an `async fn` that calls [`pause`] after each batch. The worker then runs
 //! its other operators, and comes back. No executor is involved: timely's scheduler polls it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::pin::Pin;
 use std::rc::Rc;
@@ -37,6 +37,7 @@ pub(super) trait Stage: 'static {
 pub(super) struct Post<N> {
     next: RefCell<Vec<(usize, N)>>,
     replies: RefCell<Vec<Reply>>,
+    has_paused: Cell<bool>,
 }
 
 impl<N> Post<N> {
@@ -47,6 +48,15 @@ impl<N> Post<N> {
     /// To worker 0.
     pub(super) fn reply(&self, reply: Reply) {
         self.replies.borrow_mut().push(reply);
+    }
+
+    /// Pauses, unless the task has done so since the last call. A pause with no round to run costs
+    /// about as much as timely's part in one with a round.
+    pub(super) async fn keep_pace(&self) {
+        if !self.has_paused.take() {
+            pause().await;
+            self.has_paused.set(false);
+        }
     }
 }
 
@@ -75,7 +85,11 @@ pub(super) fn stage<'scope, S: Stage>(
     let activator = scope.activator_for(builder.operator_info().address);
 
     builder.build(move |_| {
-        let post = Rc::new(Post { next: RefCell::default(), replies: RefCell::default() });
+        let post = Rc::new(Post {
+            next: RefCell::default(),
+            replies: RefCell::default(),
+            has_paused: Cell::default(),
+        });
         // Each task has a capability for each output. The state is either idle or in the running task.
         let (mut waiting, mut ready) = (BTreeMap::<u64, Vec<_>>::new(), VecDeque::new());
         let (mut idle, mut running) = (Some(state), None);
@@ -110,6 +124,7 @@ pub(super) fn stage<'scope, S: Stage>(
                 if !post.replies.borrow().is_empty() {
                     replies.activate().session(&held[1]).give_container(&mut post.replies.take());
                 }
+                post.has_paused.set(poll.is_pending());
                 let Poll::Ready(state) = poll else { return activator.activate() };
                 (idle, running) = (Some(state), None);
             }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_select::concat::concat_batches;
 use tracegate_operators::Time;
 use tracegate_traces::Event;
@@ -16,8 +15,8 @@ use crate::plan::Reach;
 /// The latest rows of a slice, numbered from its first.
 pub(super) struct Rows {
     batches: Vec<RecordBatch>,
-    /// By batch and column: the cells that are known, once a search has needed them.
-    known: Vec<Vec<OnceCell<NullBuffer>>>,
+    /// By batch and column: whether any cell is known, once a search has asked.
+    known: Vec<Vec<OnceCell<bool>>>,
     /// The first row of each batch, and then the number of rows.
     starts: Vec<usize>,
     /// The columns of the signals that are read.
@@ -70,13 +69,15 @@ fn times(batch: &RecordBatch) -> &[i64] {
     batch.column(0).as_primitive::<Int64Type>().values()
 }
 
-fn known_cells(column: &dyn Array) -> NullBuffer {
-    let Some(texts) = column.as_dictionary_opt::<Int32Type>() else {
-        let numbers = &column.as_primitive::<Float64Type>().values()[..];
-        let are_numbers = BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan());
-        return column.nulls().map_or(are_numbers.clone(), |given| given.inner() & &are_numbers).into();
+/// Tells whether a row has a sample, or a `known` one.
+fn has_sample(column: &dyn Array, known: bool) -> impl Fn(&usize) -> bool {
+    let (given, numbers) = (column.nulls(), column.as_primitive_opt::<Float64Type>());
+    let texts = column.as_dictionary_opt::<Int32Type>();
+    let is_unknown = move |row| {
+        numbers.is_some_and(|it| it.value(row).is_nan())
+            || texts.is_some_and(|it| it.key(row).is_none_or(|key| it.values().is_null(key)))
     };
-    texts.logical_nulls().unwrap_or_else(|| NullBuffer::new_valid(texts.len()))
+    move |&row| given.is_none_or(|it| it.is_valid(row)) && !(known && is_unknown(row))
 }
 
 impl Rows {
@@ -192,13 +193,12 @@ impl Rows {
         let batches = first..self.starts.partition_point(|&start| start < range.end);
         batches.flat_map(move |batch| {
             let (cells, start) = (self.batches[batch].column(column), self.starts[batch]);
-            let mask = match known {
-                true => Some(self.known[batch][column].get_or_init(|| known_cells(cells))),
-                false => cells.nulls(),
-            };
-            let length = if mask.is_some_and(|it| it.null_count() == it.len()) { 0 } else { cells.len() };
-            let has_sample = move |&row: &usize| mask.is_none_or(|it| it.is_valid(row - start));
-            (range.start.max(start)..range.end.min(start + length)).filter(has_sample)
+            let is_sample = has_sample(cells, known);
+            let any = || (0..cells.len()).any(|row| is_sample(&row));
+            let has_any =
+                cells.null_count() < cells.len() && (!known || *self.known[batch][column].get_or_init(any));
+            let rows = range.start.saturating_sub(start)..(range.end - start).min(cells.len());
+            (if has_any { rows } else { 0..0 }).filter(is_sample).map(move |row| start + row)
         })
     }
 

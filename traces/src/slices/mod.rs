@@ -53,6 +53,8 @@ pub struct Piece {
     pub is_plain: bool,
     /// Whether its slice goes on in another piece.
     pub has_more: bool,
+    /// Whether only a few batches of its slice seem to be left, so that it is time to ask for the next.
+    pub is_late: bool,
     pub(crate) notes: Notes,
 }
 
@@ -182,7 +184,7 @@ impl Packer {
             let asides = self.float32[..told].iter().map(|&signal| Aside::Float32(signal));
             events.splice(..0, asides.map(|aside| Event::Aside { trace: 0, aside }));
         }
-        Piece { events, is_plain, has_more: false, notes: Notes::None }
+        Piece { events, is_plain, ..Piece::default() }
     }
 }
 

@@ -23,6 +23,8 @@ const ROWS_PER_KEY: u64 = 64;
 
 /// Otherwise each chunk is a piece. A short slice still has so many, as a tie spoils the whole of one.
 const LEAST_PIECES: u64 = 8;
+/// A piece is [late](Piece::is_late) once no more chunks than these are left.
+const LAST_CHUNKS: u64 = 2;
 
 /// What a slice of a table has besides its rows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -127,6 +129,8 @@ struct Sliced {
 struct Read {
     parts: Vec<Rows>,
     is_plain: bool,
+    /// The rows of the slice after which a piece is late.
+    late: u64,
     keys: Numbers,
     /// With `--by`, for each row.
     numbers: Vec<usize>,
@@ -204,6 +208,7 @@ impl Read {
                 events: asides.chain(batches.map(|batch| Event::Rows { trace: 0, batch })).collect(),
                 is_plain: self.is_plain,
                 has_more,
+                is_late: self.notes.before + self.notes.rows >= self.late,
                 notes: slices::Notes::Table(SliceNotes { runs, ..self.notes.clone() }),
             }
         };
@@ -230,14 +235,16 @@ impl Cut for Sliced {
             true => (KEYED_PIECE_ROWS, u64::MAX),
             false => (1, (slice.end - slice.start).div_ceil(LEAST_PIECES * self.extent.per_row).max(1)),
         };
+        let rows = rows.min(self.traces.chunk_rows as u64);
+        let late = (slice.length() / self.extent.per_row).saturating_sub(LAST_CHUNKS * rows);
         let new = move |before| Read {
             is_plain,
+            late,
             notes: SliceNotes { start: slice.start, before, ..SliceNotes::default() },
             ..Read::default()
         };
         let (traces, mut read) = (&mut self.traces, new(0));
-        let pace =
-            Pace { rows: rows.min(traces.chunk_rows as u64) as usize, slice: Some(slice), ..Pace::default() };
+        let pace = Pace { rows: rows as usize, slice: Some(slice), ..Pace::default() };
         let table = traces.search.as_mut().map(|search| &mut search.table);
         let mut chunks = table.and_then(|table| table.scan(&traces.selection.columns, &pace).ok());
         Box::new(move || match chunks.as_mut().map(Iterator::next) {

@@ -114,6 +114,15 @@ impl PageReader for Times {
         self.0.skip_next_page()
     }
 
+    /// A slice that begins after the pages which use the dictionary then never decodes it.
+    fn supports_deferred_dictionary(&self) -> bool {
+        self.0.supports_deferred_dictionary()
+    }
+
+    fn take_deferred_dictionary(&mut self) -> Result<Option<Page>> {
+        self.0.take_deferred_dictionary()?.map(decompressed).transpose()
+    }
+
     fn at_record_boundary(&mut self) -> Result<bool> {
         self.0.at_record_boundary()
     }

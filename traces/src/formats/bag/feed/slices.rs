@@ -134,7 +134,7 @@ impl Sliced {
         let (events, period) = decoder.end_period()?;
         let is_plain = !events.iter().any(|it| matches!(it, Event::Aside { aside: Aside::Replaced(_), .. }));
         let notes = Notes::Bag(Box::new(SliceNotes { period, counts: std::mem::take(counts) }));
-        Some(vec![Piece { events, is_plain, has_more: false, notes }])
+        Some(vec![Piece { events, is_plain, notes, ..Piece::default() }])
     }
 }
 
