@@ -71,7 +71,12 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
         large_bag(bench.folder / "large.mcap", 3_000_000),
         fleet_recording(bench.folder / "fleet", 200, 15_000),
     )
-    swept = ["--param", "c=0.05:1:0.05", "--param", "w=10:200:10", "--out", bench.folder / "rows.parquet"]
+
+    def sweep(thresholds: str, windows: str) -> list[object]:
+        values = ["--param", f"c={thresholds}", "--param", f"w={windows}"]
+        out = ["--out", bench.folder / "rows.parquet"]
+        return ["sweep", "-f", "G(x > $c -> F[0,$w](x < 0))", *values, *out, bench.parquet(ROWS)]
+
     return {
         "φ2 on a Parquet file of 20M rows": ["check", "-f", f"G({FORMULAS['φ2']})", bench.parquet(ROWS)],
         "Ten untils and a goal, on that file": [*check, bench.parquet(ROWS)],
@@ -90,13 +95,8 @@ def jobs(bench: Bench) -> dict[str, list[object]]:
             large_sqlite_bag(bench.folder / "large.db3", 3_000_000),
         ],
         "The same on a recording of 200 robots, 3M messages": ["check", "-s", of_fleet, fleet],
-        "A sweep of 20 × 20 on the Parquet file": [
-            "sweep",
-            "-f",
-            "G(x > $c -> F[0,$w](x < 0))",
-            *swept,
-            bench.parquet(ROWS),
-        ],
+        "A sweep of 20 × 20 on the Parquet file": sweep("0.05:1:0.05", "10:200:10"),
+        "A sweep of 500 × 25 on it": sweep("0.002:1:0.002", "10:250:10"),
     }
 
 

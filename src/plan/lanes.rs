@@ -43,6 +43,12 @@ impl Points {
         &self.values[index * self.width..][..self.width]
     }
 
+    /// Those at `positions`, in that order.
+    pub(crate) fn picked(&self, positions: &[usize]) -> Self {
+        let values = positions.iter().flat_map(|&at| self.get(at)).copied().collect();
+        Self { width: self.width, count: positions.len(), values }
+    }
+
     /// Each parameter's greatest value.
     pub(crate) fn greatest(&self) -> Vec<f64> {
         let greatest =

@@ -13,6 +13,7 @@ use super::dealer::Dealer;
 use super::flow::{Crew, Shared};
 use super::layout::Layout;
 use super::order::Verdicts;
+use super::regroup::Regrouping;
 use crate::error::Result;
 use crate::plan::{Points, Purpose};
 use crate::program::Program;
@@ -49,7 +50,10 @@ impl<'a> Job<'a> {
         let (JobPlan { plan, points, .. }, request) =
             (&*self.planned, super::request(&self.planned.plan.program));
         let read = (self.inputs, self.reading, &request);
-        let layout = Layout::new(&self.planned, read, self.options, &[self.options.workers()]);
+        let workers = [self.options.workers()];
+        let regrouping = self.regrouping(&workers);
+        let planned = regrouping.as_ref().map_or(&self.planned, |it| &it.planned);
+        let layout = Layout::new(planned, read, self.options, &workers);
         let ways = if self.inputs.is_empty() {
             String::new()
         } else {
@@ -83,7 +87,9 @@ impl<'a> Job<'a> {
 
     fn run_with(&self, mut link: Option<&mut Link>, is_scored: bool, sink: &mut Sink) -> Result<Tallies> {
         let mut counts = link.as_ref().map_or(vec![self.options.workers()], |link| link.workers.clone());
-        let shared = Arc::new(self.shared(&counts, is_scored));
+        let mut regrouping = self.regrouping(&counts);
+        let planned = regrouping.as_ref().map_or(&self.planned, |it| &it.planned);
+        let shared = Arc::new(self.shared(planned, &counts, is_scored));
         counts.iter_mut().for_each(|count| *count = shared.layout.most_workers().min(*count));
         // The caller's thread takes no task if it must watch other processes, or if the task needs a deep stack.
         let idle = usize::from(
@@ -102,10 +108,17 @@ impl<'a> Job<'a> {
         let mut reported = Instant::now();
         loop {
             if let Some(dealer) = &mut dealer {
-                if dealer.turn(crew.ends(), &mut |verdicts| sink(verdicts, board.as_mut()))?
+                let mut give = |verdicts| match &mut regrouping {
+                    Some(it) => {
+                        it.gather(verdicts, self.inputs)?.map_or(Ok(()), |all| sink(all, board.as_mut()))
+                    }
+                    None => sink(verdicts, board.as_mut()),
+                };
+                if dealer.turn(crew.ends(), &mut give)?
                     && let Some(tallies) =
                         board.as_mut().map_or(Some(&mut Tallies::new()), Scoreboard::tallies)
                 {
+                    regrouping.map_or(Ok(()), |it| it.end(self.inputs))?;
                     return Ok(std::mem::take(tallies));
                 } else if reported.elapsed() >= PATIENCE {
                     reported = Instant::now();
@@ -119,16 +132,22 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn shared(&self, workers: &[usize], is_scored: bool) -> Shared {
-        let (JobPlan { plan, points, .. }, options) = (&*self.planned, self.options);
+    /// A shard is a range of the caller's points, so those stay as they are.
+    fn regrouping(&self, workers: &[usize]) -> Option<Regrouping> {
+        let blocks = workers.iter().sum::<usize>().div_ceil(self.inputs.len().max(1));
+        Regrouping::of(&self.planned, if self.options.shard.is_some() { 1 } else { blocks })
+    }
+
+    fn shared(&self, planned: &Arc<JobPlan>, workers: &[usize], is_scored: bool) -> Shared {
+        let (JobPlan { plan, points, .. }, options) = (&**planned, self.options);
         let mut request = super::request(&plan.program);
         request.spare_threads = options.workers() - 1;
-        let layout = Layout::new(&self.planned, (self.inputs, self.reading, &request), options, workers);
+        let layout = Layout::new(planned, (self.inputs, self.reading, &request), options, workers);
         request.batch_rows = options.batch_size.map_or(layout.batch_rows, usize::from);
         request.spare_threads = (options.workers() / layout.units.len().max(1)).saturating_sub(1);
-        let groups = layout.groups.iter().map(|group| Arc::new(self.planned.of_group(group)));
+        let groups = layout.groups.iter().map(|group| Arc::new(planned.of_group(group)));
         Shared {
-            planned: self.planned.clone(),
+            planned: planned.clone(),
             grounds: Some(Arc::new(JobPlan::new(&plan.program, points.clone(), Purpose::Grounds))),
             groups: groups.collect(),
             inputs: self.inputs.to_vec(),

@@ -15,12 +15,13 @@ use crate::words::counted;
 use crate::{Algorithm, Options, ReadOptions};
 
 /// The most points in a block.
-const MOST_POINTS: usize = 16_384;
+pub(super) const MOST_POINTS: usize = 16_384;
 /// The most lanes, beyond one for each node, that write a step for each sample.
 const MOST_LANES: usize = 1024;
 /// The most steps of one round that all lanes together hold at once.
 const MOST_STEPS: usize = 1 << 21;
-/// With so few lanes, the fixed cost of a round shows, and its batch is twice as long.
+/// With so few lanes, the fixed cost of a round shows, and its batch is twice as long. That is not so in a
+/// slice, where a second batch waits.
 const FEW_LANES: usize = 12;
 /// With more lanes of a sweep, and more workers, its batch is half as long, so that their rounds fit in the cache together.
 const MANY_LANES: usize = 24;
@@ -31,6 +32,12 @@ const CORES_OF_A_SHARD: usize = 4;
 const LARGE: u64 = 2 << 20;
 /// A slice must be so many times as long as a property's windows, or its seams would be most of it.
 const SLICE_PER_REACH: i64 = 8;
+
+/// Rough costs, in steps of one lane. Every slice begins and ends each fold, and fills each window again.
+const STEPS_PER_FOLD: usize = 1000;
+const STEPS_PER_HELD: usize = 3;
+/// Every block decodes the input again.
+const BYTES_PER_STEP: u64 = 2;
 
 /// Each property that is explained keeps some rows of every slice, so more than these are spread instead.
 const MOST_EXPLAINED: usize = 32;
@@ -105,6 +112,7 @@ impl Layout {
         let largest =
             (0..inputs.len()).max_by_key(|&at| sizes[at]).filter(|&at| Self::is_large(sizes[at], options));
         let (mut reaches, mut pace) = (vec![None; program.properties.len()], None);
+        let (mut slice_count, mut rows) = (0, 0);
         // The longest reach that suits the slices.
         let mut most = -1;
         let fits = |reach: &Reach, most: i64| reach.ahead.saturating_add(reach.behind) <= most;
@@ -116,6 +124,7 @@ impl Layout {
             let slices = Slices::open(&inputs[largest], reading, request).filter(|_| !is_forced);
             // If the pace of the rows is not known, a sweep is surer to keep all workers busy by its points.
             let unknown = if is_forced || points.len() == 1 { i64::MAX } else { -1 };
+            (slice_count, rows) = slices.as_ref().map_or((0, 0), |it| (it.list(grain).len(), it.rows()));
             pace = slices.map(|slices| slices.pace(grain));
             most = pace.map_or(unknown, |(step, rows)| step.saturating_mul(rows as i64) / SLICE_PER_REACH);
             let found = Vec::from_iter(
@@ -134,16 +143,33 @@ impl Layout {
             .zip(pace)
             .map(|(reach, (step, _))| ((reach.ahead + reach.behind) / step.max(1)) as usize + reach.samples);
 
-        let is_all_cut = largest.is_some()
-            && program.scenarios.is_empty()
-            && program.metrics.is_empty()
-            && reaches.iter().all(Option::is_some);
-
-        // With fewer inputs than workers, the points are shared out, unless time can be.
         let block = |size: usize| Block::new(&planned.plan, points, 0..size);
         let of_goals = |size: usize| planned.scenarios.further_lanes(program, points, size);
         let lanes =
             |size: usize| planned.plan.dense_lanes(&block(size)).iter().sum::<usize>() + of_goals(size);
+        let held = |size: usize| {
+            (lanes(size) + size * program.properties.len()).saturating_mul(window_rows.unwrap_or(0))
+        };
+
+        // With fewer inputs than workers, either time or the points are shared out, whichever costs less.
+        let are_slices_cheaper = |input: usize| {
+            let (count, blocks) = (points.len(), all.div_ceil(inputs.len()));
+            if pace.is_none() || count < blocks || count > blocks * MOST_POINTS {
+                return true;
+            }
+            let of_slice = (count * program.properties.len() * STEPS_PER_FOLD)
+                .saturating_add(held(count).saturating_mul(STEPS_PER_HELD));
+            let decoding = (sizes[input].unwrap_or(0) / BYTES_PER_STEP) as f64;
+            let work = |size: usize| decoding + rows as f64 * lanes(size) as f64;
+            // A worker that gets no slice waits for as long as one takes.
+            let spells = slice_count.max(blocks) as f64;
+            let by_time = spells * (work(count) / slice_count as f64 + of_slice as f64);
+            by_time <= blocks as f64 * work(count.div_ceil(blocks))
+        };
+        let is_all_cut = program.scenarios.is_empty()
+            && program.metrics.is_empty()
+            && reaches.iter().all(Option::is_some)
+            && largest.is_some_and(are_slices_cheaper);
         let (shard, shards) = options.shard.unwrap_or((0, 1));
         let spread = match shards {
             1 if is_all_cut => 1,
@@ -155,9 +181,6 @@ impl Layout {
             blocks *= 2;
         }
         // A worker that reads an input whole finds out for itself how many points fit.
-        let held = |size: usize| {
-            (lanes(size) + size * program.properties.len()).saturating_mul(window_rows.unwrap_or(0))
-        };
         while blocks < points.len() && held(points.len().div_ceil(blocks)) > MOST_HELD {
             blocks *= 2;
         }
@@ -183,10 +206,11 @@ impl Layout {
             let helpers = if is_forced { usize::MAX } else { all };
             group.reach = group.reach_of_goals(program, points, helpers).filter(|it| fits(it, most));
         }
+        let is_abridged = groups.iter().any(|group| group.reach.is_some());
         Self {
             groups,
             batch_rows: match at_once {
-                ..=FEW_LANES => 2 * request.batch_rows,
+                ..=FEW_LANES if !is_abridged => 2 * request.batch_rows,
                 MANY_LANES.. if points.len() > 1 && all > FEW_WORKERS => {
                     (MOST_STEPS / at_once).clamp(256, request.batch_rows / 2)
                 }

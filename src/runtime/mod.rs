@@ -27,6 +27,7 @@ mod memory;
 mod metrics;
 mod order;
 mod properties;
+mod regroup;
 pub(crate) mod release;
 mod rescan;
 mod result;

@@ -1,9 +1,10 @@
 //! A trace's findings, with what else was learnt in judging it.
 
-use tracegate_traces::Summary;
+use tracegate_traces::{Input, Summary};
 
 use super::arrivals::Arrivals;
 use super::lookalikes::{Lookalikes, short_window};
+use crate::error::Error;
 use crate::program::Program;
 use crate::results::Findings;
 use crate::words::counted;
@@ -64,6 +65,11 @@ impl TraceResult {
         let mut seen = foldhash::HashSet::default();
         all.filter(move |(name, doubts)| !doubts.is_empty() && seen.insert(*name))
     }
+}
+
+/// For when the readings of an input for different points find different traces.
+pub(super) fn changed(input: &Input) -> Error {
+    Error::Invalid(format!("{}: changed while it was being read", input.name()))
 }
 
 /// What the user should know about how a trace was read for `program`.

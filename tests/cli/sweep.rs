@@ -60,6 +60,33 @@ fn the_plan_shows_what_is_shared() {
 }
 
 #[test]
+fn a_long_trace_is_shared_by_time_or_by_combinations_with_the_same_rows() {
+    let rows =
+        (0..400_000).map(|row| format!("{row},{},{}\n", row % 2, f64::from(row * 7 % 1009 - 9) / 1000.0));
+    let scratch = Scratch::with(&[]);
+    scratch.write("log.csv", format!("time,run,x\n{}", String::from_iter(rows)));
+    let formula = "G(x > $c -> F[0,$w](x < 0))";
+    let sweep = |thresholds, more: &[&str]| {
+        let arguments = ["sweep", "log.csv", "-f", formula, "--param", thresholds, "--param", "w=30:150:30"];
+        scratch.run(&[&arguments, more].concat()).stdout
+    };
+    for (thresholds, way) in [("c=0.5,1", "Cut in time"), ("c=0.002:1:0.002", "judged in 2 blocks")] {
+        let plan = sweep(thresholds, &["--workers", "2", "--explain"]);
+        assert!(plan.contains(way), "{plan}");
+        let alone = sweep(thresholds, &["--workers", "1"]);
+        assert!(alone.contains("violated") && alone.contains("satisfied"), "{alone}");
+        assert_eq!(sweep(thresholds, &["--workers", "2"]), alone);
+    }
+    let by_run = |workers| sweep("c=0.5,0.7,1", &["--by", "run", "--workers", workers]);
+    assert_eq!((by_run("1").lines().count(), by_run("3")), (31, by_run("1")));
+
+    // One slice would leave a worker idle.
+    let short = String::from_iter((0..200_000).map(|row| format!("{row},0,0.125\n")));
+    scratch.write("log.csv", format!("time,run,x\n{short}"));
+    assert!(sweep("c=0.5,1", &["--workers", "2", "--explain"]).contains("judged in 2 blocks"));
+}
+
+#[test]
 fn bad_combinations_are_refused_before_any_work() {
     let scratch = Scratch::with(&[]);
     let sweep = |formula, param| scratch.run(&["sweep", "-f", formula, "--param", param, "missing.csv"]);

@@ -10,6 +10,7 @@ use super::{Reply, Shared, pause};
 use crate::error::{Error, Result};
 use crate::runtime::TraceResult;
 use crate::runtime::evaluator::{Evaluator, Source};
+use crate::runtime::result::changed;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(20);
 
@@ -63,10 +64,7 @@ impl Whole<'_> {
                 Some(results) if results.len() == later.len() => {
                     results.iter_mut().zip(later).for_each(|(result, later)| result.append(later));
                 }
-                Some(_) => {
-                    let name = self.shared.input(unit).name();
-                    return Err(Error::Invalid(format!("{name}: changed while it was being read")));
-                }
+                Some(_) => return Err(changed(self.shared.input(unit))),
             }
             left.start = end;
         }

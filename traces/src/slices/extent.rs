@@ -29,11 +29,16 @@ impl Extent {
         Self { edges, per_row, most_rows: MOST_ROWS.min(MOST_CELLS / columns.max(1) as u64) }
     }
 
+    pub(super) fn all_rows(&self) -> u64 {
+        (self.edges[self.edges.len() - 1] - self.edges[0]) / self.per_row
+    }
+
     pub(super) fn rows(&self, grain: Grain) -> u64 {
-        let all = (self.edges[self.edges.len() - 1] - self.edges[0]) / self.per_row;
         match grain {
             Grain::Rows(rows) => rows as u64,
-            Grain::For(workers) => (all / (4 * workers as u64)).max(LEAST_ROWS).min(self.most_rows),
+            Grain::For(workers) => {
+                (self.all_rows() / (4 * workers as u64)).max(LEAST_ROWS).min(self.most_rows)
+            }
         }
         .max(1)
     }

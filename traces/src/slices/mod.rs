@@ -138,6 +138,11 @@ impl Slices {
         (self.cut.step(), self.cut.extent().rows(grain))
     }
 
+    /// About how many rows it has.
+    pub fn rows(&self) -> u64 {
+        self.cut.extent().all_rows()
+    }
+
     /// Whether it holds a trace for each key. If not, there is only one share.
     pub fn has_keys(&self) -> bool {
         self.cut.has_keys()

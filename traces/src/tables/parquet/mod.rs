@@ -35,7 +35,7 @@ const FORMAT: &str = "Parquet";
 /// A file up to this size is read in one call, which costs less than a call for each page.
 const SMALL_BYTES: u64 = 256 << 10;
 
-/// A reading that begins within a row group must first decode a dictionary of up to 1 MB for each
+/// A reading that begins within a row group may have to decode a dictionary of up to 1 MB for each
 /// column. With more columns than these, slices would be too short to repay that. So such a table is
 /// cut only if no row group has more than so many cells.
 const MANY_COLUMNS: usize = 32;
