@@ -32,8 +32,8 @@ def release(bench: Bench) -> None:
     check: list[object] = ["check", "-f"]
     short = "G(x > 0.5 -> F[0,100](x < 0.0))"
     works = {name: [*check, f"G({it})", bench.parquet(ROWS)] for name, it in FORMULAS.items() if name != "φ2"}
-    # The first release reads no SQLite bag.
-    works |= {name: job for name, job in jobs(bench).items() if "SQLite" not in name}
+    # The first release reads no SQLite bag, and takes minutes for the larger sweep.
+    works |= {name: job for name, job in jobs(bench).items() if "SQLite" not in name and "500" not in name}
     works |= {
         "φ2 on jittered times": [*check, f"G({FORMULAS['φ2']})", bench.parquet(ROWS, 0.4)],
         "10,000 files of 1,000 rows": [*check, short, bench.many(10_000, 1_000)],
