@@ -54,7 +54,7 @@ impl Regrouping {
             (_, Err(error)) => return Ok(Some((input, Err(error)))),
             (None, Ok(first)) if first.first_point == 0 => first,
             (Some(mut trace), Ok(later))
-                if (later.trace, later.first_point) == (trace.trace, trace.findings.len()) =>
+                if trace.is_alike(&later) && later.first_point == trace.findings.len() =>
             {
                 trace.append(later);
                 trace
@@ -115,5 +115,14 @@ mod tests {
             let error = taken.and_then(|()| it.end(&inputs)).unwrap_err();
             assert_eq!(error.to_string(), "a.csv: changed while it was being read");
         }
+    }
+
+    #[test]
+    fn a_trace_that_has_grown_between_two_blocks_is_an_error() {
+        let (mut it, inputs) = (regrouping(), [Input::file("a.csv")]);
+        assert!(it.gather(block(0, 0, 0), &inputs).unwrap().is_none());
+        let longer = block(0, 0, 4).1.map(|result| TraceResult { last: 1, ..result });
+        let error = it.gather((0, longer), &inputs).unwrap_err();
+        assert_eq!(error.to_string(), "a.csv: changed while it was being read");
     }
 }

@@ -33,6 +33,11 @@ pub(crate) struct TraceResult {
 }
 
 impl TraceResult {
+    /// Whether another reading has found the same trace, over the same time.
+    pub(super) fn is_alike(&self, other: &Self) -> bool {
+        (self.trace, self.origin, self.last) == (other.trace, other.origin, other.last)
+    }
+
     /// Adds the same trace's result at the points that follow.
     pub(super) fn append(&mut self, later: Self) {
         self.unsure.extend(later.unsure.iter().map(|position| position + self.findings.len()));

@@ -61,7 +61,10 @@ impl Whole<'_> {
             let later = self.evaluator.finish(source);
             match &mut results {
                 None => results = Some(later),
-                Some(results) if results.len() == later.len() => {
+                Some(results)
+                    if results.len() == later.len()
+                        && results.iter().zip(&later).all(|(a, b)| a.is_alike(b)) =>
+                {
                     results.iter_mut().zip(later).for_each(|(result, later)| result.append(later));
                 }
                 Some(_) => return Err(changed(self.shared.input(unit))),
