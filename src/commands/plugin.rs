@@ -114,8 +114,8 @@ impl Compiled {
             program.horizon(property.formula, &program.point()),
             Vec::new(),
         );
-        let graph =
-            Graph::new(both.clone().flat_map(Result::ok), self.plan.clone(), self.points.clone(), &[]);
+        let (source, stepping) = (both.clone().flat_map(Result::ok), self.plan.stepping_always());
+        let graph = Graph::new(source, self.plan.clone(), self.points.clone(), &[], &stepping);
         let steps = keyed(
             "Steps",
             vec![graph.stream(self.root)],

@@ -5,7 +5,7 @@ use tracegate_operators::kernels::{Expression, History, Holding, Lookback, Measu
 use tracegate_traces::Kind;
 
 use super::values::reach;
-use super::{Atom, NodeId, Plan, Task};
+use super::{Atom, Block, NodeId, Plan, Points, Task};
 use crate::program::{Value, ValueId};
 
 impl Plan {
@@ -68,13 +68,25 @@ impl Plan {
             Task::Since(bounds, mode) => Op::Since(bounds.window(point), mode),
             Task::Nested(nested, at_end) => Op::Nested(nested, at_end),
             Task::Fold(folded, bounds, at_end) => Op::Fold(folded, bounds.window(point), at_end),
-            Task::FindFronts(extreme, bounds, at_end) => {
-                Op::FindFronts(extreme, bounds.window(point), at_end)
-            }
             Task::FoldFronts(limit, extreme, bounds, at_end) => {
-                Op::FoldFronts(limit.at(point), extreme, bounds.window(point), at_end)
+                Op::FoldFronts(vec![limit.at(point)], extreme, bounds.window(point), at_end)
+            }
+            Task::Pick(limit) => Op::Pick(limit.at(point)),
+        }
+    }
+
+    /// The same for each of its lanes in a block.
+    pub(crate) fn bind_lanes(&self, node: NodeId, block: &Block, points: &Points) -> Vec<Op> {
+        let mut ops =
+            Vec::from_iter(block.lanes(node).points.iter().map(|&at| self.bind(node, points.get(at))));
+        if let Task::FoldFronts(limit, ..) = self.nodes[node].task {
+            for at in block.points.clone() {
+                if let Op::FoldFronts(thresholds, ..) = &mut ops[block.lane(node, at)] {
+                    thresholds.push(limit.at(points.get(at)));
+                }
             }
         }
+        ops
     }
 
     /// An atom, over inputs that give `leaves`.

@@ -88,12 +88,11 @@ impl Plan {
             }
             Task::Known(_) => "known".into(),
             Task::Threshold(limit) => threshold(limit),
-            Task::FindFronts(extreme, ..) => {
-                format!("instants that can decide {}", pick(extreme, "||", "&&"))
+            Task::FoldFronts(_, extreme, bounds, _) => {
+                let (connective, operator) = (pick(extreme, "||", "&&"), pick(extreme, "G", "F"));
+                format!("instants that can decide {connective}, for fold {operator}{}", window(bounds))
             }
-            Task::FoldFronts(limit, extreme, bounds, _) => {
-                format!("fold {}{} at {}", pick(extreme, "G", "F"), window(bounds), threshold(limit))
-            }
+            Task::Pick(limit) => format!("that fold at {}", threshold(limit)),
             Task::Not => "!".into(),
             Task::Connective(extreme) => pick(extreme, "&&", "||").into(),
             Task::Future(extreme, bounds, _) => format!("{}{}", pick(extreme, "G", "F"), window(bounds)),

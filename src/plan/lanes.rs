@@ -58,16 +58,17 @@ impl Points {
 
     /// For each parameter, whether it differs between the points.
     pub(crate) fn swept(&self) -> Vec<bool> {
-        self.have(2)
+        let differs = |param: usize| {
+            (1..self.count).any(|at| self.get(at)[param].to_bits() != self.get(0)[param].to_bits())
+        };
+        (0..self.width).map(differs).collect()
     }
 
-    /// For each parameter, whether it has at least `count` values.
-    pub(crate) fn have(&self, count: usize) -> Vec<bool> {
-        let has = |param: usize| {
-            let mut seen = HashSet::default();
-            (0..self.count).any(|index| seen.insert(self.get(index)[param].to_bits()) && seen.len() >= count)
-        };
-        (0..self.width).map(has).collect()
+    /// For each parameter, how many values it has.
+    pub(crate) fn counts(&self) -> Vec<usize> {
+        let count =
+            |param: usize| HashSet::from_iter((0..self.count).map(|at| self.get(at)[param].to_bits())).len();
+        (0..self.width).map(count).collect()
     }
 }
 
@@ -82,15 +83,20 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     pub(crate) fn new(params: &[ParamId], points: &Points, range: Range<usize>) -> Self {
-        let (mut numbers, mut firsts) = (HashMap::<Vec<u64>, u32>::default(), Vec::new());
-        let lane = |index| {
-            let values = params.iter().map(|param| points.get(index)[param.0].to_bits()).collect();
-            *numbers.entry(values).or_insert_with(|| {
-                firsts.push(index);
-                firsts.len() as u32 - 1
-            })
-        };
-        Self { of_point: range.map(lane).collect(), points: firsts }
+        let mut lanes =
+            Self { points: Vec::from_iter(range.clone().take(1)), of_point: vec![0; range.len()] };
+        // Each parameter divides the lanes so far.
+        for param in params {
+            let mut numbers = HashMap::default();
+            lanes.points.clear();
+            for (index, lane) in range.clone().zip(&mut lanes.of_point) {
+                *lane = *numbers.entry((*lane, points.get(index)[param.0].to_bits())).or_insert_with(|| {
+                    lanes.points.push(index);
+                    lanes.points.len() as u32 - 1
+                });
+            }
+        }
+        lanes
     }
 
     /// The lane of the point at this position in the block.

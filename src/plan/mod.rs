@@ -15,6 +15,7 @@ mod pacing;
 mod properties;
 mod reach;
 mod sites;
+mod stepping;
 mod symbols;
 mod thresholds;
 mod values;
@@ -31,6 +32,7 @@ pub(crate) use obligations::Obligation;
 pub(crate) use properties::{Outlet, Purpose};
 pub(crate) use reach::Reach;
 pub(crate) use sites::Site;
+pub(crate) use stepping::Stepping;
 pub(crate) use symbols::Symbols;
 use thresholds::Limit;
 use tracegate_operators::kernels::{Detail, Extreme, Folded, History, Measure, Nested};
@@ -79,8 +81,9 @@ pub(crate) enum Task {
     Since(Bounds, UntilMode),
     Nested(Nested, AtEnd),
     Fold(Folded, Bounds, AtEnd),
-    FindFronts(Extreme, Bounds, AtEnd),
+    /// One lane serves all values of the limit.
     FoldFronts(Limit, Extreme, Bounds, AtEnd),
+    Pick(Limit),
 }
 
 /// What is asked of values at each instant.
@@ -137,8 +140,8 @@ pub(crate) struct Planner {
     plan: Plan,
     /// For each parameter, whether it differs between the points.
     swept: Vec<bool>,
-    /// And whether it has enough values for [`Task::FindFronts`] to pay.
-    has_many: Vec<bool>,
+    /// And how many values it has.
+    counts: Vec<usize>,
     ids: HashMap<(Task, Vec<NodeId>), NodeId>,
     /// The distinct settings met so far. The memos below use positions in it.
     settings: Vec<Settings>,
@@ -155,7 +158,7 @@ impl Planner {
         let mut planner = Self {
             shared: values::worth_sharing(&program, &swept),
             plan: Plan { symbols: Symbols::of(&program), program, nodes: Vec::new(), reads: Vec::new() },
-            has_many: points.have(thresholds::MANY),
+            counts: points.counts(),
             swept,
             ids: HashMap::default(),
             settings: Vec::new(),
@@ -243,16 +246,13 @@ impl Task {
             Self::History(_, Some(Length::Param(param)))
             | Self::Measure(_, Some(Length::Param(param)), _)
             | Self::Hold { init: Some(Value::Param(param)), .. }
-            | Self::Threshold(Limit { param, .. }) => {
-                vec![*param]
-            }
-            // Its input reads the window's.
-            Self::FoldFronts(limit, ..) => vec![limit.param],
+            | Self::Threshold(Limit { param, .. })
+            | Self::Pick(Limit { param, .. }) => vec![*param],
             Self::Future(_, bounds, _)
             | Self::Past(_, bounds)
             | Self::Until(bounds, ..)
             | Self::Since(bounds, _)
-            | Self::FindFronts(_, bounds, _)
+            | Self::FoldFronts(_, _, bounds, _)
             | Self::Fold(_, bounds, _) => [Some(bounds.from), bounds.to]
                 .into_iter()
                 .filter_map(|bound| if let Some(Length::Param(param)) = bound { Some(param) } else { None })

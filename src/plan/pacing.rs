@@ -25,12 +25,19 @@ impl Plan {
     pub(crate) fn dense_lanes(&self, block: &Block) -> Vec<usize> {
         let mut lanes = Vec::<usize>::new();
         for (id, node) in self.nodes.iter().enumerate() {
-            let follows = node.inputs.is_empty() || node.inputs.iter().any(|&input| lanes[input] > 0);
-            let is_dense =
-                follows && !matches!(node.task, Task::Fold(..) | Task::FoldFronts(..) | Task::Start(_));
+            // A threshold's second input only says how to round.
+            let read = if let Task::Threshold(_) = node.task { &node.inputs[..1] } else { &node.inputs };
+            let follows = read.is_empty() || read.iter().any(|&input| lanes[input] > 0);
+            let is_dense = follows && !matches!(node.task, Task::Fold(..) | Task::Pick(_) | Task::Start(_));
             lanes.push(if is_dense { block.lanes(id).points.len() } else { 0 });
         }
         lanes
+    }
+
+    /// The lanes of folds that have one value each.
+    pub(crate) fn fold_lanes(&self, block: &Block) -> usize {
+        let folds = (0..self.nodes.len()).filter(|&id| matches!(self.nodes[id].task, Task::Fold(..)));
+        folds.map(|id| block.lanes(id).points.len()).sum()
     }
 
     /// The most dense lanes that hold a round at once. An explanation may read a node until the last

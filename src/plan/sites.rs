@@ -40,14 +40,6 @@ impl Site {
         sites
     }
 
-    /// Whether the kernels of `node` must be told of the stretches that it has summed up.
-    pub(crate) fn patches(self, plan: &Plan, node: NodeId) -> bool {
-        let finds_for = |fold: NodeId| {
-            matches!(plan.nodes[node].task, Task::FindFronts(..)) && plan.nodes[fold].inputs == [node]
-        };
-        matches!(self, Self::Fold(fold) if fold == node || finds_for(fold))
-    }
-
     pub(crate) fn node(self) -> NodeId {
         let (Self::Fold(node)
         | Self::Violations(node)

@@ -10,9 +10,6 @@ use super::formulas::temporal;
 use super::{Atom, Mode, NodeId, Planner, Task};
 use crate::program::{Bounds, Formula, FormulaId, ParamId, Value, ValueId};
 
-/// With fewer thresholds, folding each one's own margins is quicker than finding fronts.
-pub(super) const MANY: usize = if cfg!(test) { 3 } else { 8 };
-
 /// A threshold that is a parameter, or its negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Limit {
@@ -49,7 +46,7 @@ impl Planner {
         self.node(Task::Threshold(limit), vec![level, atom])
     }
 
-    /// The fold of `G(p || q)` or `F(p && q)`, if one side has a threshold with many values. Each side
+    /// The fold of `G(p || q)` or `F(p && q)`, if one side has a swept threshold. Each side
     /// says whether it is negated.
     pub(super) fn fold_fronts(
         &mut self,
@@ -58,16 +55,17 @@ impl Planner {
         starts: &[NodeId],
         mode: Mode,
     ) -> Option<NodeId> {
-        let has_many = |id| self.threshold_of(id).is_some_and(|param| self.has_many[param.0]);
-        let ((side, is_negated), other) =
-            [(p, q), (q, p)].into_iter().find(|((side, _), _)| has_many(*side))?;
+        // The side with more values gains more.
+        let values = |side: FormulaId| self.threshold_of(side).map(|param| self.counts[param.0]);
+        let ((side, is_negated), other) = if values(q.0) > values(p.0) { (q, p) } else { (p, q) };
+        values(side)?;
         let hoist = self.hoist(side, mode)?;
         let Hoist { level, atom, limit } = if is_negated { self.negate(hoist) } else { hoist };
         let other = self.signed(other.0, other.1, mode);
         let at_end = mode.settings.at_end;
-        let fronts =
-            self.node(Task::FindFronts(extreme, bounds, at_end), [&[level, other, atom], starts].concat());
-        Some(self.node(Task::FoldFronts(limit, extreme, bounds, at_end), vec![fronts]))
+        let fronts = self
+            .node(Task::FoldFronts(limit, extreme, bounds, at_end), [&[level, other, atom], starts].concat());
+        Some(self.node(Task::Pick(limit), vec![fronts]))
     }
 
     /// The parameter that [`Self::hoist`] would move out, found without planning anything.

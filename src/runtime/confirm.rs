@@ -45,7 +45,7 @@ pub(super) async fn confirm(
         for again in grounds.finish(source) {
             // A recording may have grown meanwhile. Its doubts then stay.
             let judged = &mut traces[again.trace];
-            if (again.origin, again.last) != (judged.origin, judged.last) {
+            if again.extent() != judged.extent() {
                 continue;
             }
             for (position, findings) in (first..).zip(again.findings) {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use timely::progress::Timestamp;
 
-use tracegate_operators::dataflow::{Lane, Parts, Round, weighed_lanes};
+use tracegate_operators::dataflow::{Lane, Parts, Round, closing_lanes, weighed_lanes};
+use tracegate_operators::kernels::Op;
 
 use super::memory::Held;
-use crate::plan::{Block, NodeId, Plan, Points, Site, Task};
+use crate::plan::{Block, NodeId, Plan, Points, Site, Stepping, Task};
 
 /// What an operator needs to set up its state for a trace.
 #[derive(Clone)]
@@ -47,15 +48,15 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         plan: Arc<Plan>,
         points: Arc<Points>,
         sites: &[Site],
+        stepping: &[Stepping],
     ) -> Self {
         let held = plan.nodes.iter().map(|_| Held::default()).collect();
         let context = Context { plan: plan.clone(), points, held, latest: Rc::default() };
         let mut graph = Self { context, source, streams: Vec::new() };
         for (id, node) in plan.nodes.iter().enumerate() {
-            let stream = if let Task::Signal(_) = node.task {
-                graph.source.clone()
-            } else {
-                graph.operator(id, sites)
+            let stream = match (&node.task, stepping[id]) {
+                (Task::Signal(_), _) | (_, Stepping::Never) => graph.source.clone(),
+                (_, stepping) => graph.operator(id, sites, stepping),
             };
             graph.streams.push(stream);
         }
@@ -67,7 +68,7 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         self.streams[node].clone()
     }
 
-    fn operator(&self, id: NodeId, sites: &[Site]) -> Parts<'scope, T> {
+    fn operator(&self, id: NodeId, sites: &[Site], stepping: Stepping) -> Parts<'scope, T> {
         let (context, node) = (self.context.clone(), &self.context.plan.nodes[id]);
         let mut inputs: Vec<_> = node.inputs.iter().map(|&input| self.stream(input)).collect();
         if inputs.is_empty() {
@@ -79,9 +80,8 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
         let weigh = move |before, now| held[id].change(before, now);
         let begin = move |round: &Round| {
             let (block, Context { plan, points, .. }) = (context.block(round), &context);
-
-            let lane = |&point: &usize| Lane {
-                kernel: plan.bind(id, points.get(point)).kernel(),
+            let lane = |(op, &point): (Op, &usize)| Lane {
+                kernel: op.kernel(),
                 reads: plan.nodes[id]
                     .inputs
                     .iter()
@@ -89,9 +89,12 @@ impl<'scope, T: Timestamp> Graph<'scope, T> {
                     .enumerate()
                     .collect(),
             };
-            block.lanes(id).points.iter().map(lane).collect()
+            plan.bind_lanes(id, &block, points).into_iter().zip(&block.lanes(id).points).map(lane).collect()
         };
-        let reader = sites.iter().position(|site| site.patches(&self.context.plan, id));
-        weighed_lanes(&format!("Node{id}"), inputs, reader, weigh, begin)
+        let (name, reader) = (format!("Node{id}"), sites.iter().position(|&site| site == Site::Fold(id)));
+        match stepping {
+            Stepping::AtClose => closing_lanes(&name, inputs, begin),
+            _ => weighed_lanes(&name, inputs, reader, weigh, begin),
+        }
     }
 }

@@ -109,16 +109,13 @@ impl<'a> Job<'a> {
         loop {
             if let Some(dealer) = &mut dealer {
                 let mut give = |verdicts| match &mut regrouping {
-                    Some(it) => {
-                        it.gather(verdicts, self.inputs)?.map_or(Ok(()), |all| sink(all, board.as_mut()))
-                    }
+                    Some(it) => it.gather(verdicts).map_or(Ok(()), |all| sink(all, board.as_mut())),
                     None => sink(verdicts, board.as_mut()),
                 };
                 if dealer.turn(crew.ends(), &mut give)?
                     && let Some(tallies) =
                         board.as_mut().map_or(Some(&mut Tallies::new()), Scoreboard::tallies)
                 {
-                    regrouping.map_or(Ok(()), |it| it.end(self.inputs))?;
                     return Ok(std::mem::take(tallies));
                 } else if reported.elapsed() >= PATIENCE {
                     reported = Instant::now();

@@ -23,9 +23,8 @@ const MOST_STEPS: usize = 1 << 21;
 /// With so few lanes, the fixed cost of a round shows, and its batch is twice as long. That is not so in a
 /// slice, where a second batch waits.
 const FEW_LANES: usize = 12;
-/// With more lanes of a sweep, and more workers, its batch is half as long, so that their rounds fit in the cache together.
+/// With more lanes of a sweep, its batch is a quarter as long, so that a round stays in a core's own cache.
 const MANY_LANES: usize = 24;
-const FEW_WORKERS: usize = 2;
 /// The parts of a job array must cut it alike, whatever their cores, so each is taken to have this many.
 const CORES_OF_A_SHARD: usize = 4;
 /// An input of fewer bytes is not worth sharing.
@@ -147,9 +146,8 @@ impl Layout {
         let of_goals = |size: usize| planned.scenarios.further_lanes(program, points, size);
         let lanes =
             |size: usize| planned.plan.dense_lanes(&block(size)).iter().sum::<usize>() + of_goals(size);
-        let held = |size: usize| {
-            (lanes(size) + size * program.properties.len()).saturating_mul(window_rows.unwrap_or(0))
-        };
+        let folds = |size: usize| planned.plan.fold_lanes(&block(size));
+        let held = |size: usize| (lanes(size) + folds(size)).saturating_mul(window_rows.unwrap_or(0));
 
         // With fewer inputs than workers, either time or the points are shared out, whichever costs less.
         let are_slices_cheaper = |input: usize| {
@@ -157,8 +155,8 @@ impl Layout {
             if pace.is_none() || count < blocks || count > blocks * MOST_POINTS {
                 return true;
             }
-            let of_slice = (count * program.properties.len() * STEPS_PER_FOLD)
-                .saturating_add(held(count).saturating_mul(STEPS_PER_HELD));
+            let of_slice =
+                (folds(count) * STEPS_PER_FOLD).saturating_add(held(count).saturating_mul(STEPS_PER_HELD));
             let decoding = (sizes[input].unwrap_or(0) / BYTES_PER_STEP) as f64;
             let work = |size: usize| decoding + rows as f64 * lanes(size) as f64;
             // A worker that gets no slice waits for as long as one takes.
@@ -211,9 +209,7 @@ impl Layout {
             groups,
             batch_rows: match at_once {
                 ..=FEW_LANES if !is_abridged => 2 * request.batch_rows,
-                MANY_LANES.. if points.len() > 1 && all > FEW_WORKERS => {
-                    (MOST_STEPS / at_once).clamp(256, request.batch_rows / 2)
-                }
+                MANY_LANES.. if points.len() > 1 => (MOST_STEPS / at_once).clamp(256, request.batch_rows / 4),
                 _ => (MOST_STEPS / at_once).clamp(256, request.batch_rows),
             },
             points: points.len(),

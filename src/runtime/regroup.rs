@@ -5,13 +5,9 @@
 
 use std::sync::Arc;
 
-use tracegate_traces::Input;
-
 use super::layout::MOST_POINTS;
 use super::order::Verdicts;
-use super::result::changed;
 use super::{JobPlan, TraceResult};
-use crate::error::Result;
 use crate::plan::{Block, Points};
 
 pub(super) struct Regrouping {
@@ -19,8 +15,8 @@ pub(super) struct Regrouping {
     pub(super) planned: Arc<JobPlan>,
     /// For each of those, its position among the caller's.
     positions: Vec<usize>,
-    /// An input, and the blocks so far of the trace whose results are coming.
-    gathered: Option<(usize, TraceResult)>,
+    /// The blocks so far of the trace whose results are coming.
+    gathered: Option<TraceResult>,
 }
 
 impl Regrouping {
@@ -47,33 +43,24 @@ impl Regrouping {
     }
 
     /// Takes the next block's results. After a trace's last, it gives them all in the caller's order.
-    pub(super) fn gather(&mut self, (input, block): Verdicts, inputs: &[Input]) -> Result<Option<Verdicts>> {
-        let earlier = self.gathered.take_if(|(of, _)| *of == input).map(|(_, trace)| trace);
-        self.end(inputs)?;
-        let mut trace = match (earlier, block) {
-            (_, Err(error)) => return Ok(Some((input, Err(error)))),
-            (None, Ok(first)) if first.first_point == 0 => first,
-            (Some(mut trace), Ok(later))
-                if trace.is_alike(&later) && later.first_point == trace.findings.len() =>
-            {
+    pub(super) fn gather(&mut self, (input, block): Verdicts) -> Option<Verdicts> {
+        let mut trace = match (self.gathered.take(), block) {
+            (_, Err(error)) => return Some((input, Err(error))),
+            (None, Ok(first)) => first,
+            (Some(mut trace), Ok(later)) => {
+                assert_eq!(later.first_point, trace.findings.len(), "a trace's blocks come in order");
                 trace.append(later);
                 trace
             }
-            _ => return Err(changed(&inputs[input])),
         };
         if trace.findings.len() < self.positions.len() {
-            self.gathered = Some((input, trace));
-            return Ok(None);
+            self.gathered = Some(trace);
+            return None;
         }
         let mut placed = Vec::from_iter(self.positions.iter().zip(trace.findings));
         placed.sort_by_key(|&(position, _)| position);
         trace.findings = placed.into_iter().map(|(_, findings)| findings).collect();
-        Ok(Some((input, Ok(trace))))
-    }
-
-    /// Fails if only some of the blocks have found a trace.
-    pub(super) fn end(&self, inputs: &[Input]) -> Result<()> {
-        self.gathered.as_ref().map_or(Ok(()), |(input, _)| Err(changed(&inputs[*input])))
+        Some((input, Ok(trace)))
     }
 }
 
@@ -82,7 +69,6 @@ mod tests {
     use super::*;
     use crate::Spec;
     use crate::plan::Purpose;
-    use crate::results::Findings;
 
     /// Of 2 thresholds and 4 windows, for two blocks.
     fn regrouping() -> Regrouping {
@@ -93,36 +79,8 @@ mod tests {
         Regrouping::of(&JobPlan::new(&program, Arc::new(points), Purpose::Verdict), 2).unwrap()
     }
 
-    fn block(input: usize, trace: usize, first_point: usize) -> Verdicts {
-        let findings = vec![Findings::default(); 4];
-        (input, Ok(TraceResult { trace, first_point, findings, ..TraceResult::default() }))
-    }
-
     #[test]
     fn each_block_has_every_threshold_and_every_other_window() {
         assert_eq!(regrouping().positions, [0, 4, 2, 6, 1, 5, 3, 7]);
-    }
-
-    #[test]
-    fn a_trace_that_only_one_block_has_found_is_an_error() {
-        let inputs = [Input::file("a.csv"), Input::file("b.csv")];
-        for rest in [vec![block(0, 1, 0)], vec![block(0, 1, 4)], vec![block(0, 1, 0), block(1, 0, 0)]] {
-            let mut it = regrouping();
-            assert!(it.gather(block(0, 0, 0), &inputs).unwrap().is_none());
-            let (_, whole) = it.gather(block(0, 0, 4), &inputs).unwrap().unwrap();
-            assert_eq!(whole.unwrap().findings.len(), 8);
-            let taken = rest.into_iter().try_for_each(|block| it.gather(block, &inputs).map(drop));
-            let error = taken.and_then(|()| it.end(&inputs)).unwrap_err();
-            assert_eq!(error.to_string(), "a.csv: changed while it was being read");
-        }
-    }
-
-    #[test]
-    fn a_trace_that_has_grown_between_two_blocks_is_an_error() {
-        let (mut it, inputs) = (regrouping(), [Input::file("a.csv")]);
-        assert!(it.gather(block(0, 0, 0), &inputs).unwrap().is_none());
-        let longer = block(0, 0, 4).1.map(|result| TraceResult { last: 1, ..result });
-        let error = it.gather((0, longer), &inputs).unwrap_err();
-        assert_eq!(error.to_string(), "a.csv: changed while it was being read");
     }
 }

@@ -32,10 +32,18 @@ pub(crate) struct TraceResult {
     pub(crate) spacings: Vec<i64>,
 }
 
+/// How much of a trace one reading has found. It differs between readings if the input has grown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Extent {
+    trace: usize,
+    origin: i64,
+    last: i64,
+    rows: u64,
+}
+
 impl TraceResult {
-    /// Whether another reading has found the same trace, over the same time.
-    pub(super) fn is_alike(&self, other: &Self) -> bool {
-        (self.trace, self.origin, self.last) == (other.trace, other.origin, other.last)
+    pub(super) fn extent(&self) -> Extent {
+        Extent { trace: self.trace, origin: self.origin, last: self.last, rows: self.summary.rows }
     }
 
     /// Adds the same trace's result at the points that follow.

@@ -52,11 +52,12 @@ fn the_plan_shows_what_is_shared() {
     let formula = "G(speed > $c -> F[0,$w](speed < 0))";
     let arguments = ["sweep", "-f", formula, "--param", "c=1:7:1", "--param", "w=1:5:1", "--explain"];
     let plan = Scratch::with(&[]).run(&arguments).stdout;
-    assert!(plan.contains("7  speed <= $c") && plan.contains("(once per w)"), "{plan}");
+    assert!(plan.contains("5  instants that can decide ||") && plan.contains("35  that fold at"), "{plan}");
+    assert!(plan.contains("(once per w)") && !plan.contains("speed <= $c"), "{plan}");
 
-    let many = arguments.map(|argument| if argument == "c=1:7:1" { "c=1:8:1" } else { argument });
-    let plan = Scratch::with(&[]).run(&many).stdout;
-    assert!(plan.contains("5  instants that can decide ||") && !plan.contains("speed <= $c"), "{plan}");
+    let both = arguments.map(|it| if it == formula { "G(speed > $c && F[0,$w](speed < 0))" } else { it });
+    let plan = Scratch::with(&[]).run(&both).stdout;
+    assert!(plan.contains("7  speed > $c"), "{plan}");
 }
 
 #[test]
@@ -65,25 +66,29 @@ fn a_long_trace_is_shared_by_time_or_by_combinations_with_the_same_rows() {
         (0..400_000).map(|row| format!("{row},{},{}\n", row % 2, f64::from(row * 7 % 1009 - 9) / 1000.0));
     let scratch = Scratch::with(&[]);
     scratch.write("log.csv", format!("time,run,x\n{}", String::from_iter(rows)));
-    let formula = "G(x > $c -> F[0,$w](x < 0))";
-    let sweep = |thresholds, more: &[&str]| {
+    let (response, until) = ("G(x > $c -> F[0,$w](x < 0))", "G((x < $c) U[0,$w] (x < 0.9))");
+    let sweep = |(formula, thresholds), more: &[&str]| {
         let arguments = ["sweep", "log.csv", "-f", formula, "--param", thresholds, "--param", "w=30:150:30"];
         scratch.run(&[&arguments, more].concat()).stdout
     };
-    for (thresholds, way) in [("c=0.5,1", "Cut in time"), ("c=0.002:1:0.002", "judged in 2 blocks")] {
-        let plan = sweep(thresholds, &["--workers", "2", "--explain"]);
+    for (job, way) in [
+        ((response, "c=0.002:1:0.002"), "Cut in time"),
+        ((until, "c=0.5,1"), "Cut in time"),
+        ((until, "c=0.02:1:0.02"), "judged in 2 blocks"),
+    ] {
+        let plan = sweep(job, &["--workers", "2", "--explain"]);
         assert!(plan.contains(way), "{plan}");
-        let alone = sweep(thresholds, &["--workers", "1"]);
+        let alone = sweep(job, &["--workers", "1"]);
         assert!(alone.contains("violated") && alone.contains("satisfied"), "{alone}");
-        assert_eq!(sweep(thresholds, &["--workers", "2"]), alone);
+        assert_eq!(sweep(job, &["--workers", "2"]), alone);
     }
-    let by_run = |workers| sweep("c=0.5,0.7,1", &["--by", "run", "--workers", workers]);
+    let by_run = |workers| sweep((response, "c=0.5,0.7,1"), &["--by", "run", "--workers", workers]);
     assert_eq!((by_run("1").lines().count(), by_run("3")), (31, by_run("1")));
 
     // One slice would leave a worker idle.
     let short = String::from_iter((0..200_000).map(|row| format!("{row},0,0.125\n")));
     scratch.write("log.csv", format!("time,run,x\n{short}"));
-    assert!(sweep("c=0.5,1", &["--workers", "2", "--explain"]).contains("judged in 2 blocks"));
+    assert!(sweep((response, "c=0.5,1"), &["--workers", "2", "--explain"]).contains("judged in 2 blocks"));
 }
 
 #[test]

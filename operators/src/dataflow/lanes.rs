@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use timely::progress::Timestamp;
 
@@ -60,21 +61,40 @@ pub fn weighed_lanes<'scope, T: Timestamp>(
                 estate.replace((round.key, lanes.iter().map(|lane| lane.kernel.heir()).collect()));
             }
         }
-        let mut inputs = Vec::new();
-        let mut step = |Lane { kernel, reads }: &mut Lane| {
-            inputs.clear();
-            inputs.extend(reads.iter().map(|&(input, lane)| &*parts[input].lanes[lane]));
-            let first = reads.first().map(|&(input, lane)| &parts[input].lanes[lane]);
-            Chunk::next(&mut **kernel, Inputs::All(&inputs), first, round.clock)
-        };
-        // Closing copies a state, so each is dropped before the next is closed.
-        let chunks = match round.clock.closed {
-            true => lanes.drain(..).map(|mut lane| step(&mut lane)).collect(),
-            false => lanes.iter_mut().map(step).collect(),
-        };
+        let chunks = step_all(lanes, parts);
         *held = lanes.iter().map(|lane| lane.kernel.held()).sum();
         weigh(before, *held);
         out.push(Part { round, lanes: chunks });
     };
     keyed_parts(name, inputs, begin, step, move |(_, held)| release(held, 0))
+}
+
+/// For kernels whose inputs say nothing until the close, as those of folds do. They begin only then, and
+/// earlier parts have no lanes.
+pub fn closing_lanes<'scope, T: Timestamp>(
+    name: &str,
+    inputs: Vec<Parts<'scope, T>>,
+    mut begin: impl FnMut(&Round) -> Vec<Lane> + 'static,
+) -> Parts<'scope, T> {
+    let step = move |(): &mut (), parts: &[Part], out: &mut Vec<Part>| {
+        let round = parts[0].round.clone();
+        let lanes = if round.clock.closed { step_all(&mut begin(&round), parts) } else { Rc::default() };
+        out.push(Part { round, lanes });
+    };
+    keyed_parts(name, inputs, |_| (), step, drop)
+}
+
+fn step_all(lanes: &mut Vec<Lane>, parts: &[Part]) -> Rc<[Arc<Chunk>]> {
+    let (mut inputs, clock) = (Vec::new(), parts[0].round.clock);
+    let mut step = |Lane { kernel, reads }: &mut Lane| {
+        inputs.clear();
+        inputs.extend(reads.iter().map(|&(input, lane)| &*parts[input].lanes[lane]));
+        let first = reads.first().map(|&(input, lane)| &parts[input].lanes[lane]);
+        Chunk::next(&mut **kernel, Inputs::All(&inputs), first, clock)
+    };
+    // Closing copies a state, so each is dropped before the next is closed.
+    match clock.closed {
+        true => lanes.drain(..).map(|mut lane| step(&mut lane)).collect(),
+        false => lanes.iter_mut().map(step).collect(),
+    }
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use epochs::by_epoch;
 pub use keyed::{keyed, keyed_parts};
-pub use lanes::{Lane, lanes, weighed_lanes};
+pub use lanes::{Lane, closing_lanes, lanes, weighed_lanes};
 use timely::dataflow::StreamVec;
 
 use crate::kernels::{Chunk, Clock, Patch};

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::fronts::Fronts;
 use super::ranges::{self, Range};
+use super::thresholds::Folds;
 use super::{Interval, Margin, Patch, Steps, Tick, Ticks, View};
 
 /// How far a trace has come.
@@ -94,8 +94,8 @@ pub struct Chunk {
     /// Whether the kernel that fills it may leave out its bounds' times, where they are those of its
     /// first input's numbers. Such a chunk is filled only once.
     pub(crate) may_borrow: bool,
-    /// In place of bounds, from the kernel that finds them: one for each bound, unless those are equal.
-    pub(crate) fronts: Box<[Fronts]>,
+    /// In place of bounds, at the close of a fold with many thresholds.
+    pub(crate) folds: Option<Box<Folds>>,
 }
 
 impl Chunk {

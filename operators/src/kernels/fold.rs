@@ -48,10 +48,12 @@ impl Fold {
 
     fn value(&self, at: i64, stretch: Clamp, context: Context) -> Margin {
         let turn = |margin: Margin| !margin.turn(self.folded.extreme());
-        match self.zones.ends_with_trace() {
-            true if at + self.zones.window.from > context.clock.now => context.unknown,
-            true if context.provisional => turn(stretch.apply(turn(context.unknown))),
-            _ => turn(stretch.witness),
+        if self.zones.begins_after_end(at, context) {
+            context.unknown
+        } else if self.zones.ends_with_trace() && context.provisional {
+            turn(stretch.apply(turn(context.unknown)))
+        } else {
+            turn(stretch.witness)
         }
     }
 }
@@ -65,12 +67,13 @@ impl Monotone for Fold {
         let (found, folded) = (&mut self.found, self.folded);
         let through = self.zones.feed(p, q, context, |zone, stretch| {
             found[zone] = match stretch {
-                Stretch::Patched(value) => found[zone].then(Clamp::alone(value, folded.extreme())),
-                Stretch::Own(_, p, q) => fold(found[zone], folded, p, q),
+                Stretch::Patched(&value) => found[zone].then(Clamp::alone(value, folded.extreme())),
+                Stretch::Own(p, q) => fold(found[zone], folded, p, q),
             }
         });
         out.through = -1;
         if through == FOREVER {
+            debug_assert!(context.clock.closed || context.provisional, "its readers may wait for the close");
             let [first, both, second] = self.found;
             out.push(0, self.value(0, first.then(both), context));
             if context.start > 0 && context.start != NEVER {

@@ -50,6 +50,7 @@ mod summaries;
 mod symbol;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 mod tick;
 mod trailing;
 mod unbounded;

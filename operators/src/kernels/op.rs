@@ -4,7 +4,6 @@ use super::bounds::BothBounds;
 use super::connective::Connective;
 use super::expression::Compute;
 use super::fold::Fold;
-use super::fronts::{FindFronts, FoldFronts};
 use super::future::Future;
 use super::hold::{Hold, Samples, Start};
 use super::linear::Linear;
@@ -14,6 +13,7 @@ use super::past::Past;
 use super::pointwise::{Not, Threshold};
 use super::rows::Resample;
 use super::since::Since;
+use super::thresholds::{FoldFronts, Pick};
 use super::unbounded::Unbounded;
 use super::until::Until;
 use super::{
@@ -77,11 +77,11 @@ pub enum Op {
     /// An outermost operator, at the first instant and the start only. Inputs after its operands
     /// make its start later.
     Fold(Folded, Window, AtEnd),
-    /// For a [`Folded::Two`] whose first operand is a threshold: its level, the other operand, the level's
-    /// test and any starts, to the few instants that can matter at some threshold.
-    FindFronts(Extreme, Window, AtEnd),
-    /// Those to the fold at one threshold.
-    FoldFronts(Threshold, Extreme, Window, AtEnd),
+    /// A [`Folded::Two`] whose first operand is any of these thresholds: its level, the other operand, the
+    /// level's test and any starts, to the fold at each.
+    FoldFronts(Vec<Threshold>, Extreme, Window, AtEnd),
+    /// Those to the fold at one of them.
+    Pick(Threshold),
 }
 
 impl Op {
@@ -113,10 +113,10 @@ impl Op {
             Self::Since(window, mode) => BothBounds::boxed(Since::new(window, mode)),
             Self::Nested(nested, at_end) => BothBounds::boxed(Unbounded::nested(nested, at_end)),
             Self::Fold(folded, window, at_end) => BothBounds::boxed(Fold::new(folded, window, at_end)),
-            Self::FindFronts(extreme, window, at_end) => Box::new(FindFronts::new(extreme, window, at_end)),
-            Self::FoldFronts(threshold, extreme, window, at_end) => {
-                Box::new(FoldFronts::new(threshold, extreme, window, at_end))
+            Self::FoldFronts(thresholds, extreme, window, at_end) => {
+                Box::new(FoldFronts::new(thresholds, extreme, window, at_end))
             }
+            Self::Pick(threshold) => Box::new(Pick(threshold)),
         }
     }
 }

@@ -16,7 +16,14 @@ impl Piece<'_> {
     /// Splits off the part up to and including `limit`.
     #[inline(always)]
     pub(crate) fn take(&mut self, limit: i64) -> Self {
-        let head = Self { before: self.before, steps: self.steps.take(limit) };
+        self.take_first(count_through(self.steps.times, limit), limit)
+    }
+
+    /// The same, if it is known that this part has `count` steps.
+    #[inline(always)]
+    pub(crate) fn take_first(&mut self, count: usize, limit: i64) -> Self {
+        let head =
+            Self { before: self.before, steps: self.steps.take_first(count, limit.min(self.steps.through)) };
         self.before = head.steps.last_or(self.before);
         head
     }

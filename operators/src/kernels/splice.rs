@@ -3,21 +3,39 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::{Bounds, Chunk, Margin, Steps, View};
+use super::{Bounds, Chunk, Interval, Margin, Steps, View};
 
 /// A short step function that stands in for a long stretch of one bound.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Patch {
     /// Not empty. The first is at the stretch's first instant.
     steps: Vec<(i64, Margin)>,
     /// Its last instant.
     to: i64,
+    /// For a fold with many thresholds: its value at each, in place of the steps'.
+    by_threshold: Vec<Margin>,
 }
 
 impl Patch {
     /// With one value throughout.
     pub fn constant(from: i64, to: i64, value: Margin) -> Self {
-        Self { steps: vec![(from, value)], to }
+        Self { steps: vec![(from, value)], to, by_threshold: Vec::new() }
+    }
+
+    /// For each bound of a fold that was confined to these instants, from its last chunk.
+    pub fn of_fold(chunk: &Chunk, from: i64, to: i64) -> [Self; 2] {
+        let value = chunk.settled.at(0, Interval::UNKNOWN);
+        let mut patches = [value.lower, value.upper].map(|value| Self::constant(from, to, value));
+        for (patch, [first, _]) in patches.iter_mut().zip(chunk.folds.iter().flat_map(|it| &it.values)) {
+            patch.by_threshold.clone_from(first);
+        }
+        patches
+    }
+
+    /// As [`Self::as_constant`], for a fold with many thresholds.
+    pub(crate) fn by_threshold(&self, later: i64) -> (i64, i64, Vec<Margin>) {
+        let (from, to, _) = self.as_constant(later);
+        (from, to, self.by_threshold.clone())
     }
 
     /// The arguments of [`Self::constant`], moved `later`.
@@ -51,9 +69,9 @@ impl Splice {
     /// Adds a patch for each bound, moved `later`. They lie beyond all that has come, and do not
     /// touch the ones before.
     pub fn add(&mut self, patches: &[Patch; 2], later: i64) {
-        for (bound, Patch { steps, to }) in self.0.iter_mut().zip(patches) {
+        for (bound, Patch { steps, to, .. }) in self.0.iter_mut().zip(patches) {
             let steps = steps.iter().map(|&(time, value)| (time + later, value)).collect();
-            bound.patches.push_back(Patch { steps, to: to + later });
+            bound.patches.push_back(Patch { steps, to: to + later, by_threshold: Vec::new() });
         }
     }
 

@@ -13,24 +13,24 @@ pub(crate) const BOTH: usize = 1;
 /// A window is placed at the trace's first instant, and at the start. Zone 0 is in the first only, and
 /// zone 2 in the second only.
 #[derive(Clone, Debug)]
-pub(crate) struct Zones {
+pub(crate) struct Zones<P = Margin> {
     pub(crate) window: Window,
     at_end: AtEnd,
     pair: Pair,
     through: i64,
     /// The stretches ahead that were folded elsewhere: their first and last instants, and their values.
-    patches: VecDeque<(i64, i64, Margin)>,
+    patches: VecDeque<(i64, i64, P)>,
 }
 
 /// Some time within one zone.
-pub(crate) enum Stretch<'a> {
+pub(crate) enum Stretch<'a, P> {
     /// What was found for it elsewhere.
-    Patched(Margin),
-    /// Its first instant, and the operands, whose `before` values are those at that instant.
-    Own(i64, Piece<'a>, Piece<'a>),
+    Patched(&'a P),
+    /// The operands, whose `before` values are those at its first instant.
+    Own(Piece<'a>, Piece<'a>),
 }
 
-impl Zones {
+impl<P> Zones<P> {
     pub(crate) fn new(window: Window, at_end: AtEnd) -> Self {
         Self { window, at_end, pair: Pair::default(), through: -1, patches: VecDeque::new() }
     }
@@ -42,6 +42,11 @@ impl Zones {
 
     pub(crate) fn ends_with_trace(&self) -> bool {
         self.window.to.is_none() && self.at_end == AtEnd::Unknown
+    }
+
+    /// Whether the window that is placed `at` an instant has nothing known in it, for that reason.
+    pub(crate) fn begins_after_end(&self, at: i64, context: Context) -> bool {
+        self.ends_with_trace() && at + self.window.from > context.clock.now
     }
 
     /// The first and last instants of the zones.
@@ -66,14 +71,14 @@ impl Zones {
         p: View,
         q: View,
         context: Context,
-        mut each: impl FnMut(usize, Stretch),
+        mut each: impl FnMut(usize, Stretch<P>),
     ) -> i64 {
         let limits = self.limits(context);
         let (done, patches) = (&mut self.through, &mut self.patches);
         let mut add = |mut p: Piece, mut q: Piece| {
             while *done < p.steps.through {
                 let (end, patch) = match patches.front() {
-                    Some(&(from, to, value)) if from <= *done + 1 => (to, Some(value)),
+                    Some((from, to, value)) if *from <= *done + 1 => (*to, Some(value)),
                     next => (next.map_or(FOREVER, |&(from, ..)| from - 1), None),
                 };
                 let end = end.min(p.steps.through);
@@ -85,7 +90,7 @@ impl Zones {
                         None => {
                             p.take(first);
                             q.take(first);
-                            each(zone, Stretch::Own(first, p.take(last), q.take(last)));
+                            each(zone, Stretch::Own(p.take(last), q.take(last)));
                         }
                     }
                 }
@@ -101,7 +106,7 @@ impl Zones {
         through
     }
 
-    pub(crate) fn patch(&mut self, patch: (i64, i64, Margin)) {
+    pub(crate) fn patch(&mut self, patch: (i64, i64, P)) {
         self.patches.push_back(patch);
     }
 

@@ -118,7 +118,7 @@ impl Dealer {
         for (unit, outcome) in outcomes {
             self.finished += 1;
             self.progress.remove(&unit);
-            self.order.add((unit, outcome), sink)?;
+            self.order.add((unit, outcome), &self.shared.inputs, sink)?;
         }
         Ok(self.order.is_complete())
     }

@@ -109,7 +109,12 @@ impl Evaluator {
         let mut guard = Guard::default();
         let kernels = || {
             Kernels::new(scope, |source| {
-                let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), &planned.sites);
+                let JobPlan { plan, points, sites, purpose, .. } = &**planned;
+                let stepping = match purpose {
+                    Purpose::Verdict => plan.stepping_for_verdicts(),
+                    _ => plan.stepping_always(),
+                };
+                let graph = Graph::new(source, plan.clone(), points.clone(), sites, &stepping);
                 guard.held = graph.context.held.clone();
                 operators(&graph, planned)
             })

@@ -62,8 +62,7 @@ impl Whole<'_> {
             match &mut results {
                 None => results = Some(later),
                 Some(results)
-                    if results.len() == later.len()
-                        && results.iter().zip(&later).all(|(a, b)| a.is_alike(b)) =>
+                    if results.iter().map(TraceResult::extent).eq(later.iter().map(TraceResult::extent)) =>
                 {
                     results.iter_mut().zip(later).for_each(|(result, later)| result.append(later));
                 }

@@ -88,10 +88,12 @@ impl Abridger {
         batch_rows: usize,
     ) -> Self {
         let kernels = Kernels::new(scope, |source| {
-            let graph = Graph::new(source, planned.plan.clone(), planned.points.clone(), &planned.sites);
-            let sites = planned.sites.iter().enumerate();
+            let JobPlan { plan, points, sites, histories, .. } = &**planned;
+            let stepping = plan.stepping_under(sites.iter().map(|site| site.node()).chain(histories.clone()));
+            let graph = Graph::new(source, plan.clone(), points.clone(), sites, &stepping);
+            let sites = sites.iter().enumerate();
             let summaries = sites.map(|(index, &site)| sites::summarise(&graph, index, site));
-            let histories = planned.histories.iter().enumerate();
+            let histories = histories.iter().enumerate();
             summaries.chain(histories.map(|(index, &node)| lapses::follow(&graph, index, node))).collect()
         });
         Self { planned: planned.clone(), kernels, reach, batch_rows, open: None, is_passing: false }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tracegate_operators::Window;
 use tracegate_operators::dataflow::{Part, Parts, Round, keyed_parts};
-use tracegate_operators::kernels::{Chunk, Extreme, Interval, NEVER, Patch, Peak, Splice, Violations};
+use tracegate_operators::kernels::{Chunk, Extreme, NEVER, Patch, Peak, Splice, Violations};
 
 use crate::plan::{Plan, Site, Witness};
 use crate::runtime::kernels::{Outputs, last};
@@ -78,11 +78,7 @@ pub(super) fn summarise<'scope>(graph: &Graph<'scope, u64>, index: usize, site: 
                 summary.failures = violations[0].count.max(violations[1].count)
             }
             _ if !round.clock.closed => return,
-            Site::Fold(_) => {
-                let values = lanes.iter().map(|chunk| chunk.settled.at(0, Interval::UNKNOWN));
-                summary.patches =
-                    values.map(|it| [it.lower, it.upper].map(|it| Patch::constant(from, to, it))).collect();
-            }
+            Site::Fold(_) => summary.patches = lanes.iter().map(|it| Patch::of_fold(it, from, to)).collect(),
             Site::Violations(_) => {
                 let (patch, unlisted) = violations[0].patch(from, to);
                 (summary.patches, summary.unlisted) = (vec![[patch.clone(), patch]], unlisted);

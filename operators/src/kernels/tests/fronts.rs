@@ -14,21 +14,31 @@ fn a_front_gives_what_folding_at_each_threshold_does() {
             let times = if dice.one_in(2) { shared.clone() } else { dice.times(last) };
             Operand::new(dice, times, last)
         });
-        let thresholds = [-2.0, 0.0, 1.0, 1.0 + 1e-12, 30.0]
+        let thresholds = [-2.0, 0.0, 1.0 - 1e-12, 1.0, 1.0 + 1e-12, 30.0]
             .map(|threshold| Threshold { threshold, strict: dice.one_in(2) });
-        let mut finder = Op::FindFronts(extreme, window, at_end).kernel();
+        let mut finder = Op::FoldFronts([thresholds, thresholds].concat(), extreme, window, at_end).kernel();
         let mut lanes = thresholds.map(|threshold| {
             let plain = [Op::Threshold(threshold), Op::Fold(Folded::Two(extreme), window, at_end)];
-            (Op::FoldFronts(threshold, extreme, window, at_end).kernel(), plain.map(Op::kernel))
+            (Op::Pick(threshold).kernel(), plain.map(Op::kernel))
         });
         if dice.one_in(3) {
             let (from, length) = (dice.below(last + 1), dice.below(last + 1));
-            let patch = [dice.pick(&[-1.0, 5.0]), 5.0]
-                .map(|it| Patch::constant(from, from + length, Margin::new(it)));
-            finder.patch(&patch, 0);
-            for (quick, [_, fold]) in &mut lanes {
-                quick.patch(&patch, 0);
-                fold.patch(&patch, 0);
+            let (times, elsewhere) = (dice.times(last), Clock { now: last, closed: true });
+            let mut inputs = [(); 3].map(|()| Chunk::default());
+            (0..2).for_each(|at| {
+                Operand::new(dice, times.clone(), last).advance(elsewhere, false, &mut inputs[at])
+            });
+            let patch = |op: Op, inputs: &[Chunk]| {
+                let mut folded = Chunk::default();
+                step(&mut *op.kernel(), inputs, elsewhere, &mut folded);
+                Patch::of_fold(&folded, from, from + length)
+            };
+            let whole = Window::of_nanos(0, Some(last));
+            finder.patch(&patch(Op::FoldFronts(thresholds.to_vec(), extreme, whole, at_end), &inputs), 0);
+            for (_, [threshold, fold]) in &mut lanes {
+                let mut p = Chunk::default();
+                step(&mut **threshold, &[inputs[0].clone(), inputs[2].clone()], elsewhere, &mut p);
+                fold.patch(&patch(Op::Fold(Folded::Two(extreme), whole, at_end), &[p, inputs[1].clone()]), 0);
             }
         }
         let [mut level, mut q, mut test, mut fronts, mut p, mut given, mut expected] =

@@ -115,10 +115,15 @@ fn slices_of_time_give_the_report_of_the_whole_and_the_results_of_the_definition
 #[test]
 fn and_so_does_a_sweep() {
     let combinations = Combinations::new().with("level", "-1,0.5,2").with("wait", "0,0.3,0.45");
+    let swept = [
+        "G(x > $level -> F[0,$wait](y < 1))",
+        "F(G[0,$wait](y > 0) && x <= $level) || !G(x < $level)",
+        "G(x > $level || O[0,$wait](y >= $level)) && G[0,1](x < $level || y > 0)",
+    ];
+    let swept = (0..).zip(swept).map(|(at, it)| format!("[properties.swept{at}]\nformula = '{it}'\n"));
+    let swept = String::from_iter(swept);
     for_all(30, (specs(), long_trace()), |(spec, table)| {
-        let spec = Spec::from_toml(&format!(
-            "{spec}\n[properties.swept]\nformula = \"G(x > $level -> F[0,$wait](y < 1))\""
-        ))?;
+        let spec = Spec::from_toml(&format!("{spec}\n{swept}"))?;
         let file = saved(table.to_string());
         let sweep = |way| {
             let sweep = crate::sweep(
