@@ -13,7 +13,7 @@ use super::pair::{Piece, merge};
 use super::{Extreme, FOREVER, Margin, Steps, Threshold};
 
 /// A level and a `q`, both turned.
-type Point = (i64, i64);
+pub(super) type Point = (i64, i64);
 
 /// How many steps one test can pass over.
 const BLOCK: usize = if cfg!(test) { 3 } else { 128 };
@@ -35,9 +35,19 @@ impl Test {
     /// The least level at which `p` reaches `value`.
     fn level_for(self, value: Margin) -> i64 {
         let (mut below, mut reached) = (Margin::FALSE.0 - 1, Margin::TRUE.0 + 1);
+        // But for rounding, `p` is the level plus a constant. So the search begins there, with growing strides.
+        let guess = value.value() - Margin(self.at(0)).value();
+        let (mut next, mut stride) = (if guess.is_nan() { 0 } else { Margin::new(guess).0 }, 1_i64);
         while below + 1 < reached {
-            let middle = below.midpoint(reached);
-            *(if self.at(middle) < value.0 { &mut below } else { &mut reached }) = middle;
+            if next <= below || next >= reached {
+                (next, stride) = (below.midpoint(reached), 0);
+            }
+            if self.at(next) < value.0 {
+                (below, next) = (next, next.saturating_add(stride));
+            } else {
+                (reached, next) = (next, next.saturating_sub(stride));
+            }
+            stride = stride.saturating_mul(4);
         }
         reached
     }
@@ -137,4 +147,26 @@ fn take_block<'a>(piece: &mut Piece<'a>, end: i64) -> Piece<'a> {
 #[inline(always)]
 fn turned(extreme: Extreme) -> impl Fn(Margin, Margin) -> Point {
     move |level, q| (level.turn(extreme).0, q.turn(extreme).0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_level_for_a_value_is_the_first_that_reaches_it() {
+        let sizes = [0.0, 5e-324, 1e-9, 0.1, 0.3, 1.0, 1e17, 1e39, f64::MAX, f64::INFINITY];
+        let numbers = sizes.map(|size| [size, -size]).concat();
+        for (&threshold, kind) in numbers.iter().flat_map(|it| (0..8).map(move |kind| (it, kind))) {
+            let extreme = if kind & 1 == 0 { Extreme::Min } else { Extreme::Max };
+            let threshold = Threshold { threshold, strict: kind & 2 == 0 };
+            let test = Test { threshold, extreme, is_float32: kind & 4 == 0 };
+            for value in numbers.iter().copied().map(Margin::new) {
+                let level = test.level_for(value);
+                let is_first = level == Margin::FALSE.0 || test.at(level - 1) < value.0;
+                let reaches = level > Margin::TRUE.0 || test.at(level) >= value.0;
+                assert!(is_first && reaches, "{value:?} at {threshold:?}, of kind {kind}");
+            }
+        }
+    }
 }

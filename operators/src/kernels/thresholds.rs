@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use super::bounds::Context;
-use super::fronts::{Front, Sieve, Test};
+use super::fronts::{Front, Point, Sieve, Test};
 use super::zones::{BOTH, Stretch, Zones};
 use super::{Chunk, Clock, Extreme, FOREVER, Inputs, Kernel, Margin, NEVER, Patch, Threshold, View};
 use crate::{AtEnd, Window};
 
-/// Making a sieve costs about as much, for each threshold, as letting so many points through.
-const POINTS_PER_CORNER: usize = if cfg!(test) { 1 } else { 32 };
+/// Bringing so many thresholds and their sieve up to date costs about as much as letting one point through.
+const THRESHOLDS_PER_POINT: usize = if cfg!(test) { 1 } else { 8 };
 
 /// What [`FoldFronts`] gives at the close.
 #[derive(Clone, Debug)]
@@ -46,8 +46,8 @@ struct Bound {
     found: [Vec<Margin>; 3],
     /// From the zone that is in both windows. An old one lets more through, and is never wrong.
     sieve: Sieve,
-    /// The work that it has let through.
-    spent: usize,
+    /// By zone, what it has let through that is not yet in `found`.
+    sifted: [Vec<Point>; 3],
 }
 
 impl Tests {
@@ -68,7 +68,8 @@ impl FoldFronts {
         thresholds.dedup_by_key(|it| key(it));
         let all = Tests { thresholds: thresholds.into(), extreme, is_float32: false };
         let (zones, sieve) = (Zones::new(window, at_end), Sieve::open());
-        Self { all, lower: Bound { zones, found: Default::default(), sieve, spent: 0 }, upper: None }
+        let lower = Bound { zones, found: Default::default(), sieve, sifted: Default::default() };
+        Self { all, lower, upper: None }
     }
 
     fn bounds(&mut self) -> impl Iterator<Item = &mut Bound> {
@@ -90,8 +91,13 @@ impl Kernel for FoldFronts {
             (&inputs.get(0).settled, &inputs.get(1).settled, inputs.get(2).is_float32);
         out.start = inputs.start();
         // Thresholds are rounded from now on, which moves the levels that can matter.
-        if std::mem::replace(&mut self.all.is_float32, is_float32) != is_float32 {
-            self.bounds().for_each(|bound| bound.sieve = Sieve::open());
+        if self.all.is_float32 != is_float32 {
+            let before = self.all.clone();
+            self.all.is_float32 = is_float32;
+            for bound in self.bounds() {
+                bound.fold_sifted(&before);
+                bound.sieve = Sieve::open();
+            }
         }
         if level.split || q.split {
             self.split();
@@ -130,31 +136,34 @@ impl Kernel for FoldFronts {
 
 impl Bound {
     fn step(&mut self, all: &Tests, level: View, q: View, context: Context) {
-        let (Self { zones, found, sieve, spent }, extreme) = (self, all.extreme);
+        let (Self { zones, found, sieve, sifted }, extreme) = (&mut *self, all.extreme);
         zones.feed(level, q, context, |zone, stretch| match stretch {
             Stretch::Patched(values) => lower(&mut found[zone], values.iter().map(|it| it.turn(extreme))),
-            Stretch::Own(level, q) => {
-                let points = sieve.sift(level, q, extreme);
-                if !points.is_empty() {
-                    *spent += points.len() + all.thresholds.len();
-                    let front = Front::of(points);
-                    lower(&mut found[zone], all.each().map(|test| front.least(test)));
-                }
-            }
+            Stretch::Own(level, q) => sifted[zone].append(&mut sieve.sift(level, q, extreme)),
         });
-        if *spent >= POINTS_PER_CORNER * all.thresholds.len()
-            && !found[BOTH].is_empty()
-            && !context.clock.closed
-        {
-            (*sieve, *spent) = (Sieve::of(all.each().zip(found[BOTH].iter().copied())), 0);
+        if context.clock.closed {
+            self.fold_sifted(all);
+        } else if sifted.iter().any(|it| it.len() > all.thresholds.len() / THRESHOLDS_PER_POINT) {
+            self.fold_sifted(all);
+            if !self.found[BOTH].is_empty() {
+                self.sieve = Sieve::of(all.each().zip(self.found[BOTH].iter().copied()));
+            }
+        }
+    }
+
+    fn fold_sifted(&mut self, all: &Tests) {
+        for (found, points) in self.found.iter_mut().zip(&mut self.sifted).filter(|it| !it.1.is_empty()) {
+            let front = Front::of(std::mem::take(points));
+            lower(found, all.each().map(|test| front.least(test)));
         }
     }
 
     /// For a later slice. What this one has found counts there again, which changes no least value.
     fn heir(&self) -> Self {
-        let mut found = <[Vec<Margin>; 3]>::default();
+        let (mut found, mut sifted): ([Vec<_>; 3], [Vec<_>; 3]) = Default::default();
         found[BOTH].clone_from(&self.found[BOTH]);
-        Self { zones: self.zones.anew(), found, sieve: self.sieve.clone(), spent: self.spent }
+        sifted[BOTH].clone_from(&self.sifted[BOTH]);
+        Self { zones: self.zones.anew(), found, sieve: self.sieve.clone(), sifted }
     }
 
     /// At the first instant and at the start.
